@@ -1,0 +1,1 @@
+"""Atomic writes, tables and the page frame."""
