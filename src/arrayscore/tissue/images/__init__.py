@@ -1,0 +1,1 @@
+"""Opening spot images: scale, glass, stains and quality."""

@@ -1,0 +1,76 @@
+"""Finding spot images among the files and folders that a user names."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from arrayscore.errors import InputError
+from arrayscore.tissue.images.read import IMAGE_SUFFIXES
+
+OTHER_IMAGE_SUFFIXES = {
+    ".svs",
+    ".ndpi",
+    ".mrxs",
+    ".scn",
+    ".bif",
+    ".czi",
+    ".dcm",
+    ".vsi",
+    ".qptiff",
+    ".jp2",
+    ".gif",
+    ".heic",
+}
+REMEDY = "give one JPEG, PNG or TIFF image per spot"
+
+
+def find_images(
+    inputs: Sequence[Path], *, skip: Callable[[Path], bool]
+) -> tuple[list[Path], list[Path]]:
+    """Return the spot images under ``inputs``, and the images in formats that cannot be read.
+
+    Hidden files, other kinds of file and folders for which ``skip`` is true are passed over.
+    """
+    images: dict[Path, None] = {}
+    others: list[Path] = []
+    for given in inputs:
+        if not given.exists():
+            raise InputError(f"{given}: no such file or folder; check the path")
+        files = (
+            list(_walk(given.resolve(), skip))
+            if given.is_dir()
+            else [given.parent.resolve() / given.name]
+        )
+        found = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+        unread = [file for file in files if file.suffix.lower() in OTHER_IMAGE_SUFFIXES]
+        if unread and not found:
+            raise InputError(
+                f"{unread[0]}: whole slides and {unread[0].suffix} files are not read; {REMEDY}"
+            )
+        if not found:
+            raise InputError(
+                f"{given}: {'holds no' if given.is_dir() else 'is not a'} spot image; {REMEDY}"
+            )
+        images |= dict.fromkeys(found)
+        others += unread
+    for image in images:
+        try:
+            str(image).encode()
+        except UnicodeEncodeError as error:
+            raise InputError(f"{str(image)!a}: the name is not valid UTF-8; rename it") from error
+    return sorted(images), others
+
+
+def _walk(top: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise error  # or the spots in an unreadable folder would be left out unnoticed
+
+    seen = set()
+    for name, folders, files in os.walk(top, onerror=refuse, followlinks=True):
+        folder = Path(name)
+        if folder.resolve() in seen or skip(folder):
+            folders.clear()
+            continue
+        seen.add(folder.resolve())
+        folders[:] = sorted(child for child in folders if not child.startswith("."))
+        yield from (folder / file for file in files if not file.startswith("."))

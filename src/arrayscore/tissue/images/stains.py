@@ -1,0 +1,32 @@
+"""Optical density and the separation of haematoxylin from DAB.
+
+Densities are base 10, as in QuPath: a pixel that passes a tenth of the light has density 1.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+# Unit absorbance of red, green and blue (Ruifrok and Johnston, 2001).
+HAEMATOXYLIN = np.array([0.651, 0.701, 0.290], np.float32)
+DAB = np.array([0.269, 0.568, 0.778], np.float32)
+
+DENSITY_OF_LEVEL = -np.log10(np.maximum(np.arange(256), 1) / 255).astype(np.float32)
+
+
+def optical_density(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Return the density of each channel of a white-balanced image."""
+    return np.asarray(cv2.LUT(rgb, DENSITY_OF_LEVEL), np.float32)
+
+
+def separate(
+    density: NDArray[np.float32], haematoxylin: NDArray[np.float32] = HAEMATOXYLIN
+) -> NDArray[np.float32]:
+    """Split densities of shape (..., 3) into haematoxylin, DAB and a residual.
+
+    The residual is positive for colours that absorb more green than any mixture of the two
+    stains can, as eosin does.
+    """
+    residual = np.cross(DAB, haematoxylin)
+    basis = np.stack([haematoxylin, DAB, residual / np.linalg.norm(residual)])
+    return np.asarray(density @ np.linalg.inv(basis), np.float32)

@@ -1,0 +1,1 @@
+"""Nuclei, and the clinical scales built on them."""

@@ -1,0 +1,1 @@
+"""Rebuilds the built-in nucleus model. Not installed with the package."""

@@ -1,0 +1,102 @@
+"""Random training crops with their target maps."""
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from arrayscore.tissue.images.stains import optical_density, separate
+from arrayscore.tissue.score.network import OUTPUTS, STRIDE
+from training.outlines import FAR
+from training.restain import Array, add_fold, blur, log_uniform, photograph, restain
+from training.tiles import Tile
+
+SIZE = 160
+
+
+def sample(rng: Generator, tile: Tile) -> tuple[NDArray[np.uint8], Array, Array]:
+    """Return a re-stained crop, its target maps, and the weight of each target pixel."""
+    zoom = log_uniform(rng, 0.85, 1.45) if tile.has_dab else log_uniform(rng, 0.68, 1.45)
+    warp = _random_warp(rng, tile, zoom)
+    centres = tile.centres @ warp[:, :2].T + warp[:, 2]
+    if tile.has_dab and rng.random() < 0.55:
+        rgb = cv2.warpAffine(
+            tile.rgb, warp, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderValue=(255,) * 3
+        )
+        density = optical_density(np.asarray(rgb, np.uint8))
+        density *= log_uniform(rng, 0.55, 1.3) * rng.uniform(0.94, 1.06, 3).astype(np.float32)
+        positive = _plainly_positive(tile)
+    else:
+        layers = cv2.warpAffine(
+            tile.layers, warp, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderValue=(0, 0, FAR, 0)
+        )
+        layers[..., :2] = np.maximum(layers[..., :2], 0)
+        layers[..., 2] *= zoom
+        layers[..., 3] = cv2.warpAffine(
+            tile.layers[..., 3], warp, (SIZE, SIZE), flags=cv2.INTER_NEAREST
+        )
+        groups = np.append(tile.epithelial == 1, False)  # never empty
+        density, positive = restain(
+            rng, np.asarray(layers, np.float32), groups, has_dab=tile.has_dab
+        )
+    fold = np.zeros((SIZE, SIZE), np.float32)
+    if rng.random() < 0.08:
+        density, fold = add_fold(rng, density)
+    targets, weights = _targets(centres, tile.radii * zoom, tile.epithelial, positive)
+    targets[3] = fold[::STRIDE, ::STRIDE]
+    targets[0] *= 1 - targets[3]  # nuclei in a fold cannot be judged
+    weights[1:3] *= 1 - targets[3]
+    return photograph(rng, density), targets, weights
+
+
+def _random_warp(rng: Generator, tile: Tile, zoom: float) -> NDArray[np.float64]:
+    angle = rng.uniform(0, 2 * np.pi)
+    stretch = log_uniform(rng, 0.9, 1.11)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    linear = zoom * np.diag([stretch * rng.choice([-1, 1]), 1 / stretch]) @ turn
+    sides = np.array(tile.rgb.shape[1::-1])
+    margin = np.minimum(0.4 * SIZE / zoom, sides / 2)
+    return np.column_stack([linear, SIZE / 2 - linear @ rng.uniform(margin, sides - margin)])
+
+
+def _plainly_positive(tile: Tile) -> Array:
+    """Label really stained nuclei where the stain leaves no doubt; NaN elsewhere."""
+    x, y = np.clip(tile.centres.astype(int), 0, np.array(tile.rgb.shape[1::-1]) - 1).T
+    blue, dab, _ = separate(blur(optical_density(tile.rgb), 1.5)[y, x]).T
+    around = blur(tile.layers[..., 1], 10)[y, x]
+    label = np.full(len(x), np.nan, np.float32)
+    label[(dab > 0.45) & (dab > around) & (dab > blue)] = 1
+    label[(dab < 0.15) & (dab < 0.4 * blue)] = 0
+    return label
+
+
+def _targets(
+    centres: NDArray[np.float64], radii: Array, epithelial: Array, positive: Array
+) -> tuple[Array, Array]:
+    side = SIZE // STRIDE
+    targets = np.zeros((len(OUTPUTS), side, side), np.float32)
+    weights = np.ones_like(targets)
+    weights[1:3] = 0
+    seen = np.flatnonzero(((centres > -2) & (centres < SIZE + 1)).all(axis=1))
+    if not len(seen):
+        return targets, weights
+    grid = (np.arange(side, dtype=np.float32) + 0.5) * STRIDE - 0.5
+    sigma = np.clip(0.42 * radii[seen], 2.6, 4.6)[:, None]
+    across, down = (
+        ((grid - centres[seen, axis, None]) / sigma).astype(np.float32) ** 2 for axis in (0, 1)
+    )
+    squared = down[:, :, None] + across[:, None, :]
+    nearest, closest = seen[squared.argmin(axis=0)], squared.min(axis=0)
+    targets[0] = np.exp(-np.minimum(closest, 40) / 2)
+    for channel, labels, width in ((1, epithelial, 2.0), (2, positive, 0.8)):
+        targets[channel] = np.nan_to_num(labels[nearest])
+        weights[channel] = np.exp(-np.minimum(closest, 40) / (2 * width)) * np.isfinite(
+            labels[nearest]
+        )
+    return targets, weights
+
+
+def restained(tile: Tile, rng: Generator) -> NDArray[np.uint8]:
+    """Re-stain a whole tile at its own scale, for validation and testing."""
+    groups = np.append(tile.epithelial == 1, False)
+    return photograph(rng, restain(rng, tile.layers, groups, has_dab=tile.has_dab)[0])

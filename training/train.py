@@ -1,0 +1,102 @@
+"""Train the nucleus network: ``python -m training.train DATA RUN_DIR``. Resumes from RUN_DIR."""
+
+import argparse
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from arrayscore.tissue.score.network import OUTPUTS, network_input
+from training.samples import SIZE, sample
+from training.tiles import Tile, load_tiles
+from training.unet import UNet
+
+BATCH = 12
+ENDONUKE_PER_BATCH = 3
+LOSS_WEIGHTS = torch.tensor([8.0, 3.0, 4.0, 0.5])
+PEAK_RATE = 4e-3
+
+
+def batch(rng: np.random.Generator, breast: list[Tile], endometrium: list[Tile]) -> list[Tensor]:
+    """Draw inputs, targets and weights from both sets."""
+    sources = [endometrium] * ENDONUKE_PER_BATCH + [breast] * (BATCH - ENDONUKE_PER_BATCH)
+    crops = [sample(rng, tiles[rng.integers(len(tiles))]) for tiles in sources]
+    images, targets, weights = zip(*crops, strict=True)
+    parts = ([network_input(image) for image in images], targets, weights)
+    return [
+        torch.from_numpy(np.stack(part)).to(memory_format=torch.channels_last) for part in parts
+    ]
+
+
+def export(model: torch.nn.Module, path: Path) -> None:
+    """Write the network as ONNX, for images of any size."""
+    torch.onnx.export(
+        model.eval(),
+        (torch.zeros(1, 3, SIZE, SIZE),),
+        path,
+        input_names=["image"],
+        output_names=["logits"],
+        dynamic_axes={"image": {2: "height", 3: "width"}},
+        dynamo=False,  # the newer exporter records source paths in the file
+    )
+
+
+def train(data: Path, run: Path, steps: int, seed: int) -> None:
+    """Train for ``steps`` batches, writing a checkpoint and ``nuclei.onnx`` every 500."""
+    breast, endometrium = (load_tiles(data, name, "train") for name in ("brca_m2c", "endonuke"))
+    torch.manual_seed(seed)
+    model = UNet().to(memory_format=torch.channels_last)
+    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
+    optimiser = torch.optim.AdamW(model.parameters(), PEAK_RATE, weight_decay=0.05, fused=True)
+    parts = {"model": model, "average": average, "optimiser": optimiser}
+    checkpoint, start = run / "checkpoint.pt", 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        start = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+    losses, began = [], time.monotonic()
+    for step in range(start + 1, steps + 1):
+        # Warm up, hold, then fall to zero over the last 40%.
+        optimiser.param_groups[0]["lr"] = PEAK_RATE * min(step / 100, 1, 2.5 * (1 - step / steps))
+        images, targets, weights = batch(np.random.default_rng([seed, step]), breast, endometrium)
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(
+            model(images), targets, weights, reduction="none"
+        ).mean(dim=(0, 2, 3))
+        optimiser.zero_grad()
+        (loss @ LOSS_WEIGHTS).backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+        optimiser.step()
+        average.update_parameters(model)
+        losses.append(loss.detach().numpy())
+        if step % 500 == 0 or step == steps:
+            state = {name: part.state_dict() for name, part in parts.items()}
+            torch.save({"step": step, **state}, run / "partial.pt")
+            (run / "partial.pt").replace(checkpoint)
+            export(average.module, run / "nuclei.onnx")
+            means = zip(OUTPUTS, np.mean(losses[-500:], axis=0), strict=True)
+            print(
+                step,
+                f"{time.monotonic() - began:.0f} s",
+                *(f"{k} {v:.4f}" for k, v in means),
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds nuclei/")
+    parser.add_argument("run", type=Path, help="where the checkpoint and nuclei.onnx go")
+    parser.add_argument("--steps", type=int, default=16000)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    arguments.run.mkdir(parents=True, exist_ok=True)
+    cv2.setNumThreads(1)
+    torch.set_num_threads(arguments.threads)
+    torch.set_flush_denormal(True)
+    train(arguments.data, arguments.run, arguments.steps, arguments.seed)
