@@ -1,5 +1,7 @@
 """Random training crops with their target maps."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -7,8 +9,10 @@ from numpy.typing import NDArray
 
 from arrayscore.tissue.images.stains import optical_density, separate
 from arrayscore.tissue.score.network import OUTPUTS, STRIDE
+from training.artefacts import add_clutter, add_fold, photograph
 from training.outlines import FAR
-from training.restain import Array, add_fold, blur, log_uniform, photograph, restain
+from training.restain import restain
+from training.textures import Array, blur, inside, log_uniform
 from training.tiles import Tile
 
 SIZE = 160
@@ -16,37 +20,45 @@ SIZE = 160
 
 def sample(rng: Generator, tile: Tile) -> tuple[NDArray[np.uint8], Array, Array]:
     """Return a re-stained crop, its target maps, and the weight of each target pixel."""
-    zoom = log_uniform(rng, 0.85, 1.45) if tile.has_dab else log_uniform(rng, 0.68, 1.45)
+    zoom = log_uniform(rng, 0.75, 1.4) if tile.has_dab else log_uniform(rng, 0.55, 1.5)
     warp = _random_warp(rng, tile, zoom)
     centres = tile.centres @ warp[:, :2].T + warp[:, 2]
+    layers = _warped(tile.layers, warp, (0, 0, FAR, 0))
+    layers[..., :2] = np.maximum(layers[..., :2], 0)
+    layers[..., 2] *= zoom
+    layers[..., 3] = cv2.warpAffine(
+        tile.layers[..., 3], warp, (SIZE, SIZE), flags=cv2.INTER_NEAREST
+    )
+    epithelial = tile.epithelial
     if tile.has_dab and rng.random() < 0.55:
-        rgb = cv2.warpAffine(
-            tile.rgb, warp, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderValue=(255,) * 3
-        )
-        density = optical_density(np.asarray(rgb, np.uint8))
+        density = optical_density(_warped(tile.rgb, warp, (255, 255, 255)))
         density *= log_uniform(rng, 0.55, 1.3) * rng.uniform(0.94, 1.06, 3).astype(np.float32)
-        positive = _plainly_positive(tile)
+        positive, epithelial = _plainly_positive(tile), epithelial * np.nan
     else:
-        layers = cv2.warpAffine(
-            tile.layers, warp, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderValue=(0, 0, FAR, 0)
-        )
-        layers[..., :2] = np.maximum(layers[..., :2], 0)
-        layers[..., 2] *= zoom
-        layers[..., 3] = cv2.warpAffine(
-            tile.layers[..., 3], warp, (SIZE, SIZE), flags=cv2.INTER_NEAREST
-        )
-        groups = np.append(tile.epithelial == 1, False)  # never empty
-        density, positive = restain(
-            rng, np.asarray(layers, np.float32), groups, has_dab=tile.has_dab
-        )
+        groups = np.append(epithelial == 1, False)  # never empty
+        density, positive = restain(rng, layers, groups, has_dab=tile.has_dab)
+    density, clutter = add_clutter(rng, density, layers[..., 2])
     fold = np.zeros((SIZE, SIZE), np.float32)
     if rng.random() < 0.08:
         density, fold = add_fold(rng, density)
-    targets, weights = _targets(centres, tile.radii * zoom, tile.epithelial, positive)
-    targets[3] = fold[::STRIDE, ::STRIDE]
-    targets[0] *= 1 - targets[3]  # nuclei in a fold cannot be judged
-    weights[1:3] *= 1 - targets[3]
+
+    targets, weights = _targets(centres, tile.radii * zoom, epithelial, positive)
+    fold, clutter, distance = (full[::STRIDE, ::STRIDE] for full in (fold, clutter, layers[..., 2]))
+    # Whatever is mistaken for a nucleus must at least not be called a positive one.
+    between = inside(2 - distance)
+    targets[2] *= 1 - between
+    weights[2] = np.maximum(weights[2] * (1 - between), between * (0.03 + 0.5 * clutter))
+    weights[0] += clutter * between
+    targets[3] = fold
+    targets[0:3:2] *= 1 - fold  # nuclei in a fold cannot be judged
+    weights[1] *= 1 - fold
     return photograph(rng, density), targets, weights
+
+
+def _warped(
+    image: NDArray[Any], warp: NDArray[np.float64], outside: tuple[float, ...]
+) -> NDArray[Any]:
+    return cv2.warpAffine(image, warp, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderValue=outside)
 
 
 def _random_warp(rng: Generator, tile: Tile, zoom: float) -> NDArray[np.float64]:
@@ -81,7 +93,7 @@ def _targets(
     if not len(seen):
         return targets, weights
     grid = (np.arange(side, dtype=np.float32) + 0.5) * STRIDE - 0.5
-    sigma = np.clip(0.42 * radii[seen], 2.6, 4.6)[:, None]
+    sigma = np.clip(0.42 * radii[seen], 2.2, 4.6)[:, None]
     across, down = (
         ((grid - centres[seen, axis, None]) / sigma).astype(np.float32) ** 2 for axis in (0, 1)
     )
@@ -96,7 +108,8 @@ def _targets(
     return targets, weights
 
 
-def restained(tile: Tile, rng: Generator) -> NDArray[np.uint8]:
-    """Re-stain a whole tile at its own scale, for validation and testing."""
+def restained(tile: Tile, rng: Generator) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+    """Re-stain a whole tile at its own scale. Returns the image and which nuclei are positive."""
     groups = np.append(tile.epithelial == 1, False)
-    return photograph(rng, restain(rng, tile.layers, groups, has_dab=tile.has_dab)[0])
+    density, positive = restain(rng, tile.layers, groups, has_dab=tile.has_dab)
+    return photograph(rng, density), positive[:-1] > 0.5

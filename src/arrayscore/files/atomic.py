@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace ``path`` with ``content`` (text as UTF-8). A failure leaves the old file as it was."""
+    """Replace ``path`` with ``content`` (text as UTF-8). A failure leaves the old file whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

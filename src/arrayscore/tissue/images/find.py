@@ -42,17 +42,16 @@ def find_images(
             else [given.parent.resolve() / given.name]
         )
         found = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
-        unread = [file for file in files if file.suffix.lower() in OTHER_IMAGE_SUFFIXES]
-        if unread and not found:
-            raise InputError(
-                f"{unread[0]}: whole slides and {unread[0].suffix} files are not read; {REMEDY}"
-            )
-        if not found:
-            raise InputError(
-                f"{given}: {'holds no' if given.is_dir() else 'is not a'} spot image; {REMEDY}"
-            )
         images |= dict.fromkeys(found)
-        others += unread
+        others += [file for file in files if file.suffix.lower() in OTHER_IMAGE_SUFFIXES]
+        if given.is_dir() and not found and not others:
+            raise InputError(f"{given}: holds no spot image; {REMEDY}")
+    if others and not images:
+        raise InputError(
+            f"{others[0]}: whole slides and {others[0].suffix} files are not read; {REMEDY}"
+        )
+    if not images:
+        raise InputError(f"{inputs[0] if inputs else 'input'}: is not a spot image; {REMEDY}")
     for image in images:
         try:
             str(image).encode()

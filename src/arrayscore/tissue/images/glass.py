@@ -1,5 +1,7 @@
 """The colour of bare glass, and white balance on it."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ MAX_TINT = 0.08  # with no glass in view, a stronger tint is taken for stain
 def unscanned(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.bool_]:
     """Mask black padding: it follows the image's edge further than any clump of nuclei."""
     black = cv2.inRange(rgb, np.zeros(3), np.full(3, 5.0)) > 0
-    edges = [np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]]
+    edges: list[Any] = [np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1]]
     run = np.ones(round(60 / mpp) | 1, bool)
     seeds = [ndimage.binary_erosion(black[edge], run) for edge in edges]
     if not any(seed.any() for seed in seeds):
@@ -40,10 +42,10 @@ def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
     top = np.percentile(darkest, 99.5)
     glass = flat & (darkest >= top - 8)
     if glass.mean() > 0.01:
-        return np.maximum(np.median(small[glass], axis=0), 1).astype(np.float32)
+        return np.asarray(np.maximum(np.median(small[glass], axis=0), 1), np.float32)
     gaps = np.median(small[darkest >= top], axis=0)
     brightest = max(gaps.max(), 200)
-    return np.maximum(gaps, brightest * (1 - MAX_TINT)).astype(np.float32)
+    return np.asarray(np.maximum(gaps, brightest * (1 - MAX_TINT)), np.float32)
 
 
 def white_balance(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.uint8]:

@@ -26,7 +26,8 @@ def mpp_from_discs(paths: Sequence[Path], diameter_mm: float) -> float:
     """
     if not MIN_DIAMETER_MM <= diameter_mm <= MAX_DIAMETER_MM:
         raise InputError(
-            f"--spot-diameter: {diameter_mm:g} mm is outside {MIN_DIAMETER_MM} to {MAX_DIAMETER_MM:g} mm; give it in millimetres, such as 0.6"
+            f"--spot-diameter: {diameter_mm:g} mm is outside {MIN_DIAMETER_MM} to "
+            f"{MAX_DIAMETER_MM:g} mm; give it in millimetres, such as 0.6"
         )
     stride = max(1, len(paths) // ENOUGH_DISCS)
     diameters: list[float] = []
@@ -46,7 +47,8 @@ def mpp_from_discs(paths: Sequence[Path], diameter_mm: float) -> float:
         )
     if max(diameters) > MAX_DISC_RATIO * min(diameters):
         raise InputError(
-            f"{folder}: the spots are {min(diameters):.0f} to {max(diameters):.0f} pixels wide, so they differ in scale or size; "
+            f"{folder}: the spots are {min(diameters):.0f} to {max(diameters):.0f} pixels wide, "
+            "so they differ in scale or size; "
             "score each kind on its own, or give --mpp"
         )
     return check_mpp(float(f"{1000 * diameter_mm / median(diameters):.3g}"), str(folder))

@@ -65,8 +65,8 @@ def _disc(outline: Mask) -> float | None:
 
 def _without_strays(outline: Mask, stained: Mask) -> Mask:
     """Drop dust, and pieces of neighbouring spots that reach in from the image's edge."""
-    count, pieces = cv2.connectedComponents(outline.astype(np.uint8))
-    area = np.bincount(pieces[stained], minlength=count) * COARSE_MPP**2
+    pieces, count = ndimage.label(outline, np.ones((3, 3)))
+    area = np.bincount(pieces[stained], minlength=count + 1) * COARSE_MPP**2
     keep = area >= MIN_FRAGMENT_UM2
     if _disc(outline) is not None:
         edge = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
@@ -84,7 +84,7 @@ def _fat_cells(clear: Mask) -> Mask:
         plump & (area * COARSE_MPP**2 > FAT_CELL_UM2[0]) & (area * COARSE_MPP**2 < FAT_CELL_UM2[1])
     )
     keep[0] = False
-    return np.asarray(keep[holes])
+    return np.asarray(keep[holes.astype(np.intp)])
 
 
 def _filled(mask: Mask) -> Mask:

@@ -87,7 +87,8 @@ def score_posterior(nuclei: pd.DataFrame) -> Posterior:
     """Return the posterior of the scores of a table from ``detect_nuclei``."""
     brown = log_odds(nuclei.p_positive.to_numpy()) + STAIN_SHIFT * _STEPS[:, None] > 0
     counted = log_odds(nuclei.p_epithelial.to_numpy()) + TYPE_SHIFT * _STEPS[:, None] > 0
-    both = (brown[:, None] & counted).reshape(len(_STEPS) ** 2, -1).astype(np.float64)
+    counted = counted[counted.any(axis=1)]  # a view that leaves no epithelium has no score
+    both = (brown[:, None] & counted).reshape(-1, len(nuclei)).astype(np.float64)
     positive = both.sum(axis=1)
     negative = np.tile(counted.sum(axis=1), len(_STEPS)) - positive
 

@@ -42,12 +42,15 @@ def score_reasons(
             f"The interval of percent positive, {low:.1f} to {high:.1f}%, "
             f"crosses the cut-off at {' and '.join(crossed)}"
         )
+    if count < MIN_NUCLEI:
+        return reasons  # the entropy would only say so again
     # Under 1% the spot is negative, and the strength of a few stray nuclei decides nothing.
     for part in ("proportion", "strength") if high >= 1 else ("proportion",):
         distribution = posteriors[f"quickscore_{part}"]
         if entropy(list(distribution.values())) > MAX_ENTROPY:
             likely = [level for level, p in distribution.items() if p > 0.03]
             reasons.append(
-                f"High entropy: Quickscore {part} could be anything from {likely[0]} to {likely[-1]}"
+                f"High entropy: Quickscore {part} could be anything from {likely[0]} to "
+                f"{likely[-1]}"
             )
     return reasons

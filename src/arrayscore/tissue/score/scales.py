@@ -53,7 +53,7 @@ def intensity(dab: ArrayLike) -> NDArray[np.intp]:
 
 def strength(mean_intensity: ArrayLike) -> NDArray[np.intp]:
     """Round the mean intensity of the positive nuclei to a level, halves upwards."""
-    return np.floor(np.asarray(mean_intensity) + 0.5).astype(np.intp)
+    return np.asarray(np.floor(np.add(mean_intensity, 0.5)), np.intp)
 
 
 def clinical_scores(dab_of_positives: ArrayLike, total: int) -> dict[str, float]:

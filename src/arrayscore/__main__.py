@@ -1,0 +1,6 @@
+"""``python -m arrayscore``."""
+
+from arrayscore.cli.main import main
+
+if __name__ == "__main__":
+    main()

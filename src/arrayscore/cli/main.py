@@ -1,0 +1,68 @@
+"""The ``arrayscore`` command. Heavy modules load inside each command, to keep --help quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arrayscore import __version__
+from arrayscore.cli import tissue
+from arrayscore.cli.output import complain, progress_bar, summarise
+from arrayscore.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(tissue.app, name="tissue")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"arrayscore {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def arrayscore(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Classify and score tissue-microarray spots. For research use, not diagnosis."""
+
+
+@app.command()
+def demo(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Folder to write.")
+    ] = Path("arrayscore-demo"),
+    workers: tissue.Workers = None,
+) -> None:
+    """Draw a small simulated cohort, score it, and compare with the truth."""
+    from arrayscore.simulate.demo import run_demo
+
+    with progress_bar() as progress:
+        outcome, comparison = run_demo(output, workers=workers, progress=progress)
+    print(f"Simulated spots, drawn with known truth:\n\n{comparison}\n")
+    summarise(outcome.counts, output)
+    raise typer.Exit(1 if outcome.failures else 0)
+
+
+def main() -> None:
+    """Run the command line, turning bad input into one line and exit status 2."""
+    try:
+        app(prog_name="arrayscore")
+    except InputError as error:
+        complain(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        complain(
+            f"error: {error.filename or 'output'}: {error.strerror or error}; check the path, "
+            "permissions and free space, close the file in other programs, and run again"
+        )
+        sys.exit(2)

@@ -1,0 +1,55 @@
+"""What the commands print."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+def complain(message: str) -> None:
+    """Print one line to standard error, with any control characters in file names disarmed."""
+    print("".join(char if char.isprintable() else "?" for char in message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Yield a function of (done, total) that draws a bar on standard error."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (
+        "Scoring",
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+    )
+    bar = progress.Progress(*columns, console=console)
+    task = bar.add_task("")
+
+    def update(done: int, total: int) -> None:
+        if total:
+            bar.update(task, completed=done, total=total)
+            bar.start()
+
+    try:
+        yield update
+    except KeyboardInterrupt:
+        complain("Stopped. Finished spots are kept: run the same command to go on.")
+        raise
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def summarise(counts: Counter[str], study: Path) -> None:
+    """Print what a study holds, and where."""
+    from arrayscore.tissue.study.store import REPORT, TABLE
+
+    names = {"scored": "scored", "not_scored": "not scored", "missing": "empty", "failed": "failed"}
+    parts = ", ".join(f"{counts[key]} {name}" for key, name in names.items() if counts[key])
+    print(
+        f"Spots in the study: {counts['all']} ({parts}). For a pathologist: {counts['referred']}."
+    )
+    print(f"Table:  {study / TABLE}\nReport: {study / REPORT}")

@@ -1,0 +1,81 @@
+"""``arrayscore tissue``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from arrayscore.cli.output import complain, progress_bar, summarise
+
+app = typer.Typer(help="Tissue microarrays stained with DAB.", no_args_is_help=True)
+
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Processes to use; all cores by default.")
+]
+MAX_LINES = 10
+
+
+@app.command()
+def score(
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Spot images, or folders of them.")
+    ],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="STUDY", help="Study folder to create or add to.")
+    ],
+    marker: Annotated[
+        str | None, Option(metavar="er|pr|ki67|p53", help="Sets the status and its cut-offs.")
+    ] = None,
+    mpp: Annotated[
+        float | None,
+        Option(metavar="X", help="Pixel size in µm; by default what the file records."),
+    ] = None,
+    spot_diameter: Annotated[
+        float | None, Option(metavar="MM", help="Work out the pixel size from the spots' diameter.")
+    ] = None,
+    cutoff: Annotated[
+        float | None,
+        Option(metavar="PERCENT", help="Your own cut-off for this marker, study-wide."),
+    ] = None,
+    block: Annotated[
+        str | None, Option(metavar="NAME", help="The block that these spots come from.")
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Class and score each spot, and say which a pathologist should see.
+
+    A second run resumes. Exit status: 0 done, 1 some images failed, 2 bad input.
+    """
+    from arrayscore.tissue.run import score_spots
+
+    with progress_bar() as progress:
+        outcome = score_spots(
+            inputs,
+            output,
+            marker=marker,
+            mpp=mpp,
+            spot_diameter=spot_diameter,
+            cutoff=cutoff,
+            block=block,
+            workers=workers,
+            progress=progress,
+        )
+    for kind, lines in (("note", outcome.notices), ("failed", outcome.failures)):
+        for line in lines[:MAX_LINES]:
+            complain(f"{kind}: {line}")
+        if len(lines) > MAX_LINES:
+            complain(f"{kind}: and {len(lines) - MAX_LINES} more")
+    print(f"Analysed {outcome.analysed}, reused {outcome.reused} from earlier runs.")
+    summarise(outcome.counts, output)
+    raise typer.Exit(1 if outcome.failures else 0)
+
+
+@app.command()
+def report(study: Annotated[Path, Argument(metavar="STUDY", help="A study folder.")]) -> None:
+    """Write spots.csv and report.html again from a study. Needs no images."""
+    from arrayscore.tissue.study.report import tally, write_outputs
+    from arrayscore.tissue.study.store import open_study
+
+    with open_study(study) as store:
+        summarise(tally(write_outputs(store)), study)

@@ -1,0 +1,1 @@
+"""What kind of tissue a spot holds."""

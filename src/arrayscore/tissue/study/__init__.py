@@ -1,0 +1,1 @@
+"""The store, and the table and report derived from it."""

@@ -1,0 +1,50 @@
+"""The pictures of one spot that the report shows."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from arrayscore.tissue.images.scale import resample
+from arrayscore.tissue.pipeline import Measurement
+from arrayscore.tissue.score.network import MPP
+
+VIEW, THUMBNAIL, OVERLAY = ENDINGS = (".jpg", "-small.jpg", ".svg")
+MAX_VIEW_PX, THUMBNAIL_PX = 4000, 400
+
+COLOURS = {"positive": "#f0202e", "negative": "#0b4fff", "other": "#e8a800"}
+
+
+def draw_pictures(rgb: NDArray[np.uint8], spot: Measurement) -> dict[str, bytes]:
+    """Return the content of each picture by its file ending."""
+    view = resample(rgb, 1, max(1, MPP / spot.mpp, max(rgb.shape) / MAX_VIEW_PX))
+    thumbnail = resample(view, 1, max(1, max(view.shape) / THUMBNAIL_PX))
+    return {VIEW: _jpeg(view), THUMBNAIL: _jpeg(thumbnail), OVERLAY: _overlay(spot)}
+
+
+def _jpeg(rgb: NDArray[np.uint8]) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
+
+
+def _overlay(spot: Measurement) -> bytes:
+    """Draw rings that leave the stain visible, which fill in when shown as a thumbnail."""
+    nuclei = spot.nuclei
+    groups = {
+        "other": (~nuclei.epithelial, 1.5),
+        "negative": (nuclei.epithelial & ~nuclei.positive, 3),
+        "positive": (nuclei.epithelial & nuclei.positive, 3),
+    }
+    paths = []
+    for name, (members, radius) in groups.items():
+        centres = (nuclei.loc[members, ["x", "y"]].to_numpy() + 0.5) * spot.mpp
+        rings = "".join(
+            f"M{x - radius:.1f} {y:.1f}a{radius} {radius} 0 1 0 0-.05z" for x, y in centres.tolist()
+        )
+        paths.append(f'<path color="{COLOURS[name]}" d="{rings}"/>')
+    width, height = spot.width * spot.mpp, spot.height * spot.mpp
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}">'
+        "<style>path{fill:none;stroke:currentColor;stroke-width:1}"
+        "@media(max-width:450px){path{fill:currentColor;stroke:none;opacity:.85}}</style>"
+        f"{''.join(paths)}</svg>"
+    ).encode()

@@ -1,0 +1,57 @@
+// A spot's result as page elements. Users' text only ever enters as text nodes.
+const byId = (id) => document.getElementById(id);
+const { spots, markers, endings } = JSON.parse(byId("data").textContent);
+
+function element(tag, className, ...children) {
+  const node = document.createElement(tag);
+  node.className = className;
+  node.append(...children.filter((child) => child !== undefined && child !== false));
+  return node;
+}
+
+function pictures(spot, ending) {
+  const layers = [["", ending, `Spot ${spot.spot}`], ["overlay", endings.overlay, ""]];
+  return layers.map(([className, end, alt]) =>
+    Object.assign(element("img", className), { loading: "lazy", alt, src: spot.picture + end }));
+}
+
+// Cut, never rounded up: 0.97% must not read as 1.0% beside "negative".
+const percent = (value) => (value > 0 && value < 0.1 ? "<0.1" : (Math.floor(value * 10 + 1e-6) / 10).toFixed(1));
+
+const origin = (spot) =>
+  [...new Set([spot.slide, spot.block && `block ${spot.block}`, markers[spot.marker]])].filter(Boolean).join(" · ");
+
+function outcome(spot) {
+  if (spot.status === "scored") return `${percent(spot.percent_positive)}%`;
+  return { missing: "Empty", failed: "Failed" }[spot.status]
+    ?? { stroma: "Stroma", fat: "Fat" }[spot.tissue_class] ?? "No score";
+}
+
+function headline(spot) {
+  const line = element("div", "headline", element("b", "", outcome(spot)));
+  if (spot.status !== "scored") return [line];
+  line.append(element("span", "soft", `${percent(spot.percent_low)}–${percent(spot.percent_high)}`));
+  if (spot.marker_status) line.append(element("span", `status ${spot.marker_status}`, spot.marker_status));
+  const [interval, mark] = [element("i", ""), element("b", "")];
+  interval.style.cssText = `left: ${spot.percent_low}%; right: ${100 - spot.percent_high}%`;
+  mark.style.left = `calc(${spot.percent_positive}% - 1.5px)`;
+  const range = element("div", "range", interval, mark);
+  range.title = "Percent positive, with its 95% interval";
+  return [line, range];
+}
+
+const reasons = (spot) => spot.reasons.map((reason) => element("div", "reason", reason));
+
+function scoreTable(spot) {
+  const chances = (name) => spot.posteriors[name] && element("div", "soft",
+    spot.posteriors[name].map(([level, p]) => `${level}: ${p > 0.99 ? ">99" : Math.round(100 * p)}%`).join(" · "));
+  const rows = [
+    ["marker_status", "Status"], ["quickscore_proportion", "Quickscore proportion (1–6)"],
+    ["quickscore_strength", "Quickscore strength (0–3)"], ["allred", "Allred (0–8)"], ["irs", "IRS (0–12)"],
+    ["h_score", "H-score (0–300)", Math.round], ["positive_nuclei", "Positive epithelial nuclei"],
+    ["epithelial_nuclei", "Epithelial nuclei"], ["nuclei", "All nuclei"],
+    ["percent_positive_all_nuclei", "Percent positive of all nuclei", percent],
+  ];
+  return element("table", "", ...rows.filter(([name]) => name in spot).map(([name, label, format = String]) =>
+    element("tr", "", element("td", "", label, chances(name)), element("td", "", format(spot[name])))));
+}

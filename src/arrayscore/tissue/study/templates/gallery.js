@@ -1,0 +1,57 @@
+// The filtered, sorted gallery, a page at a time.
+const PAGE_SIZE = 60;
+const gallery = { show: "all", page: 0 };
+const tiles = document.querySelectorAll("[data-show]");
+
+function chosenSpots() {
+  const words = byId("search").value.trim().toLowerCase();
+  const slide = byId("slide").value;
+  const list = spots.filter((spot) =>
+    (gallery.show === "all" || gallery.show === spot.status || (gallery.show === "referred" && spot.refer))
+    && (!slide || spot.slide === slide)
+    && [spot.spot, origin(spot), spot.tissue_class, spot.marker_status, ...spot.reasons]
+      .join(" ").toLowerCase().includes(words));
+  const order = byId("sort").value;
+  const [sign, name] = order.startsWith("-") ? [-1, order.slice(1)] : [1, order];
+  // Spots arrive in order of name, and those without the score go last.
+  const key = (spot) => (order === "refer" ? -spot.refer : name in spot ? sign * spot[name] : Number.MAX_VALUE);
+  return list.sort((a, b) => key(a) - key(b));
+}
+
+function card(list, index) {
+  const spot = list[index];
+  const summary = spot.status === "scored" && element("div", "soft",
+    `Allred ${spot.allred} · H-score ${Math.round(spot.h_score)} · ${spot.epithelial_nuclei} nuclei`);
+  const node = element("button", `panel card${spot.refer ? " refer" : ""}`,
+    element("div", "picture", ...(spot.picture ? pictures(spot, endings.thumbnail) : ["No picture"])),
+    element("div", "text", element("b", "name", spot.spot), element("div", "soft", origin(spot)),
+      ...headline(spot), summary, ...reasons(spot)));
+  node.onclick = () => openSpot(list, index);
+  return node;
+}
+
+function render(page = 0) {
+  const list = chosenSpots();
+  const pages = Math.ceil(list.length / PAGE_SIZE);
+  const first = page * PAGE_SIZE;
+  gallery.page = page;
+  byId("gallery").replaceChildren(...list.slice(first, first + PAGE_SIZE).map((_, i) => card(list, first + i)));
+  byId("count").textContent = `${list.length} of ${spots.length}`;
+  byId("pager").hidden = pages < 2;
+  byId("page").textContent = `Page ${page + 1} of ${pages}`;
+  byId("page-back").disabled = page === 0;
+  byId("page-on").disabled = page >= pages - 1;
+  for (const tile of tiles) tile.setAttribute("aria-pressed", tile.dataset.show === gallery.show);
+}
+
+function turnPage(by) {
+  render(gallery.page + by);
+  scrollTo(0, byId("gallery").offsetTop - byId("toolbar").offsetHeight);
+}
+
+for (const slide of new Set(spots.map((spot) => spot.slide))) byId("slide").add(new Option(slide, slide));
+for (const id of ["search", "slide", "sort"]) byId(id).oninput = () => render();
+for (const tile of tiles) tile.onclick = () => { gallery.show = tile.dataset.show; render(); };
+byId("page-back").onclick = () => turnPage(-1);
+byId("page-on").onclick = () => turnPage(1);
+render();
