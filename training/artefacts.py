@@ -91,7 +91,7 @@ def photograph(rng: Generator, density: Array) -> NDArray[np.uint8]:
             light[..., channel], shift, light.shape[1::-1], borderMode=cv2.BORDER_REPLICATE
         )
     optics = rng.random()
-    if optics < 0.4:
+    if optics < 0.3:
         light = blur(light, rng.uniform(0.4, 1.2))
     elif optics < 0.75:
         light += rng.uniform(0.3, 1.5) * (light - blur(light, 1.0))

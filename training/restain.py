@@ -21,10 +21,10 @@ def counterstain(rng: Generator, layers: Array, count: int, *, eosin: bool) -> A
     """Haematoxylin density: from barely visible to dark, with clean or stained cytoplasm."""
     chromatin, second, distance, owner = cv2.split(layers)
     nucleus = inside(distance, 2.5)
-    stain = np.maximum(chromatin, 0) ** rng.uniform(0.7, 1.5)
+    stain = np.maximum(chromatin, 0) ** rng.uniform(0.55, 1.45)
     if eosin:
-        stain = np.maximum(stain + rng.uniform(-0.25, 0.5) * second, 0.3 * stain)
-    if rng.random() < 0.45:
+        stain = np.maximum(stain + rng.uniform(-0.25, 0.65) * second, 0.3 * stain)
+    if rng.random() < 0.4:
         stain *= 1 - rng.uniform(0, 0.85) * (1 - nucleus)
     # Fading stops short of the surroundings: invisible targets would teach guessing.
     around = blur(stain * (1 - nucleus), 6) / (blur(1 - nucleus, 6) + 1e-3)
@@ -38,6 +38,8 @@ def counterstain(rng: Generator, layers: Array, count: int, *, eosin: bool) -> A
         stain *= 1 - hollow[index] * core
     if rng.random() < 0.3:  # smudged chromatin
         stain += nucleus * rng.uniform(0.4, 1) * (blur(stain, 1.5) - stain)
+    elif rng.random() < 0.3:  # crisp chromatin, membranes and fibres
+        stain = np.maximum(stain + rng.uniform(0.5, 1.5) * (stain - blur(stain, 2)), 0)
     uneven = 1 + rng.uniform(0, 0.15) * noise(rng, stain.shape, 50)
     return np.asarray(stain * uneven * log_uniform(rng, 0.09, 0.9), np.float32)
 

@@ -20,7 +20,7 @@ SIZE = 160
 
 def sample(rng: Generator, tile: Tile) -> tuple[NDArray[np.uint8], Array, Array]:
     """Return a re-stained crop, its target maps, and the weight of each target pixel."""
-    zoom = log_uniform(rng, 0.75, 1.4) if tile.has_dab else log_uniform(rng, 0.55, 1.5)
+    zoom = float(np.exp(np.clip(rng.normal(0 if tile.has_dab else -0.07, 0.21), -0.55, 0.45)))
     warp = _random_warp(rng, tile, zoom)
     centres = tile.centres @ warp[:, :2].T + warp[:, 2]
     layers = _warped(tile.layers, warp, (0, 0, FAR, 0))
@@ -93,18 +93,22 @@ def _targets(
     if not len(seen):
         return targets, weights
     grid = (np.arange(side, dtype=np.float32) + 0.5) * STRIDE - 0.5
-    sigma = np.clip(0.42 * radii[seen], 2.2, 4.6)[:, None]
+    sigma = np.clip(0.42 * radii[seen], 2.4, 4.6)[:, None]
     across, down = (
         ((grid - centres[seen, axis, None]) / sigma).astype(np.float32) ** 2 for axis in (0, 1)
     )
     squared = down[:, :, None] + across[:, None, :]
-    nearest, closest = seen[squared.argmin(axis=0)], squared.min(axis=0)
+    owner, closest = squared.argmin(axis=0), squared.min(axis=0)
+    nearest = seen[owner]
     targets[0] = np.exp(-np.minimum(closest, 40) / 2)
-    for channel, labels, width in ((1, epithelial, 2.0), (2, positive, 0.8)):
+    # Cell type is weighed over a fixed radius, or large nuclei would outvote lymphocytes.
+    pixels_squared = closest * sigma[owner, 0] ** 2
+    for channel, labels, spread in (
+        (1, epithelial, pixels_squared / 4.0**2),
+        (2, positive, closest / 0.8),
+    ):
         targets[channel] = np.nan_to_num(labels[nearest])
-        weights[channel] = np.exp(-np.minimum(closest, 40) / (2 * width)) * np.isfinite(
-            labels[nearest]
-        )
+        weights[channel] = np.exp(-np.minimum(spread, 40) / 2) * np.isfinite(labels[nearest])
     return targets, weights
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -9,27 +10,36 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader
 
 from arrayscore.tissue.score.network import OUTPUTS, network_input
+from training.muon import Muon
 from training.samples import SIZE, sample
 from training.tiles import Tile, load_tiles
 from training.unet import UNet
 
 BATCH = 12
 ENDONUKE_PER_BATCH = 3
-LOSS_WEIGHTS = torch.tensor([8.0, 3.0, 4.0, 0.5])
+LOSS_WEIGHTS = torch.tensor([8.0, 6.0, 4.0, 0.5])
 PEAK_RATE = 4e-3
 
 
-def batch(rng: np.random.Generator, breast: list[Tile], endometrium: list[Tile]) -> list[Tensor]:
+def batch(breast: list[Tile], endometrium: list[Tile], seed: int, step: int) -> list[Tensor]:
     """Draw inputs, targets and weights from both sets."""
+    rng = np.random.default_rng([seed, step])
     sources = [endometrium] * ENDONUKE_PER_BATCH + [breast] * (BATCH - ENDONUKE_PER_BATCH)
-    crops = [sample(rng, tiles[rng.integers(len(tiles))]) for tiles in sources]
+    crops = [sample(rng, _pick(rng, tiles)) for tiles in sources]
     images, targets, weights = zip(*crops, strict=True)
     parts = ([network_input(image) for image in images], targets, weights)
     return [
         torch.from_numpy(np.stack(part)).to(memory_format=torch.channels_last) for part in parts
     ]
+
+
+def _pick(rng: np.random.Generator, tiles: list[Tile]) -> Tile:
+    """Favour tiles with many nuclei, which have more to teach."""
+    odds = np.sqrt([len(tile.centres) + 10 for tile in tiles])
+    return tiles[rng.choice(len(tiles), p=odds / odds.sum())]
 
 
 def export(model: torch.nn.Module, path: Path) -> None:
@@ -51,8 +61,14 @@ def train(data: Path, run: Path, steps: int, seed: int) -> None:
     torch.manual_seed(seed)
     model = UNet().to(memory_format=torch.channels_last)
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
-    optimiser = torch.optim.AdamW(model.parameters(), PEAK_RATE, weight_decay=0.05, fused=True)
-    parts = {"model": model, "average": average, "optimiser": optimiser}
+    # Muon suits the hidden kernels; Adam takes the first and last layers, scales and biases.
+    hidden = [p for p in model.parameters() if p.ndim == 4 and min(p.shape[:2]) > len(OUTPUTS)]
+    rest = [p for p in model.parameters() if all(p is not kernel for kernel in hidden)]
+    optimisers = {
+        "muon": Muon(hidden, PEAK_RATE, weight_decay=0.05),
+        "adam": torch.optim.AdamW(rest, PEAK_RATE, weight_decay=0.01, fused=True),
+    }
+    parts = {"model": model, "average": average, **optimisers}
     checkpoint, start = run / "checkpoint.pt", 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
@@ -60,17 +76,25 @@ def train(data: Path, run: Path, steps: int, seed: int) -> None:
         for name, part in parts.items():
             part.load_state_dict(saved[name])
     losses, began = [], time.monotonic()
-    for step in range(start + 1, steps + 1):
+    # A second process draws the batches. Each depends on its step alone, so resuming is exact.
+    batches = DataLoader(
+        range(start + 1, steps + 1),
+        batch_size=None,
+        num_workers=1,
+        collate_fn=partial(batch, breast, endometrium, seed),
+    )
+    for step, (images, targets, weights) in enumerate(batches, start + 1):
         # Warm up, hold, then fall to zero over the last 40%.
-        optimiser.param_groups[0]["lr"] = PEAK_RATE * min(step / 100, 1, 2.5 * (1 - step / steps))
-        images, targets, weights = batch(np.random.default_rng([seed, step]), breast, endometrium)
+        rate = PEAK_RATE * min(step / 100, 1, 2.5 * (1 - step / steps))
         loss = torch.nn.functional.binary_cross_entropy_with_logits(
             model(images), targets, weights, reduction="none"
         ).mean(dim=(0, 2, 3))
-        optimiser.zero_grad()
+        model.zero_grad()
         (loss @ LOSS_WEIGHTS).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
-        optimiser.step()
+        for optimiser in optimisers.values():
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
         average.update_parameters(model)
         losses.append(loss.detach().numpy())
         if step % 500 == 0 or step == steps:
@@ -91,7 +115,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds nuclei/")
     parser.add_argument("run", type=Path, help="where the checkpoint and nuclei.onnx go")
-    parser.add_argument("--steps", type=int, default=16000)
+    parser.add_argument("--steps", type=int, default=12000)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

@@ -1,5 +1,8 @@
 """How much of a section is out of focus."""
 
+from itertools import pairwise
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -18,14 +21,14 @@ def blurred_share(image: NDArray[np.uint8], stained: NDArray[np.bool_], *, mpp: 
     """
     grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
     density = cv2.log(1 + optical_density(grey) / np.float32(0.15))
-    fine, middle, coarse = (cv2.GaussianBlur(density, (0, 0), um / mpp) for um in (0.4, 0.8, 1.6))
+    levels = [cv2.GaussianBlur(density, (0, 0), um / mpp) for um in (0.4, 0.8, 1.6, 3.2)]
     window = max(1, round(WINDOW_UM / mpp * len(stained) / len(image)))
 
-    def energy(band: NDArray[np.float32]) -> NDArray[np.float32]:
+    def energy(band: NDArray[Any]) -> NDArray[Any]:
         small = cv2.resize(band * band, stained.shape[::-1], interpolation=cv2.INTER_AREA)
-        return np.asarray(cv2.blur(small, (window, window)), np.float32)
+        return cv2.blur(small, (window, window))
 
-    blurred = energy(np.subtract(fine, middle)) < MIN_SHARPNESS**2 * energy(
-        np.subtract(middle, coarse)
-    )
-    return float(blurred[stained].mean())
+    # Under heavy blur the finest band holds only the camera's noise, so the next is tested too.
+    bands = [energy(cv2.subtract(finer, coarser)) for finer, coarser in pairwise(levels)]
+    blurred = [finer < MIN_SHARPNESS**2 * coarser for finer, coarser in pairwise(bands)]
+    return float(np.any(blurred, axis=0)[stained].mean())
