@@ -67,16 +67,19 @@ def add_fold(rng: Generator, density: Array) -> tuple[Array, Array]:
     shape = density.shape[:2]
     y, x = np.indices(shape) - rng.uniform(0.1, 0.9, (2, 1, 1)) * shape[0]
     angle = rng.uniform(0, np.pi)
-    across = x * np.cos(angle) + y * np.sin(angle) + rng.uniform(0, 12) * noise(rng, shape, 50)
-    width = log_uniform(rng, 10, 50) * (1 + rng.uniform(0, 0.5) * noise(rng, shape, 30))
-    band = inside((np.abs(across) - width).astype(np.float32), rng.uniform(2, 6))
+    ragged = rng.random() ** 2
+    across = x * np.cos(angle) + y * np.sin(angle) + 14 * ragged * noise(rng, shape, 50)
+    width = log_uniform(rng, 10, 65) * (1 + 0.6 * ragged * noise(rng, shape, 30))
+    band = inside((np.abs(across) - width).astype(np.float32), rng.uniform(1, 6))
+    trapping = rng.random() < 0.5
     sheets = sum(
-        blur(np.roll(density, rng.integers(20, 120, 2), axis=(0, 1)), rng.uniform(0.8, 3))
-        for _ in range(rng.integers(1, 4))
+        blur(np.roll(density, rng.integers(20, 120, 2), axis=(0, 1)), rng.uniform(0.3, 3))
+        for _ in range(rng.integers(1 if trapping else 2, 4))
     )
-    creases = np.exp(rng.uniform(0.1, 0.5) * noise(rng, (shape[0] + shape[1], 1), 7)[:, 0])
+    creases = np.exp(rng.uniform(0, 0.4) * noise(rng, (shape[0] + shape[1], 1), 7)[:, 0])
     shade = creases[across.astype(int) % len(creases)][..., None]
-    folded = blur(density, rng.uniform(0.5, 2)) + (sheets + _tint(rng, shape, 0.4, 0.15)) * shade
+    trapped = trapping * _tint(rng, shape, 0.4, 0.15)
+    folded = blur(density, log_uniform(rng, 0.2, 2)) + (sheets + trapped) * shade
     return np.asarray(density + band[..., None] * (folded - density), np.float32), band
 
 

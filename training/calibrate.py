@@ -22,8 +22,9 @@ SPECIFICITY = 0.82
 def calibrate(data: Path, seed: int = 0) -> tuple[float, float]:
     """Return the centre threshold and the offset of the epithelial log-odds.
 
-    The threshold finds as many nuclei as were marked, since a percentage needs counts that are
-    unbiased. The offset calls ``SPECIFICITY`` of stromal cells and lymphocytes non-epithelial.
+    The threshold is the lowest whose F1 is within 0.01 of the best, since it is pale negative
+    nuclei that get missed. The offset calls ``SPECIFICITY`` of stromal cells and lymphocytes
+    non-epithelial.
     """
     rng = np.random.default_rng(seed)
     cases = [(tile, tile.rgb) for tile in load_tiles(data, "endonuke", "val")]
@@ -31,13 +32,13 @@ def calibrate(data: Path, seed: int = 0) -> tuple[float, float]:
         cases.append((tile, white_balance(restained(tile, rng)[0], mpp=MPP)))
     maps = [(tile, image, predict_maps(image)) for tile, image in cases]
 
-    marked = sum(len(tile.centres) for tile, _ in cases)
-    threshold = min(
-        np.arange(0.1, 0.5, 0.02).tolist(),
-        key=lambda level: abs(
-            sum(len(read_nuclei(image, m, level)) for _, image, m in maps) - marked
-        ),
-    )
+    def f1(level: float) -> float:
+        tables = [(read_nuclei(image, m, level), tile.centres) for tile, image, m in maps]
+        pairs = sum(len(match(found[["x", "y"]], marks, mpp=MPP)[0]) for found, marks in tables)
+        return 2 * pairs / sum(len(found) + len(marks) for found, marks in tables)
+
+    scores = {level: f1(level) for level in np.arange(0.1, 0.5, 0.02).tolist()}
+    threshold = min(level for level in scores if scores[level] > max(scores.values()) - 0.01)
     others = []
     for tile, image, m in maps:
         nuclei = read_nuclei(image, m, threshold)

@@ -40,6 +40,10 @@ def counterstain(rng: Generator, layers: Array, count: int, *, eosin: bool) -> A
         stain += nucleus * rng.uniform(0.4, 1) * (blur(stain, 1.5) - stain)
     elif rng.random() < 0.3:  # crisp chromatin, membranes and fibres
         stain = np.maximum(stain + rng.uniform(0.5, 1.5) * (stain - blur(stain, 2)), 0)
+    if rng.random() < 0.35:  # heat shreds the matrix into flakes, some the size of nuclei
+        cracks = np.abs(noise(rng, stain.shape, rng.uniform(7, 18))) / rng.uniform(0.15, 0.6)
+        far = inside(rng.uniform(3, 9) - distance, 3)
+        stain *= 1 - rng.uniform(0.5, 1) * far * np.clip(2 - 2 * cracks, 0, 1)
     uneven = 1 + rng.uniform(0, 0.15) * noise(rng, stain.shape, 50)
     return np.asarray(stain * uneven * log_uniform(rng, 0.09, 0.9), np.float32)
 

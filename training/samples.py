@@ -39,7 +39,7 @@ def sample(rng: Generator, tile: Tile) -> tuple[NDArray[np.uint8], Array, Array]
         density, positive = restain(rng, layers, groups, has_dab=tile.has_dab)
     density, clutter = add_clutter(rng, density, layers[..., 2])
     fold = np.zeros((SIZE, SIZE), np.float32)
-    if rng.random() < 0.08:
+    if rng.random() < 0.1:
         density, fold = add_fold(rng, density)
 
     targets, weights = _targets(centres, tile.radii * zoom, epithelial, positive)
@@ -48,6 +48,10 @@ def sample(rng: Generator, tile: Tile) -> tuple[NDArray[np.uint8], Array, Array]
     between = inside(2 - distance)
     targets[2] *= 1 - between
     weights[2] = np.maximum(weights[2] * (1 - between), between * (0.03 + 0.5 * clutter))
+    if not tile.has_dab:  # nor, far from any cell, an epithelial one
+        far = inside(9 - distance)
+        targets[1] *= 1 - far
+        weights[1] = np.maximum(weights[1] * (1 - far), 0.04 * far)
     weights[0] += clutter * between
     targets[3] = fold
     targets[0:3:2] *= 1 - fold  # nuclei in a fold cannot be judged

@@ -67,8 +67,14 @@ class Assessment:
 
 def measure(rgb: NDArray[np.uint8], *, mpp: float) -> Measurement:
     """Find the tissue, its faults and its nuclei in an 8-bit RGB image."""
-    field_of_view = Measurement(mpp, rgb.shape[1], rgb.shape[0])
-    image = resample(rgb, mpp, MPP)
+    return measure_resampled(resample(rgb, mpp, MPP), rgb.shape, mpp=mpp)
+
+
+def measure_resampled(
+    image: NDArray[np.uint8], shape: tuple[int, ...], *, mpp: float
+) -> Measurement:
+    """Measure an image already brought to ``MPP`` from an original of ``shape`` at ``mpp``."""
+    field_of_view = Measurement(mpp, shape[1], shape[0])
     if is_fluorescence(resample(image, MPP, COARSE_MPP)):
         return replace(field_of_view, modality="fluorescence")
     image = white_balance(image, mpp=MPP)
@@ -96,7 +102,7 @@ def measure(rgb: NDArray[np.uint8], *, mpp: float) -> Measurement:
         fat_share=float(section.fat[section.outline].mean()),
         blurred_share=blurred_share(image, section.stained, mpp=MPP),
         folded_share=float(folded[section.stained | section.fat].mean()),
-        nuclei=to_pixels_of(nuclei[usable].reset_index(drop=True), image.shape, rgb.shape),
+        nuclei=to_pixels_of(nuclei[usable].reset_index(drop=True), image.shape, shape),
     )
 
 

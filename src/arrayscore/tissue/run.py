@@ -15,8 +15,9 @@ from arrayscore.parallel import run_tasks
 from arrayscore.tissue.images.find import find_images
 from arrayscore.tissue.images.pixel_size import mpp_from_discs, mpp_from_file
 from arrayscore.tissue.images.read import NotBrightfieldError, fingerprint, read_rgb
-from arrayscore.tissue.images.scale import check_area, check_mpp
-from arrayscore.tissue.pipeline import Measurement, measure
+from arrayscore.tissue.images.scale import check_area, check_mpp, resample
+from arrayscore.tissue.pipeline import Measurement, measure_resampled
+from arrayscore.tissue.score.network import MPP
 from arrayscore.tissue.score.scales import MARKERS
 from arrayscore.tissue.study.pictures import ENDINGS, draw_pictures
 from arrayscore.tissue.study.report import tally, write_outputs
@@ -223,8 +224,10 @@ def _analyse(task: _Task) -> tuple[Measurement, dict[str, bytes]] | str:
         if fingerprint(task.path) != task.fingerprint:
             return f"{name}: changed during the run; score it again"
         check_area(rgb.shape, task.mpp, name)
-        measurement = measure(rgb, mpp=task.mpp)
-        return measurement, draw_pictures(rgb, measurement)
+        shape, image = rgb.shape, resample(rgb, task.mpp, MPP)
+        del rgb  # hundreds of megabytes for a 2 mm spot
+        measurement = measure_resampled(image, shape, mpp=task.mpp)
+        return measurement, draw_pictures(image, measurement)
     except NotBrightfieldError:
         return Measurement(task.mpp, modality="fluorescence"), {}
     except InputError as error:

@@ -8,9 +8,9 @@ import pandas as pd
 TissueClass = Literal["epithelial", "stroma", "fat", "invalid"]
 
 SURE = 0.9  # probability from which a nucleus is plainly epithelial
-MIN_SURE_NUCLEI = 10
-MIN_SURE_SHARE = 0.3  # of the nuclei called epithelial
-MANY_CALLS = 50
+FEW, MANY = 10, 50  # nuclei
+MIN_SURE_SHARE = 0.2  # of the nuclei called epithelial
+MIN_CALLED_SHARE = 0.2  # of all nuclei in a cellular spot
 CELLULAR_PER_MM2 = 3000.0
 MIN_FAT_SHARE = 0.4
 
@@ -25,15 +25,26 @@ class Verdict:
 
 def classify_spot(nuclei: pd.DataFrame, *, tissue_mm2: float, fat_share: float) -> Verdict:
     """Class readable tissue. A cellular spot is never ``stroma``, whatever its cells look like."""
-    called, sure = int(nuclei.epithelial.sum()), int((nuclei.p_epithelial > SURE).sum())
-    cellular = len(nuclei) >= max(MANY_CALLS, CELLULAR_PER_MM2 * tissue_mm2)
-    doubt = f"Cell type is doubtful: only {sure} of {len(nuclei)} nuclei are plainly epithelial"
-    if sure >= MIN_SURE_NUCLEI:
-        outnumbered = cellular and called < 0.2 * len(nuclei)
-        return Verdict("epithelial", doubt if outnumbered or sure < MIN_SURE_SHARE * called else "")
-    if cellular or called >= MANY_CALLS:
-        return Verdict("epithelial" if called else "invalid", doubt)
-    trace = (
-        f"Too few epithelial nuclei to score: about {called}" if sure >= MIN_SURE_NUCLEI / 2 else ""
+    total, called = len(nuclei), int(nuclei.epithelial.sum())
+    sure = int((nuclei.p_epithelial > SURE).sum())
+    cellular = total >= max(MANY, CELLULAR_PER_MM2 * tissue_mm2)
+    unsure = f"Cell type is doubtful: only {sure} of {total} nuclei are plainly epithelial"
+    # Scattered tumour cells pass for stroma, and their stain may be all that gives them away.
+    brown = int(nuclei.positive.sum())
+    outside = int((nuclei.positive & ~nuclei.epithelial).sum())
+    strays = outside >= max(FEW, 0.75 * brown, 0.01 * total)
+    doubt = (
+        f"Cell type is doubtful: {outside} of {brown} positive nuclei do not look epithelial"
+        if strays
+        else ""
     )
-    return Verdict("fat" if fat_share >= MIN_FAT_SHARE else "stroma", trace)
+
+    if sure >= FEW or called >= MANY or (cellular and called >= FEW):
+        plain = sure >= max(FEW, MIN_SURE_SHARE * called)
+        outnumbered = cellular and called < MIN_CALLED_SHARE * total
+        return Verdict("epithelial", doubt if plain and not outnumbered else unsure)
+    if cellular:
+        return Verdict("invalid", unsure)
+    if sure >= FEW / 2 or called >= max(FEW / 2, MIN_CALLED_SHARE * total):
+        doubt = f"Too few nuclei to score: about {called} may be epithelial"
+    return Verdict("fat" if fat_share >= MIN_FAT_SHARE else "stroma", doubt)

@@ -7,11 +7,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from arrayscore.tissue.images.stains import optical_density
+from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL
 
 # Fine over coarse detail. Sharp training tiles give 0.55 to 1.2; blurred by 1 µm, about 0.41.
 MIN_SHARPNESS = 0.47
 WINDOW_UM = 80.0
+FINEST_UM = 0.4
+
+_LOG_DENSITY = np.log1p(DENSITY_OF_LEVEL / np.float32(0.15))
 
 
 def blurred_share(image: NDArray[np.uint8], stained: NDArray[np.bool_], *, mpp: float) -> float:
@@ -19,16 +22,18 @@ def blurred_share(image: NDArray[np.uint8], stained: NDArray[np.bool_], *, mpp: 
 
     ``stained`` is a mask of the same field at any size.
     """
-    grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
-    density = cv2.log(1 + optical_density(grey) / np.float32(0.15))
-    levels = [cv2.GaussianBlur(density, (0, 0), um / mpp) for um in (0.4, 0.8, 1.6, 3.2)]
+    level: NDArray[Any] = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _LOG_DENSITY)
+    level = cv2.GaussianBlur(level, (7, 7), FINEST_UM / mpp)
     window = max(1, round(WINDOW_UM / mpp * len(stained) / len(image)))
-
-    def energy(band: NDArray[Any]) -> NDArray[Any]:
-        small = cv2.resize(band * band, stained.shape[::-1], interpolation=cv2.INTER_AREA)
-        return cv2.blur(small, (window, window))
-
+    bands = []
+    for _ in range(3):  # each octave doubles the blur, then halves the image
+        coarser = cv2.GaussianBlur(level, (9, 9), 3**0.5 * FINEST_UM / mpp)
+        cv2.subtract(level, coarser, dst=level)
+        energy = cv2.resize(
+            np.square(level, out=level), stained.shape[::-1], interpolation=cv2.INTER_AREA
+        )
+        bands.append(cv2.blur(energy, (window, window)))
+        level = np.ascontiguousarray(coarser[::2, ::2])
     # Under heavy blur the finest band holds only the camera's noise, so the next is tested too.
-    bands = [energy(cv2.subtract(finer, coarser)) for finer, coarser in pairwise(levels)]
-    blurred = [finer < MIN_SHARPNESS**2 * coarser for finer, coarser in pairwise(bands)]
+    blurred = [finer < MIN_SHARPNESS**2 * coarse for finer, coarse in pairwise(bands)]
     return float(np.any(blurred, axis=0)[stained].mean())

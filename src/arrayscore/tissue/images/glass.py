@@ -40,8 +40,9 @@ def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
         if (usable & greyer).any():
             small, darkest, flat = small[usable], darkest[usable], flat[usable]
     top = np.percentile(darkest, 99.5)
-    glass = flat & (darkest >= top - 8)
+    glass = flat & (darkest >= top - 20)  # sharpening leaves halos that outshine the glass
     if glass.mean() > 0.01:
+        glass &= darkest >= np.percentile(darkest[glass], 95) - 6
         return np.asarray(np.maximum(np.median(small[glass], axis=0), 1), np.float32)
     gaps = np.median(small[darkest >= top], axis=0)
     brightest = max(gaps.max(), 200)

@@ -120,12 +120,15 @@ def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
         if image.format == "PNG":  # Pillow would cut 16-bit colour down to its upper byte
             return imagecodecs.png_decode(path.read_bytes()), orientation
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        pixels = np.empty((height, width, len(mode)), np.uint8)
-        for top in range(0, height, BAND):
-            band = image.crop((0, top, width, min(top + BAND, height)))
-            pixels[top : top + BAND] = np.asarray(band.convert(mode))
-        return pixels, orientation
+        if image.format == "JPEG":  # a third of the memory that Pillow takes
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+            pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+            if pixels is None:
+                raise ValueError("incomplete JPEG")
+            return pixels, orientation
+        return np.asarray(
+            image.convert("RGBA" if image.has_transparency_data else "RGB")
+        ), orientation
 
 
 def _read_tiff(path: Path) -> tuple[NDArray[Any], int]:

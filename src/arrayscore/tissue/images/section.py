@@ -13,7 +13,9 @@ from arrayscore.tissue.images.stains import optical_density
 
 FAINTEST_TISSUE = 0.02  # mean optical density
 MIN_FRAGMENT_UM2 = 1500.0
-FAT_CELL_UM2 = (400.0, 30_000.0)
+FAINTEST_WALL = 0.003  # above its surroundings
+MIN_WALL_UM = 60.0
+FAT_CELL_RADIUS_UM = 60.0
 
 Mask = NDArray[np.bool_]
 
@@ -31,12 +33,20 @@ def find_section(small: NDArray[np.uint8]) -> Section:
     """Find the tissue in a white-balanced image at ``COARSE_MPP``."""
     density = optical_density(small).mean(axis=2)
     # Shading and out-of-focus dirt are smooth and grey; tissue has texture or colour.
-    rough = cv2.blur(np.abs(density - cv2.blur(density, (5, 5))), (9, 9)) > 0.004
+    relief = density - cv2.blur(density, (5, 5))
+    rough = cv2.blur(np.abs(relief), (9, 9)) > 0.004
     coloured = np.ptp(cv2.blur(small, (3, 3)), axis=2) > 8
-    stained = (density > FAINTEST_TISSUE) & (rough | coloured)
-    outline = _without_strays(_filled(_closed(stained, 7)), stained)
-    stained &= outline
-    return Section(stained, outline, _fat_cells(outline & ~_closed(stained, 2)))
+    solid = (density > FAINTEST_TISSUE) & (rough | coloured)
+    # The walls of fat cells are fainter still, but long. They are often torn, so bridge the gaps.
+    open_ground = ~_near(_opened(solid, 8), 8)
+    noise = np.median(np.abs(relief[open_ground])) if open_ground.any() else 0
+    walls = _long((relief > max(FAINTEST_WALL, 3 * noise)) & open_ground)
+    fat = _opened(_closed(walls, FAT_CELL_RADIUS_UM) & ~solid & ~walls, 6)
+    stained = solid | walls
+    outline = _without_strays(
+        np.asarray(ndimage.binary_fill_holes(_closed(stained | fat, 7))), stained
+    )
+    return Section(stained & outline, outline, fat & outline)
 
 
 def disc_diameter(rgb: NDArray[np.uint8]) -> float | None:
@@ -74,26 +84,21 @@ def _without_strays(outline: Mask, stained: Mask) -> Mask:
     return np.asarray(keep[pieces])
 
 
-def _fat_cells(clear: Mask) -> Mask:
-    """Keep the clear holes that are as large and as plump as fat cells."""
-    opened = cv2.morphologyEx(clear.astype(np.uint8), cv2.MORPH_OPEN, _round(7))
-    _, holes, stats, _ = cv2.connectedComponentsWithStats(opened, connectivity=4)
-    area = stats[:, cv2.CC_STAT_AREA]
-    plump = area > 0.4 * stats[:, cv2.CC_STAT_WIDTH] * stats[:, cv2.CC_STAT_HEIGHT]
-    keep = (
-        plump & (area * COARSE_MPP**2 > FAT_CELL_UM2[0]) & (area * COARSE_MPP**2 < FAT_CELL_UM2[1])
-    )
-    keep[0] = False
-    return np.asarray(keep[holes.astype(np.intp)])
+def _long(mask: Mask) -> Mask:
+    pieces, _ = ndimage.label(mask, np.ones((3, 3)))
+    long = np.bincount(pieces.ravel()) * COARSE_MPP >= MIN_WALL_UM
+    return np.asarray(mask & long[pieces])
 
 
-def _filled(mask: Mask) -> Mask:
-    return np.asarray(ndimage.binary_fill_holes(mask))
+def _near(mask: Mask, radius_um: float) -> Mask:
+    distance = cv2.distanceTransform((~mask).astype(np.uint8), cv2.DIST_L2, 5)
+    return np.asarray(distance <= radius_um / COARSE_MPP)
 
 
-def _closed(mask: Mask, size: int) -> Mask:
-    return mask | (cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, _round(size)) > 0)
+def _opened(mask: Mask, radius_um: float) -> Mask:
+    return _near(~_near(~mask, radius_um), radius_um)
 
 
-def _round(size: int) -> NDArray[np.uint8]:
-    return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)), np.uint8)
+def _closed(mask: Mask, radius_um: float) -> Mask:
+    margin = round(radius_um / COARSE_MPP) + 1  # or the image's edge would close gaps too
+    return mask | ~_opened(~np.pad(mask, margin), radius_um)[margin:-margin, margin:-margin]

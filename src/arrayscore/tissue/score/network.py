@@ -19,8 +19,8 @@ STRIDE = 2  # input pixels per output pixel
 OUTPUTS = ("centre", "epithelial", "positive", "fold")
 
 GRAIN = 16  # the network's coarsest step; sizes and tile offsets are multiples of it
-TILE = 1536
-MARGIN = 96
+TILE = 1280
+MARGIN = 64
 
 # A logarithm of density gives a pale counterstain as much range as near-black DAB.
 _INPUT_OF_LEVEL = np.log1p(np.minimum(DENSITY_OF_LEVEL, 2) / 0.15).astype(np.float32)
@@ -58,13 +58,13 @@ def predict_maps(rgb: NDArray[np.uint8], weights: Path = WEIGHTS) -> NDArray[np.
     """
     height, width = rgb.shape[:2]
     padded = np.pad(rgb, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), constant_values=255)
-    logits = np.empty((len(OUTPUTS), *(side // STRIDE for side in padded.shape[:2])), np.float32)
+    maps = np.empty((len(OUTPUTS), *(side // STRIDE for side in padded.shape[:2])), np.float32)
     for rows, kept_rows, out_rows in _spans(padded.shape[0]):
         for columns, kept_columns, out_columns in _spans(padded.shape[1]):
             tile = network_input(padded[rows, columns])[None]
             result = _session(weights).run(None, {"image": tile})[0][0]
-            logits[:, out_rows, out_columns] = result[:, kept_rows, kept_columns]
-    return np.asarray(expit(logits[:, : -(-height // STRIDE), : -(-width // STRIDE)]))
+            maps[:, out_rows, out_columns] = expit(result[:, kept_rows, kept_columns])
+    return maps[:, : -(-height // STRIDE), : -(-width // STRIDE)]
 
 
 def _spans(length: int) -> list[tuple[slice, slice, slice]]:

@@ -14,10 +14,10 @@ from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL, separate
 from arrayscore.tissue.score.network import MPP, STRIDE, predict_maps
 
 # Both operating points come from the validation tiles: see training/calibrate.py.
-CENTRE_THRESHOLD = 0.3
-EPITHELIAL_OFFSET = 0.5
+CENTRE_THRESHOLD = 0.24
+EPITHELIAL_OFFSET = 0.06
 
-MIN_SEPARATION_UM = 3.0
+MIN_SEPARATION_UM = 2.5
 NEIGHBOURHOOD_UM = 12.0
 CORE_RADIUS_UM = 2.0
 
@@ -77,10 +77,9 @@ def to_pixels_of(
     nuclei: pd.DataFrame, shape: tuple[int, ...], target: tuple[int, ...]
 ) -> pd.DataFrame:
     """Move nuclei from an image of ``shape`` to the same image at the size ``target``."""
-    y, x = (
-        ((nuclei[name] + 0.5) * (target[axis] / shape[axis]) - 0.5).clip(0, target[axis] - 1)
-        for axis, name in enumerate("yx")
-    )
+    zoom = np.divide(target[:2], shape[:2])
+    moved = (nuclei[["y", "x"]].to_numpy() + 0.5) * zoom - 0.5
+    y, x = np.clip(moved, 0, np.subtract(target[:2], 1)).astype(np.float32).T
     return nuclei.assign(x=x, y=y)
 
 
@@ -92,7 +91,7 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float32]:
 def _peaks(
     centre: NDArray[np.float32], threshold: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    smooth = cv2.GaussianBlur(centre, (0, 0), 0.7)
+    smooth = cv2.GaussianBlur(centre, (0, 0), 0.5)
     reach = MIN_SEPARATION_UM / (MPP * STRIDE)
     highest = cv2.dilate(smooth, _disc(reach).astype(np.uint8))
     rows, columns = np.nonzero((smooth >= highest) & (smooth > threshold))

@@ -9,7 +9,7 @@ MIN_NUCLEI = 100
 MAX_ENTROPY = 1.25
 MAX_BLURRED_SHARE = 0.2
 MAX_FOLDED_SHARE = 0.03
-MAX_MPP = 0.8
+MAX_MPP = 1.0
 
 
 def quality_reasons(*, blurred_share: float, folded_share: float, mpp: float) -> list[str]:

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.pipeline import Measurement
-from arrayscore.tissue.score.network import MPP
 
 VIEW, THUMBNAIL, OVERLAY = ENDINGS = (".jpg", "-small.jpg", ".svg")
 MAX_VIEW_PX, THUMBNAIL_PX = 4000, 400
@@ -15,8 +14,8 @@ COLOURS = {"positive": "#f0202e", "negative": "#0b4fff", "other": "#e8a800"}
 
 
 def draw_pictures(rgb: NDArray[np.uint8], spot: Measurement) -> dict[str, bytes]:
-    """Return the content of each picture by its file ending."""
-    view = resample(rgb, 1, max(1, MPP / spot.mpp, max(rgb.shape) / MAX_VIEW_PX))
+    """Return the content of each picture by its file ending, given the spot at any size."""
+    view = resample(rgb, 1, max(1, max(rgb.shape) / MAX_VIEW_PX))
     thumbnail = resample(view, 1, max(1, max(view.shape) / THUMBNAIL_PX))
     return {VIEW: _jpeg(view), THUMBNAIL: _jpeg(thumbnail), OVERLAY: _overlay(spot)}
 
