@@ -1,0 +1,20 @@
+"""Print the measured figures: ``python -m benchmarks [accuracy] [referral] [speed]``."""
+
+import sys
+
+from benchmarks import accuracy, data, peer, referral, speed
+
+TABLES = {"accuracy": accuracy.table, "referral": referral.table, "speed": speed.table}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(TABLES)
+    if not set(names) <= set(TABLES):
+        sys.exit(__doc__)
+    if not data.DATA.is_dir():
+        sys.exit(f"{data.DATA}: no such folder; set ARRAYSCORE_DATA to the public data sets")
+    if not peer.INSTALLED:
+        print("HistomicsTK is not installed, so its figures are left out.", file=sys.stderr)
+    for name in names:
+        table = TABLES[name]().reset_index()
+        lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+        print(f"## {name.title()}\n", *(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
