@@ -1,0 +1,64 @@
+import csv
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+from arrayscore.simulate.spots import draw_spot
+from arrayscore.tissue.score.nuclei import with_calls
+from benchmarks.data import DATA
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not DATA.is_dir():
+        pytest.skip("the public data sets are not at ARRAYSCORE_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def spot():
+    """A small simulated spot, drawn once for each set of options."""
+    return cache(lambda **options: draw_spot(**{"diameter_um": 260, "epithelium": 0.8, **options}))
+
+
+@pytest.fixture
+def save(tmp_path, spot):
+    """Write a simulated spot under the test's folder."""
+
+    def write(name, **options):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(spot(**options).rgb).save(path, compress_level=1)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def table():
+    """The rows of a study's spots.csv, as text, by slide and spot."""
+
+    def read(study):
+        with (study / "spots.csv").open(encoding="utf-8", newline="") as file:
+            return {f"{row['slide']}/{row['spot']}": row for row in csv.DictReader(file)}
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def nuclei():
+    """A table of nuclei from groups of (count, p_epithelial, p_positive, dab)."""
+
+    def build(*groups):
+        values = np.repeat([group[1:] for group in groups], [group[0] for group in groups], axis=0)
+        frame = pd.DataFrame(values, columns=["p_epithelial", "p_positive", "dab"], dtype="float32")
+        return with_calls(frame.assign(x=0.0, y=0.0))
+
+    return build

@@ -1,0 +1,57 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from arrayscore.tissue import score_spots
+
+MARKUP = "<img src=x onerror=alert(1)><!--<script>"
+
+
+@pytest.fixture
+def page(tmp_path, save):
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        pytest.skip("chromium is not on PATH")
+    save("in/A1.png", percent=100), save("in/A2.png", kind="empty"), save("in/A3.png", percent=10)
+    (tmp_path / "in/A4.jpg").write_text("x")
+    study = tmp_path / ("study" if os.name == "nt" else MARKUP)
+    score_spots(tmp_path / "in", study, mpp=0.5, marker="er", block=f"</script>{MARKUP}", workers=1)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        problems = []
+        for event in ("pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda detail: problems.append(detail))
+        page.on(
+            "request", lambda request: request.url.startswith("file:") or problems.append(request)
+        )
+        page.goto((study / "report.html").as_uri())
+        yield page
+        assert problems == []
+
+
+def test_the_gallery_sorts_and_filters(page):
+    names = page.locator(".card .name")
+    expect(names).to_have_text(["A3", "A4", "A1", "A2"])
+    page.select_option("#sort", "-percent_positive")
+    expect(names).to_have_text(["A1", "A3", "A2", "A4"])
+    page.click("[data-show=referred]")
+    expect(names).to_have_text(["A3", "A4"])
+    page.fill("#search", "damaged")
+    expect(names).to_have_text(["A4"])
+    expect(page.locator(".card")).to_contain_text(f"block </script>{MARKUP}")
+
+
+def test_the_viewer_works_by_keyboard(page):
+    page.click(".card")
+    expect(page.locator("#details")).to_contain_text("crosses the cut-off")
+    for layer in page.locator("#canvas img").all():
+        assert layer.evaluate("async image => (await image.decode(), image.naturalWidth)") > 0
+    width = page.locator("#canvas").bounding_box()["width"]
+    page.keyboard.press("+")
+    assert page.locator("#canvas").bounding_box()["width"] == pytest.approx(1.5 * width, abs=1)
+    page.keyboard.press("n")
+    expect(page.locator("#canvas .overlay")).to_be_hidden()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#name")).to_have_text("A4")

@@ -1,0 +1,94 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arrayscore.errors import InputError
+from arrayscore.tissue.study.identity import Known, recognise
+from arrayscore.tissue.study.report import write_outputs
+from arrayscore.tissue.study.store import open_study
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+def execute(folder, script):
+    with closing(sqlite3.connect(folder / "study.sqlite")) as database:
+        database.executescript(script)
+
+
+@pytest.fixture
+def version_1(tmp_path):
+    execute(tmp_path, (FIXTURES / "study-v1.sql").read_text(encoding="utf-8"))
+    return tmp_path
+
+
+def test_format_1_opens_whole(version_1, table):
+    with open_study(version_1) as study:
+        write_outputs(study)
+    rows = table(version_1)
+    assert [row["status"] for row in rows.values()] == ["scored", "missing", "failed"]
+    first = rows["simulated/A1"]
+    assert (first["marker"], first["block"], first["cutoff"]) == ("er", "B1", "20.0")
+    assert (first["nuclei"], first["epithelial_nuclei"], first["positive_nuclei"]) == (
+        "41",
+        "41",
+        "19",
+    )
+
+
+@pytest.mark.parametrize("change", ["DELETE FROM decisions", "UPDATE decisions SET reader = 'x'"])
+def test_decisions_are_append_only(version_1, change):
+    execute(
+        version_1,
+        "INSERT INTO decisions (spot_id, reader, time, sitting, blind) VALUES (1, 'r', 't', "
+        "'s', 0)",
+    )
+    with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+        execute(version_1, change)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [("PRAGMA user_version = 99", "newer"), ("PRAGMA application_id = 0", "not an arrayscore")],
+)
+def test_other_databases_are_refused_untouched(version_1, script, words):
+    execute(version_1, script)
+    before = (version_1 / "study.sqlite").read_bytes()
+    with pytest.raises(InputError, match=words), open_study(version_1):
+        pass
+    assert (version_1 / "study.sqlite").read_bytes() == before
+
+
+def test_a_damaged_store_is_named(version_1):
+    path = version_1 / "study.sqlite"
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(InputError, match=r"study\.sqlite.*backup"), open_study(version_1):
+        pass
+
+
+def test_one_writer_at_a_time(version_1):
+    with (
+        open_study(version_1),
+        pytest.raises(InputError, match="another run"),
+        open_study(version_1),
+    ):
+        pass
+
+
+FOLDERS = st.dictionaries(st.sampled_from("abcde"), st.sampled_from("XYZ"))
+
+
+@given(FOLDERS, FOLDERS)
+def test_a_spot_is_only_ever_recognised_once_and_by_its_own_bytes(before, after):
+    known = [
+        Known(index, path, digest, True) for index, (path, digest) in enumerate(before.items())
+    ]
+    found = recognise(after, known, after.__contains__)
+    assert len(set(found.values())) == len(found)
+    assert all(known[index].fingerprint == after[path] for path, index in found.items())
+    assert all(
+        found[spot.path] == spot.id for spot in known if after.get(spot.path) == spot.fingerprint
+    )

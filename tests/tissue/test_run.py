@@ -1,0 +1,174 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from PIL import Image
+
+from arrayscore.errors import InputError
+from arrayscore.tissue import score_spots
+from arrayscore.tissue.study import rows, store
+
+
+@pytest.fixture
+def run(tmp_path):
+    def score(inputs="in", study="study", **options):
+        return score_spots(
+            tmp_path / inputs,
+            tmp_path / study,
+            **{"mpp": 0.5, "marker": "er", "workers": 1, **options},
+        )
+
+    return score
+
+
+def test_a_second_run_repeats_nothing(tmp_path, save, run):
+    save("in/A1.png", percent=50)
+    assert run().analysed == 1
+    first = (tmp_path / "study/spots.csv").read_bytes()
+    assert run().analysed == 0
+    assert (tmp_path / "study/spots.csv").read_bytes() == first
+    save("in/A2.png")
+    again = run()
+    assert (again.analysed, again.reused) == (1, 1)
+
+
+def test_an_interrupted_run_resumes_to_the_table_of_a_parallel_one(tmp_path, save, run):
+    def interrupt(done, _):
+        if done == 1:
+            raise KeyboardInterrupt
+
+    for percent in (0, 50, 100):
+        save(f"in/{percent}.png", percent=percent)
+    with pytest.raises(KeyboardInterrupt):
+        run(progress=interrupt)
+    assert run().analysed == 2
+    run(study="other", workers=2)
+    assert (tmp_path / "study/spots.csv").read_bytes() == (
+        tmp_path / "other/spots.csv"
+    ).read_bytes()
+
+
+def test_a_changed_image_replaces_its_row_and_can_come_back(save, run):
+    save("in/A1.png")
+    run()
+    save("in/A1.png", percent=100)
+    assert run().spots.marker_status.tolist() == ["positive"]
+    save("in/A1.png")
+    back = run()
+    assert (back.analysed, back.spots.marker_status.tolist()) == (0, ["negative"])
+
+
+def test_results_follow_the_pixels_when_names_are_swapped(save, run):
+    save("in/A1.png"), save("in/A2.png", percent=100)
+    run()
+    save("in/A2.png"), save("in/A1.png", percent=100)
+    swapped = run()
+    assert (swapped.analysed, swapped.spots.marker_status.tolist()) == (0, ["positive", "negative"])
+
+
+def test_another_pixel_size_is_analysed_afresh(save, run):
+    save("in/A1.png")
+    first, second = run().spots, run(mpp=0.6).spots
+    assert second.tissue_mm2[0] == pytest.approx(first.tissue_mm2[0] * 1.44, rel=0.05)
+    assert run().spots.equals(first)
+
+
+def test_results_of_another_model_are_redone_or_flagged(save, run, monkeypatch):
+    save("in/A1.png", percent=100), save("old/A1.png", percent=50)
+    run(), run("old")
+    for module in (store, rows):
+        monkeypatch.setattr(module, "weights_fingerprint", lambda: "newer")
+    outcome = run()
+    assert outcome.analysed == 1
+    assert ["another model" in reason for reason in outcome.spots.reason] == [False, True]
+
+
+def test_a_new_cutoff_needs_no_analysis_and_covers_the_marker(save, run):
+    save("in/A1.png", percent=50), save("more/A1.png", percent=40)
+    run(), run("more")
+    outcome = run(cutoff=80)
+    assert (outcome.analysed, outcome.spots.marker_status.tolist()) == (0, ["negative"] * 2)
+    assert "cut-off of 80%" in outcome.notices[0]
+
+
+def test_the_same_name_in_two_folders_is_two_spots(tmp_path, save, run, table):
+    save("in/ER/A1.png", percent=100), save("in/PR/A1.png")
+    run("in/ER"), run("in/PR", marker="PR")
+    found = {
+        key: (row["marker"], row["marker_status"]) for key, row in table(tmp_path / "study").items()
+    }
+    assert found == {"ER/A1": ("er", "positive"), "PR/A1": ("pr", "negative")}
+
+
+def test_files_of_one_folder_can_have_different_markers(save, run):
+    save("in/a.png"), save("in/b.png", percent=50)
+    run("in/a.png")
+    assert run("in/b.png", marker="Ki-67").spots.marker.tolist() == ["er", "ki67"]
+
+
+def test_copies_stay_two_spots_and_are_flagged(save, run):
+    save("in/a.png", percent=100), save("in/b.png", percent=100)
+    spots = run().spots
+    assert spots.duplicate_of.tolist() == ["in/b.png", "in/a.png"]
+    assert spots.refer.all()
+
+
+def test_a_study_moves_with_its_images_and_stores_no_absolute_path(tmp_path, save, run):
+    save("first/in/A1.png")
+    run("first/in", "first/study")
+    shutil.move(tmp_path / "first", tmp_path / "second é")
+    assert run("second é/in", "second é/study").reused == 1
+    with closing(sqlite3.connect(tmp_path / "second é/study/study.sqlite")) as database:
+        assert database.execute("SELECT path FROM spots").fetchall() == [("../in/A1.png",)]
+
+
+def test_clutter_and_the_studys_own_pictures_are_not_spots(tmp_path, save, run):
+    save("in/A1.PNG")
+    for name in ("Thumbs.db", ".DS_Store", "._A1.PNG", "notes.txt"):
+        (tmp_path / "in" / name).write_text("x")
+    run(study="in/study")
+    assert run(study="in/study").spots.spot.tolist() == ["A1"]
+
+
+def test_lost_pictures_are_drawn_again(tmp_path, save, run):
+    save("in/A1.png")
+    run()
+    shutil.rmtree(tmp_path / "study/pictures")
+    run()
+    assert len(list((tmp_path / "study/pictures").iterdir())) == 3
+
+
+def test_a_failed_row_goes_with_its_file_but_a_score_stays(tmp_path, save, run):
+    good = save("in/A1.png")
+    save("in/A3.png", percent=50)
+    (tmp_path / "in/A2.jpg").write_text("x")
+    assert run().spots.status.tolist() == ["scored", "failed", "scored"]
+    (tmp_path / "in/A2.jpg").unlink()
+    good.unlink()
+    assert run().spots.spot.tolist() == ["A1", "A3"]
+
+
+def test_only_files_that_record_a_credible_size_are_scored_without_one(tmp_path, spot, run):
+    (tmp_path / "in").mkdir()
+    for name, dpi in (("a.tif", 50800), ("b.tif", 72)):
+        Image.fromarray(spot().rgb).save(tmp_path / "in" / name, dpi=(dpi, dpi))
+    spots = run(mpp=None).spots
+    assert (spots.status.tolist(), spots.mpp[0]) == (["scored", "failed"], 0.5)
+    assert "--mpp" in spots.reason[1]
+
+
+def test_added_files_do_not_shift_a_scale_taken_from_the_diameter(save, run):
+    save("in/a.png")
+    run(mpp=None, spot_diameter=0.26)
+    save("in/b.png", diameter_um=275)
+    outcome = run(mpp=None, spot_diameter=0.26)
+    assert (outcome.reused, outcome.spots.mpp.nunique()) == (1, 1)
+
+
+def test_a_strangers_table_is_not_overwritten(tmp_path, save, run):
+    save("in/A1.png")
+    (tmp_path / "in/spots.csv").write_text("mine")
+    with pytest.raises(InputError, match="would be overwritten"):
+        run(study="in")
+    assert (tmp_path / "in/spots.csv").read_text() == "mine"
