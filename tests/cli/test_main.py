@@ -23,7 +23,7 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("in", "--mpp, or the spot's size in mm with --spot-diameter"),
+        ("in", "A1.png: no pixel size is recorded; give the pixel size in µm with --mpp"),
         ("in --mpp 352.8", "--spot-diameter"),
         ("in --mpp 0", "outside the usable"),
         ("in --mpp nan", "outside the usable"),
@@ -64,6 +64,18 @@ def test_the_table_can_be_written_again_without_images(tmp_path, save, command):
     image.unlink(), (tmp_path / "study/spots.csv").unlink()
     assert command("tissue report study")[0] == 0
     assert (tmp_path / "study/spots.csv").read_bytes() == before
+
+
+def test_removed_spots_leave_the_table_and_can_return(tmp_path, save, command, table):
+    save("in/A1.png"), save("in/A2.png", kind="empty")
+    command("tissue score in --mpp 0.5 --workers 1 -o study")
+    assert command("tissue remove study in/A2.png typo")[0] == 2
+    assert command("tissue remove study in/A1.png")[0] == 0
+    assert list(table(tmp_path / "study")) == ["in/A2"]
+    assert command("tissue remove study in")[0] == 0
+    assert table(tmp_path / "study") == {}
+    command("tissue score in --mpp 0.5 -o study")
+    assert len(table(tmp_path / "study")) == 2
 
 
 def test_help_loads_nothing_heavy():

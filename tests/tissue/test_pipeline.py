@@ -99,3 +99,12 @@ def test_faults_in_real_spots_are_found(data):
         (referral.folded(cases), "Folds"),
     ):
         assert all(words in " ".join(result(case.rgb, case.mpp).reasons) for case in faulty)
+
+
+def test_swapped_colours_are_not_a_confident_positive(data):
+    for case in list(sets.spots("ki67_prostate"))[::5]:
+        assert result(case.rgb[..., ::-1].copy(), case.mpp).refer
+
+
+def test_a_tiny_field_of_tissue_is_not_an_empty_position(spot):
+    assert result(spot().rgb[300:340, 300:340]).status != "missing"

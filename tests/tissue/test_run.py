@@ -89,7 +89,27 @@ def test_a_new_cutoff_needs_no_analysis_and_covers_the_marker(save, run):
     run(), run("more")
     outcome = run(cutoff=80)
     assert (outcome.analysed, outcome.spots.marker_status.tolist()) == (0, ["negative"] * 2)
-    assert "cut-off of 80%" in outcome.notices[0]
+    kept = run("more")
+    assert kept.spots.equals(outcome.spots)
+    assert "cut-off of 80%" in kept.notices[0]
+    assert run(cutoff="guideline").spots.marker_status.tolist() == ["positive"] * 2
+
+
+def test_a_block_is_remembered_and_a_changed_marker_is_announced(save, run):
+    save("in/A1.png")
+    run(block="B1")
+    outcome = run(marker="pr")
+    assert outcome.spots.block.tolist() == ["B1"]
+    assert ["another marker" in notice for notice in outcome.notices] == [True]
+
+
+def test_an_export_in_another_format_is_never_counted_twice_unnoticed(save, run):
+    old = save("in/A1.png", percent=100)
+    run()
+    save("in/A1.tif", percent=100)
+    assert all("Duplicate name" in reason for reason in run().spots.reason)
+    old.unlink()
+    assert run().spots[["image", "refer"]].values.tolist() == [["../in/A1.tif", False]]
 
 
 def test_the_same_name_in_two_folders_is_two_spots(tmp_path, save, run, table):

@@ -13,7 +13,15 @@ app = typer.Typer(help="Tissue microarrays stained with DAB.", no_args_is_help=T
 Workers = Annotated[
     int | None, Option(min=1, metavar="N", help="Processes to use; all cores by default.")
 ]
+StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="A study folder.")]
 MAX_LINES = 10
+
+
+def _number_or_word(text: str | None) -> float | str | None:
+    try:
+        return None if text is None else float(text.removesuffix("%"))
+    except ValueError:
+        return text
 
 
 @app.command()
@@ -35,8 +43,11 @@ def score(
         float | None, Option(metavar="MM", help="Work out the pixel size from the spots' diameter.")
     ] = None,
     cutoff: Annotated[
-        float | None,
-        Option(metavar="PERCENT", help="Your own cut-off for this marker, study-wide."),
+        str | None,
+        Option(
+            metavar="PERCENT|guideline",
+            help="Your own cut-off for this marker; the study keeps it.",
+        ),
     ] = None,
     block: Annotated[
         str | None, Option(metavar="NAME", help="The block that these spots come from.")
@@ -56,7 +67,7 @@ def score(
             marker=marker,
             mpp=mpp,
             spot_diameter=spot_diameter,
-            cutoff=cutoff,
+            cutoff=_number_or_word(cutoff),
             block=block,
             workers=workers,
             progress=progress,
@@ -72,10 +83,25 @@ def score(
 
 
 @app.command()
-def report(study: Annotated[Path, Argument(metavar="STUDY", help="A study folder.")]) -> None:
+def report(study: StudyFolder) -> None:
     """Write spots.csv and report.html again from a study. Needs no images."""
     from arrayscore.tissue.study.report import tally, write_outputs
     from arrayscore.tissue.study.store import open_study
 
     with open_study(study) as store:
         summarise(tally(write_outputs(store)), study)
+
+
+@app.command()
+def remove(
+    study: StudyFolder,
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Images or folders, as they were scored.")
+    ],
+) -> None:
+    """Drop spots from a study's table and report. Scoring them again brings them back."""
+    from arrayscore.tissue.study.store import open_study
+
+    with open_study(study) as store:
+        print(f"Removed {store.remove(inputs)}.")
+    report(study)

@@ -16,7 +16,12 @@ from arrayscore.learning.referral import entropy
 from arrayscore.tissue.classify.rules import classify_spot
 from arrayscore.tissue.images.focus import blurred_share
 from arrayscore.tissue.images.glass import COARSE_MPP, white_balance
-from arrayscore.tissue.images.modality import Modality, brightfield_modality, is_fluorescence
+from arrayscore.tissue.images.modality import (
+    Modality,
+    brightfield_modality,
+    brown_share,
+    is_fluorescence,
+)
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.images.section import find_section
 from arrayscore.tissue.score import referral
@@ -50,6 +55,7 @@ class Measurement:
     fat_share: float = 0.0
     blurred_share: float = 0.0
     folded_share: float = 0.0
+    brown_share: float = 0.0
     nuclei: pd.DataFrame = field(default_factory=_no_nuclei)
 
 
@@ -102,6 +108,7 @@ def measure_resampled(
         fat_share=float(section.fat[section.outline].mean()),
         blurred_share=blurred_share(image, section.stained, mpp=MPP),
         folded_share=float(folded[section.stained | section.fat].mean()),
+        brown_share=brown_share(small[section.stained]),
         nuclei=to_pixels_of(nuclei[usable].reset_index(drop=True), image.shape, shape),
     )
 
@@ -144,5 +151,6 @@ def assess(spot: Measurement, status: Scale | None = None) -> Assessment:
         "percent_positive_all_nuclei": 100 * float(nuclei.positive.mean()),
         **{f"{name}_entropy": float(entropy(list(p.values()))) for name, p in posteriors.items()},
     }
+    reasons += referral.stain_reasons(values, spot.brown_share)
     reasons += referral.score_reasons(len(counted), (low, high), posteriors, status)
     return Assessment("scored", "epithelial", bool(reasons), reasons, values, posteriors)

@@ -22,6 +22,7 @@ from arrayscore.tissue.score.scales import MARKERS
 from arrayscore.tissue.study.pictures import ENDINGS, draw_pictures
 from arrayscore.tissue.study.report import tally, write_outputs
 from arrayscore.tissue.study.rows import COLUMNS
+from arrayscore.tissue.study.settings import changes, inherit
 from arrayscore.tissue.study.store import (
     SpotFile,
     Study,
@@ -61,7 +62,7 @@ def score_spots(
     marker: str | None = None,
     mpp: float | None = None,
     spot_diameter: float | None = None,
-    cutoff: float | None = None,
+    cutoff: float | str | None = None,
     block: str | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -77,9 +78,11 @@ def score_spots(
         raise InputError("--mpp and --spot-diameter both set the scale; give only one")
     if mpp is not None:
         mpp = float(check_mpp(mpp, "--mpp"))
-    if cutoff is not None and not 0 < cutoff < 100:
+    is_percent = isinstance(cutoff, int | float) and 0 < cutoff < 100
+    if not is_percent and cutoff not in (None, "guideline"):
         raise InputError(
-            f"--cutoff: {cutoff:g} is not a percentage between 0 and 100; give one such as 20"
+            f"--cutoff: {cutoff!r} is not a percentage between 0 and 100; give one such as 20, "
+            "or guideline"
         )
     given = [inputs] if isinstance(inputs, str | Path) else inputs
     paths, unread = find_images([Path(path) for path in given], skip=is_pictures_folder)
@@ -88,20 +91,15 @@ def score_spots(
     files = [replace(file, marker=marker, block=block) for file in files]
 
     with open_study(Path(study), create=True) as store:
-        if spot_diameter is not None:
-            files = _with_steady_scale(store, files, spot_diameter)
-            sizes = {file.path.parent: file.mpp for file in files}
-            notices += [
-                f"{folder}: {size} µm a pixel, from the spots' diameter"
-                for folder, size in sizes.items()
-            ]
-        notices += _changes(store, files, marker, cutoff)
-        ids, replaced = store.enter(files)
-        if replaced:
+        files = inherit(store, files)
+        ids, remarks = _enter(store, files)
+        notices += remarks
+        if cutoff is not None:
+            store.set_cutoff(marker, None if isinstance(cutoff, str) else cutoff)
+        if own := store.cutoffs().get(marker):
             notices.append(
-                f"{replaced} image(s) changed since the last run; their old results left the table"
+                f"all {marker or 'unmarked'} spots in this study use your cut-off of {own:g}%"
             )
-        store.set_cutoff(marker, cutoff)
 
         tasks = []
         for file, (spot_id, run_id) in zip(files, ids, strict=True):
@@ -162,30 +160,26 @@ def _survey(
     return files, problems
 
 
-def _with_steady_scale(store: Study, files: Sequence[SpotFile], diameter: float) -> list[SpotFile]:
-    """Keep a folder's earlier pixel size when added files only nudge the estimate."""
-    steady = []
-    for file in files:
-        earlier = store.earlier_mpp(file.path.parent, diameter)
-        close = earlier and file.mpp and abs(file.mpp / earlier - 1) < 0.1
-        steady.append(replace(file, mpp=earlier) if close else file)
-    return steady
-
-
-def _changes(
-    store: Study, files: Sequence[SpotFile], marker: str | None, cutoff: float | None
-) -> list[str]:
-    """Say what this run alters in rows that the study already has."""
-    notices = []
-    spots, paths = store.spots(), {store.relative(file.path) for file in files}
-    if moved := sum(
-        spot["path"] in paths and spot["marker"] not in (None, marker) for spot in spots
-    ):
-        notices.append(f"{moved} spot(s) had another marker, and now have {marker or 'none'}")
-    if store.cutoffs().get(marker) != cutoff and any(spot["marker"] == marker for spot in spots):
-        rule = "no cut-off of your own" if cutoff is None else f"a cut-off of {cutoff:g}%"
-        notices.append(f"every {marker or 'unmarked'} spot in the study now has {rule}")
-    return notices
+def _enter(store: Study, files: Sequence[SpotFile]) -> tuple[list[tuple[int, int]], list[str]]:
+    """Enter files in the study. Returns their spot and run ids, and what the user should know."""
+    sizes = {file.path.parent: file.mpp for file in files if file.spot_diameter_mm and file.mpp}
+    notices = [
+        f"{folder}: {size} µm a pixel, from the spots' diameter" for folder, size in sizes.items()
+    ]
+    notices += changes(store, files)
+    ids, replaced = store.enter(files)
+    if replaced:
+        notices.append(
+            f"{replaced} image(s) changed since the last run; their old results left the table"
+        )
+    if gone := [
+        path for spot in store.spots() if not (path := store.absolute(spot["path"])).exists()
+    ]:
+        notices.append(
+            f"{len(gone)} row(s) stay though their image is gone, such as {gone[0]}; "
+            "'arrayscore tissue remove' drops rows"
+        )
+    return ids, notices
 
 
 def _is_done(store: Study, spot_id: int, run_id: int) -> bool:
@@ -210,8 +204,8 @@ def _collect(
             progress(done, len(tasks))
     except BrokenExecutor as error:
         raise InputError(
-            f"{store.folder}: a worker process died, perhaps for lack of memory; finished spots "
-            "are kept, so run again with fewer --workers"
+            f"{store.folder}: a worker process died; finished spots are kept. Run again with fewer "
+            "--workers if memory is short; a script needs the __main__ guard"
         ) from error
     return failures
 

@@ -23,11 +23,20 @@ def test_white_balance_removes_the_tint_of_glass(spot, tint):
 
 
 @pytest.mark.parametrize("padding", [0, 255])
-def test_padding_is_not_taken_for_glass(spot, padding):
-    rgb = (spot().rgb * 0.9).astype(np.uint8)
-    padded = np.pad(rgb, ((0, 200), (0, 0), (0, 0)), constant_values=padding)
+@pytest.mark.parametrize("tint", [0.9, (0.96, 0.9, 0.76)])
+@pytest.mark.parametrize("kind", ["epithelial", "empty"])
+@pytest.mark.parametrize("area", [np.s_[-200:], np.s_[-200:, :300]])
+def test_padding_is_not_taken_for_glass(spot, padding, tint, kind, area):
+    rgb = (spot(kind=kind).rgb * tint).astype(np.uint8)
+    padded = np.pad(rgb, ((0, 200), (0, 0), (0, 0)), mode="edge")
+    padded[area] = padding
     assert glass_colour(padded, mpp=0.5) == pytest.approx(glass_colour(rgb, mpp=0.5), abs=1)
-    assert (white_balance(padded, mpp=0.5)[-200:] == 255).all()
+    assert (white_balance(padded, mpp=0.5)[area] == 255).all()
+
+
+def test_clipped_glass_is_white(spot):
+    bright = np.clip(spot(kind="stroma").rgb * 1.1, 0, 255).astype(np.uint8)
+    assert glass_colour(bright, mpp=0.5).tolist() == [255] * 3
 
 
 def test_black_nuclei_at_the_edge_are_not_padding(spot):

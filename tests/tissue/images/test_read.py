@@ -109,3 +109,31 @@ def test_stacks_and_other_channels_are_not_taken_for_colour(tmp_path):
 def test_recorded_pixel_size(tmp_path, options, expected):
     tifffile.imwrite(tmp_path / "a.tif", RGB, **options)
     assert recorded_mpp(tmp_path / "a.tif") == pytest.approx(expected)
+
+
+def test_pixels_that_are_not_square_are_refused(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.tif", dpi=(50800, 25400))
+    with pytest.raises(InputError, match="not square"):
+        recorded_mpp(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"),
+    [("L", {}), ("CMYK", {}), ("RGB", {"progressive": True}), ("RGB", {"subsampling": 1})],
+)
+def test_jpeg_forms_match_pillow(tmp_path, mode, options):
+    Image.fromarray(RGB).convert(mode).save(tmp_path / "a.jpg", **options)
+    with Image.open(tmp_path / "a.jpg") as image:
+        expected = np.asarray(image.convert("RGB"), int)
+    assert np.abs(read_rgb(tmp_path / "a.jpg") - expected).max() <= 1
+
+
+def test_a_jpeg_with_a_hole_is_refused_but_one_with_a_padded_header_is_read(tmp_path, spot):
+    path = tmp_path / "a.jpg"
+    Image.fromarray(spot().rgb).save(path)
+    content, pixels = path.read_bytes(), read_rgb(path)
+    path.write_bytes(content.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1))
+    np.testing.assert_array_equal(read_rgb(path), pixels)
+    path.write_bytes(content[:9000] + bytes(4096) + content[13096:])
+    with pytest.raises(InputError, match="damaged"):
+        read_rgb(path)

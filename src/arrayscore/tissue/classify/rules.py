@@ -28,7 +28,7 @@ def classify_spot(nuclei: pd.DataFrame, *, tissue_mm2: float, fat_share: float) 
     total, called = len(nuclei), int(nuclei.epithelial.sum())
     sure = int((nuclei.p_epithelial > SURE).sum())
     cellular = total >= max(MANY, CELLULAR_PER_MM2 * tissue_mm2)
-    unsure = f"Cell type is doubtful: only {sure} of {total} nuclei are plainly epithelial"
+    unsure = f"Cell type is doubtful: {called} of {total} nuclei look epithelial, {sure} clearly so"
     # Scattered tumour cells pass for stroma, and their stain may be all that gives them away.
     brown = int(nuclei.positive.sum())
     outside = int((nuclei.positive & ~nuclei.epithelial).sum())
@@ -46,5 +46,5 @@ def classify_spot(nuclei: pd.DataFrame, *, tissue_mm2: float, fat_share: float) 
     if cellular:
         return Verdict("invalid", unsure)
     if sure >= FEW / 2 or called >= max(FEW / 2, MIN_CALLED_SHARE * total):
-        doubt = f"Too few nuclei to score: about {called} may be epithelial"
+        doubt = f"Too few nuclei look epithelial to call it epithelium: {called}"
     return Verdict("fat" if fat_share >= MIN_FAT_SHARE else "stroma", doubt)

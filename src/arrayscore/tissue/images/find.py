@@ -51,7 +51,7 @@ def find_images(
             f"{others[0]}: whole slides and {others[0].suffix} files are not read; {REMEDY}"
         )
     if not images:
-        raise InputError(f"{inputs[0] if inputs else 'input'}: is not a spot image; {REMEDY}")
+        raise InputError(f"{inputs[0] if inputs else 'INPUT'}: no spot image was given; {REMEDY}")
     for image in images:
         try:
             str(image).encode()

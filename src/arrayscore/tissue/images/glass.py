@@ -10,7 +10,9 @@ from scipy import ndimage
 from arrayscore.tissue.images.scale import resample
 
 COARSE_MPP = 2.0
-MAX_TINT = 0.08  # with no glass in view, a stronger tint is taken for stain
+# With no glass in view, a stronger tint is taken for stain. Lamps and mountants turn yellow, so
+# blue may fall further; taking a real counterstain away would leave everything brown.
+MAX_TINT = np.array([0.08, 0.12, 0.25])
 
 
 def unscanned(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.bool_]:
@@ -29,16 +31,16 @@ def unscanned(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.bool_]:
 
 def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
     """Estimate the RGB of bare glass, or of the clearest gaps where no glass is in view."""
-    small = resample(rgb, mpp, max(mpp, COARSE_MPP))
+    small = _without_white_margins(resample(rgb, mpp, max(mpp, COARSE_MPP)))
     darkest = small.min(axis=2)
     flat = cv2.morphologyEx(darkest, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) <= 5
-    # Pure white is either clipped glass or padding around greyer glass.
+    # Pure white beside tissue is clipped glass; beside something flat and darker it is padding.
     white = darkest >= 254
-    greyer = flat & (darkest < 250) & (darkest > 170) & (np.ptp(small, axis=2) <= 12)
-    if white.mean() > 0.01 and greyer.mean() > 0.1 * (1 - white.mean()):
-        usable = ~ndimage.binary_dilation(white, iterations=3)
-        if (usable & greyer).any():
-            small, darkest, flat = small[usable], darkest[usable], flat[usable]
+    if white.mean() > 0.01:
+        away = cv2.distanceTransform((~white).astype(np.uint8), cv2.DIST_C, 3)
+        beside = (flat & (darkest < 250))[(away > 3) & (away <= 5)]
+        if beside.sum() > 0.3 * beside.size:
+            small, darkest, flat = small[away > 3], darkest[away > 3], flat[away > 3]
     top = np.percentile(darkest, 99.5)
     glass = flat & (darkest >= top - 20)  # sharpening leaves halos that outshine the glass
     if glass.mean() > 0.01:
@@ -47,6 +49,12 @@ def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
     gaps = np.median(small[darkest >= top], axis=0)
     brightest = max(gaps.max(), 200)
     return np.asarray(np.maximum(gaps, brightest * (1 - MAX_TINT)), np.float32)
+
+
+def _without_white_margins(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Crop edges that are pure white, and the row beside each that they bleed into."""
+    x, y, width, height = cv2.boundingRect((rgb.min(axis=2) < 254).astype(np.uint8))
+    return rgb[y + 1 : y + height - 1, x + 1 : x + width - 1] if min(width, height) > 25 else rgb
 
 
 def white_balance(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.uint8]:

@@ -34,3 +34,10 @@ def brightfield_modality(tissue: NDArray[np.uint8]) -> Modality:
     red, green, blue = density.T
     pink = (0.85 * green > np.maximum(red, blue)) & (separate(density)[:, 2] > 0.05 * green)
     return "he" if pink.sum() > 0.2 * len(pink) else "dab"
+
+
+def brown_share(tissue: NDArray[np.uint8]) -> float:
+    """Return how much of the paler half of white-balanced tissue pixels is browner than blue."""
+    lightness = tissue.mean(axis=1)
+    red, _, blue = tissue[lightness >= np.median(lightness)].astype(int).T
+    return float((red > blue + 2).mean())

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from typing import Any
 import cv2
 import imagecodecs
 import numpy as np
+import simplejpeg
 import tifffile
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
@@ -31,6 +33,9 @@ _UM_PER_UNIT = {
     "nm": 1e-3,
     "mm": 1e3,
 }
+
+# Quirks of the header. Stray bytes before a restart or end marker (d0 to d9) mean lost data.
+_HARMLESS_JPEG_WARNING = re.compile(r"Invalid SOS|JFIF|subsampling|bytes before marker 0x(?!d\d)")
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
@@ -82,25 +87,34 @@ def recorded_mpp(path: Path) -> float | None:
     with _decoding(path):
         if _is_tiff(path):
             with tifffile.TiffFile(path) as tiff:
-                return _tiff_mpp(tiff)
-        with Image.open(path) as image:
-            dpi = float(image.info.get("dpi", (0,))[0])
-        return 25400 / dpi if dpi > 0 else None
+                sizes = _tiff_mpp(tiff)
+        else:
+            with Image.open(path) as image:
+                sizes = [25400 / float(dpi) for dpi in image.info.get("dpi", ()) if dpi > 0]
+    if sizes and max(sizes) > 1.05 * min(sizes):
+        raise InputError(
+            f"{path.name}: its pixels are not square; export it again with square pixels"
+        )
+    return sizes[0] if sizes else None
 
 
-def _tiff_mpp(tiff: tifffile.TiffFile) -> float | None:
+def _tiff_mpp(tiff: tifffile.TiffFile) -> list[float]:
     if tiff.ome_metadata:
         images = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
         pixels = (images[0] if isinstance(images, list) else images)["Pixels"]
-        unit = _UM_PER_UNIT.get(pixels.get("PhysicalSizeXUnit", "µm"))
-        if unit and "PhysicalSizeX" in pixels:
-            return float(pixels["PhysicalSizeX"]) * unit
+        sizes = [
+            float(pixels[key]) * unit
+            for key in ("PhysicalSizeX", "PhysicalSizeY")
+            if key in pixels and (unit := _UM_PER_UNIT.get(pixels.get(f"{key}Unit", "µm")))
+        ]
+        if sizes:
+            return sizes
     page = tiff.pages.first
     unit = _UM_PER_UNIT.get((tiff.imagej_metadata or {}).get("unit", ""))
     unit = unit or {2: 25400.0, 3: 10000.0}.get(page.resolutionunit)
-    if unit and "XResolution" in page.tags and page.resolution[0] > 0:
-        return unit / page.resolution[0]
-    return None
+    if not unit or "XResolution" not in page.tags:
+        return []
+    return [unit / resolution for resolution in page.resolution if resolution > 0]
 
 
 def read_rgb(path: Path) -> NDArray[np.uint8]:
@@ -120,15 +134,14 @@ def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
         if image.format == "PNG":  # Pillow would cut 16-bit colour down to its upper byte
             return imagecodecs.png_decode(path.read_bytes()), orientation
-        if image.format == "JPEG":  # a third of the memory that Pillow takes
-            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-            pixels = cv2.imdecode(np.fromfile(path, np.uint8), flags)
-            if pixels is None:
-                raise ValueError("incomplete JPEG")
-            return pixels, orientation
-        return np.asarray(
-            image.convert("RGBA" if image.has_transparency_data else "RGB")
-        ), orientation
+        if image.format in ("JPEG", "MPO"):
+            try:  # strictly: Pillow carries on past lost data, and shifts or bleaches the rest
+                return simplejpeg.decode_jpeg(path.read_bytes(), strict=True), orientation
+            except ValueError as error:
+                if not _HARMLESS_JPEG_WARNING.search(str(error)):
+                    raise
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        return np.asarray(image.convert(mode)), orientation
 
 
 def _read_tiff(path: Path) -> tuple[NDArray[Any], int]:

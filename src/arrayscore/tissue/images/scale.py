@@ -9,7 +9,8 @@ from arrayscore.errors import InputError
 MIN_MPP, MAX_MPP = 0.05, 2.0
 MAX_AREA_MM2 = 25.0
 ASK_FOR_SCALE = (
-    "give the pixel size in µm with --mpp, or the spot's size in mm with --spot-diameter"
+    "give the pixel size in µm with --mpp (about 0.5 at 20x, 0.25 at 40x), "
+    "or the spot's size in mm with --spot-diameter"
 )
 
 

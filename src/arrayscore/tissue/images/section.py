@@ -77,7 +77,7 @@ def _without_strays(outline: Mask, stained: Mask) -> Mask:
     """Drop dust, and pieces of neighbouring spots that reach in from the image's edge."""
     pieces, count = ndimage.label(outline, np.ones((3, 3)))
     area = np.bincount(pieces[stained], minlength=count + 1) * COARSE_MPP**2
-    keep = area >= MIN_FRAGMENT_UM2
+    keep = area >= min(MIN_FRAGMENT_UM2, 0.1 * outline.size * COARSE_MPP**2)
     if _disc(outline) is not None:
         edge = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
         keep[edge] &= area[edge] == area.max()

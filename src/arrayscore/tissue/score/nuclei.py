@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from scipy.special import expit, logit
 
+from arrayscore.errors import InputError
 from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.scale import check_mpp, resample
 from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL, separate
@@ -30,7 +31,8 @@ def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
     Parameters
     ----------
     rgb
-        Array of shape (height, width, 3), 8 bits a channel. It need not be white-balanced.
+        Array of shape (height, width, 3), 8 bits a channel, in the order red, green, blue
+        (``cv2.imread`` gives the reverse). It need not be white-balanced.
     mpp
         Pixel size in µm.
 
@@ -42,7 +44,7 @@ def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
     """
     rgb = np.asarray(rgb)
     if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
-        raise ValueError(
+        raise InputError(
             f"rgb must be uint8 of shape (height, width, 3), not {rgb.dtype} {rgb.shape}"
         )
     image = white_balance(resample(rgb, check_mpp(mpp, "mpp"), MPP), mpp=MPP)

@@ -9,6 +9,7 @@ MIN_NUCLEI = 100
 MAX_ENTROPY = 1.25
 MAX_BLURRED_SHARE = 0.2
 MAX_FOLDED_SHARE = 0.03
+MAX_BROWN_SHARE = 0.85
 MAX_MPP = 1.0
 
 
@@ -24,6 +25,14 @@ def quality_reasons(*, blurred_share: float, folded_share: float, mpp: float) ->
     if folded_share > MAX_FOLDED_SHARE:
         reasons.append(f"Folds: {folded_share:.0%} of the tissue looks folded or covered")
     return reasons
+
+
+def stain_reasons(scores: dict[str, float], brown_share: float) -> list[str]:
+    """Return the doubt about a stain that hardly stands out from brown surroundings."""
+    weak = scores["percent_positive"] >= 1 and scores["quickscore_strength"] == 1
+    if weak and brown_share > MAX_BROWN_SHARE:
+        return ["Weak stain on a brown ground: it may be background, or the colours may be off"]
+    return []
 
 
 def score_reasons(

@@ -10,7 +10,7 @@ from arrayscore.tissue.pipeline import Measurement
 VIEW, THUMBNAIL, OVERLAY = ENDINGS = (".jpg", "-small.jpg", ".svg")
 MAX_VIEW_PX, THUMBNAIL_PX = 4000, 400
 
-COLOURS = {"positive": "#f0202e", "negative": "#0b4fff", "other": "#e8a800"}
+COLOURS = {"positive": "#f0202e", "negative": "#0b4fff", "other": "#00a87e"}
 
 
 def draw_pictures(rgb: NDArray[np.uint8], spot: Measurement) -> dict[str, bytes]:
@@ -26,12 +26,12 @@ def _jpeg(rgb: NDArray[np.uint8]) -> bytes:
 
 
 def _overlay(spot: Measurement) -> bytes:
-    """Draw rings that leave the stain visible, which fill in when shown as a thumbnail."""
+    """Draw rings that leave the stain visible, which become dots when shown small."""
     nuclei = spot.nuclei
     groups = {
         "other": (~nuclei.epithelial, 1.5),
-        "negative": (nuclei.epithelial & ~nuclei.positive, 3),
-        "positive": (nuclei.epithelial & nuclei.positive, 3),
+        "negative": (nuclei.epithelial & ~nuclei.positive, 3.5),
+        "positive": (nuclei.epithelial & nuclei.positive, 3.5),
     }
     paths = []
     for name, (members, radius) in groups.items():
@@ -43,7 +43,9 @@ def _overlay(spot: Measurement) -> bytes:
     width, height = spot.width * spot.mpp, spot.height * spot.mpp
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}">'
-        "<style>path{fill:none;stroke:currentColor;stroke-width:1}"
-        "@media(max-width:450px){path{fill:currentColor;stroke:none;opacity:.85}}</style>"
+        "<style>path{fill:none;stroke:currentColor;"
+        "stroke-width:1.6px;vector-effect:non-scaling-stroke}"
+        f"@media(max-width:{0.8 * width:.0f}px)"
+        "{path{fill:currentColor;stroke:none;opacity:.85}}</style>"
         f"{''.join(paths)}</svg>"
     ).encode()

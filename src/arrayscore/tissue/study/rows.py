@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ def spot_rows(study: Study) -> list[Row]:
     paths = {spot["id"]: study.absolute(spot["path"]) for spot in spots}
     slides = _slide_names(path.parent for path in paths.values())
     names = {key: f"{slides[path.parent]}/{path.name}" for key, path in paths.items()}
+    same_name = Counter(path.with_suffix("") for path in paths.values())
     same_bytes = defaultdict(list)
     for spot in spots:
         same_bytes[spot["fingerprint"]].append(spot["id"])
@@ -52,6 +53,8 @@ def spot_rows(study: Study) -> list[Row]:
             if has_tissue and key != spot["id"]
         ]
         doubts = [f"Duplicate: the same image as {', '.join(twins)}"] if twins else []
+        if same_name[path.with_suffix("")] > 1:
+            doubts.append(f"Duplicate name: {path.name} differs from another only in its ending")
         if (spot["model"], spot["version"]) != (weights_fingerprint(), __version__):
             doubts.append(
                 f"Measured by another model or release ({spot['version']}): score it again"

@@ -42,7 +42,7 @@ CREATE TABLE spots (
     path TEXT NOT NULL,
     slide_id INTEGER NOT NULL REFERENCES slides,
     run_id INTEGER NOT NULL REFERENCES runs,  -- the run whose result the tables show
-    current INTEGER NOT NULL DEFAULT 1  -- 0 once another image has taken its path
+    current INTEGER NOT NULL DEFAULT 1  -- 0 once replaced or removed
 );
 
 CREATE TABLE results (

@@ -3,10 +3,11 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from posixpath import splitext
 from typing import Any
 
 import filelock
@@ -115,25 +116,45 @@ class Study:
         fingerprints = {self.relative(file.path): file.fingerprint for file in files}
         recognised = recognise(fingerprints, known, lambda path: self.absolute(path).exists())
         kept = set(recognised.values())
+        left = [spot for spot in self.spots() if spot["id"] not in kept]
+        gone = {spot["id"] for spot in left if not self.absolute(spot["path"]).exists()}
+        stems = {splitext(path)[0] for path in fingerprints}
+        # A spot is replaced by new bytes at its path, or by an export in another format.
         replaced = [
-            (spot.id,)
-            for spot in known
-            if spot.current and spot.path in fingerprints and spot.id not in kept
+            spot["id"]
+            for spot in left
+            if spot["path"] in fingerprints
+            or (spot["id"] in gone and splitext(spot["path"])[0] in stems)
         ]
+        # A failure has nothing worth keeping once its file has been taken away.
+        failures = [spot["id"] for spot in left if spot["error"] and spot["id"] in gone]
         with self.database:
-            self.database.executemany("UPDATE spots SET current = 0 WHERE id = ?", replaced)
+            self._retire(replaced + failures)
             ids = [self._enter(file, recognised.get(self.relative(file.path))) for file in files]
-            # A failure has nothing worth keeping once its file has been taken away.
-            for spot in self.spots():
-                if (
-                    spot["error"]
-                    and spot["path"] not in fingerprints
-                    and not self.absolute(spot["path"]).exists()
-                ):
-                    self.database.execute(
-                        "UPDATE spots SET current = 0 WHERE id = ?", (spot["id"],)
-                    )
         return ids, len(replaced)
+
+    def remove(self, paths: Sequence[Path]) -> int:
+        """Take the spots at or under ``paths`` out of the tables. Their results stay stored."""
+        spots, chosen = self.spots(), set()
+        for path in paths:
+            places = (path.resolve(), path.parent.resolve() / path.name)
+            found = {
+                spot["id"]
+                for spot in spots
+                if any(map(self.absolute(spot["path"]).is_relative_to, places))
+            }
+            if not found:
+                raise InputError(
+                    f"{path}: no spot of the study comes from here; give an image or folder as "
+                    "it was scored"
+                )
+            chosen |= found
+        with self.database:
+            self._retire(chosen)
+        return len(chosen)
+
+    def _retire(self, ids: Iterable[int]) -> None:
+        self.database.executemany("UPDATE spots SET current = 0 WHERE id = ?", zip(ids))
 
     def _enter(self, file: SpotFile, spot_id: int | None) -> tuple[int, int]:
         slide_id = self._find_or_add(

@@ -15,8 +15,11 @@ function pictures(spot, ending) {
     Object.assign(element("img", className), { loading: "lazy", alt, src: spot.picture + end }));
 }
 
-// Cut, never rounded up: 0.97% must not read as 1.0% beside "negative".
-const percent = (value) => (value > 0 && value < 0.1 ? "<0.1" : (Math.floor(value * 10 + 1e-6) / 10).toFixed(1));
+// 0.97% must not read as 1.0% beside "negative", nor 5.04% as 5.0% beside "indeterminate".
+function percent(value) {
+  const looksWhole = value.toFixed(1).endsWith(".0") && !Number.isInteger(value);
+  return value.toFixed(looksWhole ? 2 : 1);
+}
 
 const origin = (spot) =>
   [...new Set([spot.slide, spot.block && `block ${spot.block}`, markers[spot.marker]])].filter(Boolean).join(" · ");
@@ -30,7 +33,7 @@ function outcome(spot) {
 function headline(spot) {
   const line = element("div", "headline", element("b", "", outcome(spot)));
   if (spot.status !== "scored") return [line];
-  line.append(element("span", "soft", `${percent(spot.percent_low)}–${percent(spot.percent_high)}`));
+  line.append(element("span", "soft", `${spot.percent_low.toFixed(1)}–${spot.percent_high.toFixed(1)}`));
   if (spot.marker_status) line.append(element("span", `status ${spot.marker_status}`, spot.marker_status));
   const [interval, mark] = [element("i", ""), element("b", "")];
   interval.style.cssText = `left: ${spot.percent_low}%; right: ${100 - spot.percent_high}%`;

@@ -3,14 +3,22 @@ const PAGE_SIZE = 60;
 const gallery = { show: "all", page: 0 };
 const tiles = document.querySelectorAll("[data-show]");
 
+// What the menu can narrow the gallery to: each kind's name for a spot, if it has one.
+const groups = {
+  Marker: (spot) => markers[spot.marker],
+  Status: (spot) => spot.marker_status && `${markers[spot.marker] ?? ""} ${spot.marker_status}`,
+  Class: (spot) => spot.tissue_class,
+  Block: (spot) => spot.block,
+  Slide: (spot) => spot.slide,
+};
+
 function chosenSpots() {
   const words = byId("search").value.trim().toLowerCase();
-  const slide = byId("slide").value;
+  const [option] = byId("group").selectedOptions;
   const list = spots.filter((spot) =>
     (gallery.show === "all" || gallery.show === spot.status || (gallery.show === "referred" && spot.refer))
-    && (!slide || spot.slide === slide)
-    && [spot.spot, origin(spot), spot.tissue_class, spot.marker_status, ...spot.reasons]
-      .join(" ").toLowerCase().includes(words));
+    && (!option.value || groups[option.parentNode.label](spot) === option.value)
+    && [spot.spot, ...spot.reasons].join(" ").toLowerCase().includes(words));
   const order = byId("sort").value;
   const [sign, name] = order.startsWith("-") ? [-1, order.slice(1)] : [1, order];
   // Spots arrive in order of name, and those without the score go last.
@@ -23,7 +31,7 @@ function card(list, index) {
   const summary = spot.status === "scored" && element("div", "soft",
     `Allred ${spot.allred} · H-score ${Math.round(spot.h_score)} · ${spot.epithelial_nuclei} nuclei`);
   const node = element("button", `panel card${spot.refer ? " refer" : ""}`,
-    element("div", "picture", ...(spot.picture ? pictures(spot, endings.thumbnail) : ["No picture"])),
+    element("div", "picture", ...(spot.picture ? pictures(spot, endings.thumbnail) : [spot.status === "scored" ? "Score again to redraw" : "No picture"])),
     element("div", "text", element("b", "name", spot.spot), element("div", "soft", origin(spot)),
       ...headline(spot), summary, ...reasons(spot)));
   node.onclick = () => openSpot(list, index);
@@ -49,8 +57,12 @@ function turnPage(by) {
   scrollTo(0, byId("gallery").offsetTop - byId("toolbar").offsetHeight);
 }
 
-for (const slide of new Set(spots.map((spot) => spot.slide))) byId("slide").add(new Option(slide, slide));
-for (const id of ["search", "slide", "sort"]) byId(id).oninput = () => render();
+for (const [label, nameOf] of Object.entries(groups)) {
+  const names = [...new Set(spots.map(nameOf))].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare);
+  const options = names.map((name) => new Option(name, name));
+  if (names.length) byId("group").append(Object.assign(element("optgroup", "", ...options), { label }));
+}
+for (const id of ["search", "group", "sort"]) byId(id).oninput = () => render();
 for (const tile of tiles) tile.onclick = () => { gallery.show = tile.dataset.show; render(); };
 byId("page-back").onclick = () => turnPage(-1);
 byId("page-on").onclick = () => turnPage(1);
