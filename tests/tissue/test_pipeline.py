@@ -108,3 +108,16 @@ def test_swapped_colours_are_not_a_confident_positive(data):
 
 def test_a_tiny_field_of_tissue_is_not_an_empty_position(spot):
     assert result(spot().rgb[300:340, 300:340]).status != "missing"
+
+
+def test_a_very_pale_section_is_tissue_and_noisy_shaded_glass_is_not(spot):
+    pale = (241 - (241.0 - spot().rgb) * 0.2).astype(np.uint8)
+    assert result(pale).values["epithelial_nuclei"] > 150
+    glass = spot(kind="empty").rgb * np.linspace(0.9, 1, len(pale))[:, None]
+    noisy = glass + np.random.default_rng(0).normal(0, 4, (*glass.shape[:2], 1))
+    assert result(np.clip(noisy, 0, 255).astype(np.uint8)).status == "missing"
+
+
+def test_real_grey_tiles_are_named(data):
+    paths = sorted((data / "classes" / "colorectal").rglob("*.png"))[::25]
+    assert {measure(read_rgb(path), mpp=0.58).modality for path in paths} == {"greyscale"}

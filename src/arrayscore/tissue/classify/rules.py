@@ -9,7 +9,7 @@ TissueClass = Literal["epithelial", "stroma", "fat", "invalid"]
 
 SURE = 0.9  # probability from which a nucleus is plainly epithelial
 FEW, MANY = 10, 50  # nuclei
-MIN_SURE_SHARE = 0.2  # of the nuclei called epithelial
+MIN_MEAN_PROBABILITY = 0.72  # of the nuclei called epithelial
 MIN_CALLED_SHARE = 0.2  # of all nuclei in a cellular spot
 CELLULAR_PER_MM2 = 3000.0
 MIN_FAT_SHARE = 0.4
@@ -32,7 +32,9 @@ def classify_spot(nuclei: pd.DataFrame, *, tissue_mm2: float, fat_share: float) 
     # Scattered tumour cells pass for stroma, and their stain may be all that gives them away.
     brown = int(nuclei.positive.sum())
     outside = int((nuclei.positive & ~nuclei.epithelial).sum())
-    strays = outside >= max(FEW, 0.75 * brown, 0.01 * total)
+    inside = brown - outside
+    browner = outside * called >= 2 * inside * (total - called)  # by rate, twice the epithelium
+    strays = browner and outside >= max(FEW, inside, 0.01 * total)
     doubt = (
         f"Cell type is doubtful: {outside} of {brown} positive nuclei do not look epithelial"
         if strays
@@ -40,7 +42,9 @@ def classify_spot(nuclei: pd.DataFrame, *, tissue_mm2: float, fat_share: float) 
     )
 
     if sure >= FEW or called >= MANY or (cellular and called >= FEW):
-        plain = sure >= max(FEW, MIN_SURE_SHARE * called)
+        plain = (
+            sure >= FEW and nuclei.p_epithelial[nuclei.epithelial].mean() >= MIN_MEAN_PROBABILITY
+        )
         outnumbered = cellular and called < MIN_CALLED_SHARE * total
         return Verdict("epithelial", doubt if plain and not outnumbered else unsure)
     if cellular:

@@ -47,8 +47,9 @@ def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
         glass &= darkest >= np.percentile(darkest[glass], 95) - 6
         return np.asarray(np.maximum(np.median(small[glass], axis=0), 1), np.float32)
     gaps = np.median(small[darkest >= top], axis=0)
-    brightest = max(gaps.max(), 200)
-    return np.asarray(np.maximum(gaps, brightest * (1 - MAX_TINT)), np.float32)
+    brightest = max(gaps.max(), 200)  # darker gaps are tissue, whose hue is the best guess left
+    hue = (gaps + 1) / (gaps.max() + 1)
+    return np.asarray(brightest * np.maximum(hue, 1 - MAX_TINT), np.float32)
 
 
 def _without_white_margins(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -11,7 +11,7 @@ from arrayscore.tissue.images.glass import COARSE_MPP, white_balance
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.images.stains import optical_density
 
-FAINTEST_TISSUE = 0.02  # mean optical density
+FAINTEST_TISSUE = 0.01  # mean optical density
 MIN_FRAGMENT_UM2 = 1500.0
 FAINTEST_WALL = 0.003  # above its surroundings
 MIN_WALL_UM = 60.0
@@ -34,7 +34,7 @@ def find_section(small: NDArray[np.uint8]) -> Section:
     density = optical_density(small).mean(axis=2)
     # Shading and out-of-focus dirt are smooth and grey; tissue has texture or colour.
     relief = density - cv2.blur(density, (5, 5))
-    rough = cv2.blur(np.abs(relief), (9, 9)) > 0.004
+    rough = cv2.blur(np.abs(relief), (9, 9)) > 0.0025
     coloured = np.ptp(cv2.blur(small, (3, 3)), axis=2) > 8
     solid = (density > FAINTEST_TISSUE) & (rough | coloured)
     # The walls of fat cells are fainter still, but long. They are often torn, so bridge the gaps.

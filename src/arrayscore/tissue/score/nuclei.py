@@ -12,11 +12,15 @@ from arrayscore.errors import InputError
 from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.scale import check_mpp, resample
 from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL, separate
-from arrayscore.tissue.score.network import MPP, STRIDE, predict_maps
+from arrayscore.tissue.score.network import MPP, OUTPUTS, STRIDE, predict_maps
 
-# Both operating points come from the validation tiles: see training/calibrate.py.
-CENTRE_THRESHOLD = 0.24
-EPITHELIAL_OFFSET = 0.06
+# These operating points come from the validation tiles: see training/calibrate.py. A stained
+# nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
+CENTRE_THRESHOLDS = (0.22, 0.34)  # negative, positive
+EPITHELIAL_OFFSET = 0.33
+
+# Where even the mean peak is below this, the "nuclei" are often the grain of bare collagen.
+FAINT_PEAKS, FAINT_PENALTY = 0.5, 12.0
 
 MIN_SEPARATION_UM = 2.5
 NEIGHBOURHOOD_UM = 12.0
@@ -52,19 +56,24 @@ def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
 
 
 def read_nuclei(
-    image: NDArray[np.uint8], maps: NDArray[np.float32], threshold: float = CENTRE_THRESHOLD
+    image: NDArray[np.uint8],
+    maps: NDArray[np.float32],
+    thresholds: tuple[float, float] = CENTRE_THRESHOLDS,
 ) -> pd.DataFrame:
     """Tabulate the nuclei of a white-balanced image at ``MPP``, given its network maps."""
-    centre, epithelial, positive, _ = maps
-    rows, columns = _peaks(centre, threshold)
+    negative_from, positive_from = np.array(thresholds, np.float32)
+    brown = maps[OUTPUTS.index("positive")] > 0.5
+    rows, columns = _peaks(
+        maps[OUTPUTS.index("centre")], np.where(brown, positive_from, negative_from)
+    )
+    height, epithelial, positive, _ = maps[:, rows, columns]
     points = (np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5
-    odds = _with_neighbours(points * MPP, log_odds(epithelial[rows, columns]))
-    measured = [
-        *points.T,
-        expit(odds + EPITHELIAL_OFFSET),
-        positive[rows, columns],
-        _dab(image, points),
-    ]
+    # Epithelium grows in nests. Sharing evidence within one stops a nucleus's own darkness from
+    # deciding whether it is counted.
+    own = log_odds(epithelial)
+    nearby, nearby_height = _neighbourhood_mean(points * MPP, np.column_stack([own, height])).T
+    odds = (own + nearby) / 2 - FAINT_PENALTY * np.maximum(FAINT_PEAKS - nearby_height, 0)
+    measured = [*points.T, expit(odds + EPITHELIAL_OFFSET), positive, _dab(image, points)]
     return with_calls(pd.DataFrame(np.column_stack(measured), columns=MEASURED, dtype=np.float32))
 
 
@@ -91,7 +100,7 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _peaks(
-    centre: NDArray[np.float32], threshold: float
+    centre: NDArray[np.float32], threshold: NDArray[np.float32]
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     smooth = cv2.GaussianBlur(centre, (0, 0), 0.5)
     reach = MIN_SEPARATION_UM / (MPP * STRIDE)
@@ -101,19 +110,15 @@ def _peaks(
     return np.delete(rows, ties), np.delete(columns, ties)
 
 
-def _with_neighbours(
-    points_um: NDArray[np.float64], odds: NDArray[np.float32]
+def _neighbourhood_mean(
+    points_um: NDArray[np.float64], values: NDArray[np.float32]
 ) -> NDArray[np.float64]:
-    """Pull each nucleus's log-odds of being epithelial halfway to its neighbourhood's.
-
-    Epithelium grows in nests, and sharing evidence within one stops a nucleus's own darkness
-    from deciding whether it is counted.
-    """
+    """Average each column of ``values`` around each point, with Gaussian weights."""
     tree = KDTree(points_um)
     pairs = tree.sparse_distance_matrix(tree, 2.5 * NEIGHBOURHOOD_UM, output_type="ndarray")
     nearness = np.exp(-0.5 * (pairs["v"] / NEIGHBOURHOOD_UM) ** 2)
-    weights = sparse.coo_array((nearness, (pairs["i"], pairs["j"])), shape=(len(odds), len(odds)))
-    return np.asarray((odds + weights @ odds / weights.sum(axis=1)) / 2)
+    weights = sparse.coo_array((nearness, (pairs["i"], pairs["j"])), shape=(tree.n, tree.n))
+    return np.asarray(weights @ values / weights.sum(axis=1)[:, None])
 
 
 def _dab(image: NDArray[np.uint8], points: NDArray[np.float64]) -> NDArray[np.float32]:
