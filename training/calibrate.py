@@ -16,7 +16,8 @@ from training.samples import restained
 from training.tiles import load_tiles
 
 STAININGS = 8
-SPECIFICITY = 0.82
+# The validation tiles are full of lymphocytes, which are easy. This gives about 80% elsewhere.
+SPECIFICITY = 0.94
 
 
 def calibrate(data: Path, seed: int = 0) -> tuple[float, float, float]:

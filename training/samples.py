@@ -12,7 +12,7 @@ from arrayscore.tissue.score.network import OUTPUTS, STRIDE
 from training.artefacts import add_clutter, add_fold, photograph
 from training.outlines import FAR
 from training.restain import restain
-from training.textures import Array, blur, inside, log_uniform
+from training.textures import Array, blur, inside, log_uniform, noise
 from training.tiles import Tile
 
 SIZE = 160
@@ -35,6 +35,8 @@ def sample(rng: Generator, tile: Tile) -> tuple[NDArray[np.uint8], Array, Array]
         density *= log_uniform(rng, 0.55, 1.3) * rng.uniform(0.94, 1.06, 3).astype(np.float32)
         positive, epithelial = _plainly_positive(tile), epithelial * np.nan
     else:
+        if rng.random() < 0.4:
+            layers, centres = _crumpled(rng, layers, centres)
         groups = np.append(epithelial == 1, False)  # never empty
         density, positive = restain(rng, layers, groups, has_dab=tile.has_dab)
     density, clutter = add_clutter(rng, density, layers[..., 2])
@@ -63,6 +65,22 @@ def _warped(
     image: NDArray[Any], warp: NDArray[np.float64], outside: tuple[float, ...]
 ) -> NDArray[Any]:
     return cv2.warpAffine(image, warp, (SIZE, SIZE), flags=cv2.INTER_CUBIC, borderValue=outside)
+
+
+def _crumpled(
+    rng: Generator, layers: Array, centres: NDArray[np.float64]
+) -> tuple[Array, NDArray[np.float64]]:
+    """Distort the layers, as antigen retrieval turns round nuclei angular."""
+    grain = rng.uniform(7, 14)
+    shift = (
+        np.dstack([noise(rng, (SIZE, SIZE), grain) for _ in "xy"]) * grain * rng.uniform(0.08, 0.2)
+    )
+    source = (np.indices((SIZE, SIZE)).T + shift).astype(np.float32)
+    moved = cv2.remap(layers, source, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    moved[..., :2] = np.maximum(moved[..., :2], 0)
+    moved[..., 3] = cv2.remap(layers[..., 3], source, None, cv2.INTER_NEAREST)
+    x, y = np.clip(centres.astype(int), 0, SIZE - 1).T
+    return np.asarray(moved, np.float32), centres - blur(shift.astype(np.float32), 2)[y, x]
 
 
 def _random_warp(rng: Generator, tile: Tile, zoom: float) -> NDArray[np.float64]:

@@ -72,7 +72,7 @@ def read_nuclei(
     # deciding whether it is counted.
     own = log_odds(epithelial)
     nearby, nearby_height = _neighbourhood_mean(points * MPP, np.column_stack([own, height])).T
-    odds = (own + nearby) / 2 - FAINT_PENALTY * np.maximum(FAINT_PEAKS - nearby_height, 0)
+    odds = 0.75 * own + 0.25 * nearby - FAINT_PENALTY * np.maximum(FAINT_PEAKS - nearby_height, 0)
     measured = [*points.T, expit(odds + EPITHELIAL_OFFSET), positive, _dab(image, points)]
     return with_calls(pd.DataFrame(np.column_stack(measured), columns=MEASURED, dtype=np.float32))
 
