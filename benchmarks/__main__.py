@@ -1,18 +1,24 @@
-"""Print the measured figures: ``python -m benchmarks [accuracy] [referral] [speed]``."""
+"""Print the measured figures: ``python -m benchmarks [TABLE]...``."""
 
 import sys
 
-from benchmarks import accuracy, data, peer, referral, speed
+from benchmarks import accuracy, data, expression, peer, referral, speed
 
-TABLES = {"accuracy": accuracy.table, "referral": referral.table, "speed": speed.table}
+TABLES = {
+    "accuracy": accuracy.table,
+    "referral": referral.table,
+    "speed": speed.table,
+    "expression": expression.accuracy,
+    "expression-speed": expression.speed,
+}
 
 if __name__ == "__main__":
     names = sys.argv[1:] or list(TABLES)
     if not set(names) <= set(TABLES):
-        sys.exit(__doc__)
+        sys.exit(f"Choose from: {', '.join(TABLES)}")
     if not data.DATA.is_dir():
         sys.exit(f"{data.DATA}: no such folder; set ARRAYSCORE_DATA to the public data sets")
-    if not peer.INSTALLED:
+    if not peer.INSTALLED and {"accuracy", "speed"} & set(names):
         print("HistomicsTK is not installed, so its figures are left out.", file=sys.stderr)
     for name in names:
         table = TABLES[name]().reset_index()

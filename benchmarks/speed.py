@@ -1,10 +1,7 @@
 """CPU time for a 0.6 mm spot beside the peer's, and a worker's memory for a 2 mm spot."""
 
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -15,26 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from arrayscore.tissue import detect_nuclei, score_spots
 from benchmarks import data, peer
+from benchmarks.measuring import cpu_seconds, peak_megabytes
 
 MPP = 0.25
-
-# The high-water mark of a fresh process. getrusage would include this one's, which it inherits.
-MEMORY_PROBE = """
-import pathlib, re, sys
-from arrayscore.tissue import score_spots
-assert not score_spots(sys.argv[1], sys.argv[2], mpp=0.25, workers=1).failures
-print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
-"""
-
-
-def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """Return the least CPU time of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def table() -> pd.DataFrame:
@@ -75,10 +55,7 @@ def table() -> pd.DataFrame:
             for index in (2, 3):  # two, since a worker holds on to memory from its last spot
                 tiled = np.tile(crops[index], (4, 4, 1))[:8400, :8400]
                 Image.fromarray(tiled).save(large / f"{index}.{suffix}")
-            probe = subprocess.check_output(
-                [sys.executable, "-c", MEMORY_PROBE, large, folder / suffix]
-            )
-            rows[f"Peak memory, 2.1 mm of tissue as .{suffix}"] = {
-                "Per spot": f"{int(probe) * 1024 / 1e6:.0f} MB"
-            }
+            options = ["--mpp", MPP, "--workers", 1, "-o", folder / suffix]
+            peak = peak_megabytes("tissue", "score", large, *options)
+            rows[f"Peak memory, 2.1 mm of tissue as .{suffix}"] = {"Per spot": f"{peak:.0f} MB"}
     return pd.DataFrame(rows).T.fillna("").rename_axis("Measure")

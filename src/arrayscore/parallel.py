@@ -1,19 +1,38 @@
-"""Running one function over many tasks on this machine's cores."""
+"""Running one function over many tasks, on this machine's cores or on a Dask cluster."""
 
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
-import cv2
 from threadpoolctl import threadpool_limits
+
+from arrayscore import __version__
+from arrayscore.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Progress = Callable[[int, int], None]  # called with the number of tasks done, and of all
+CONNECT_SECONDS = 10
+
+_held: list[Callable[[Any], Any]] = []  # a worker's function, which is sent to it only once
+
+
+@dataclass(frozen=True)
+class Machines:
+    """Where to work: on ``workers`` cores (None for all, 1 for this process), or on a cluster."""
+
+    workers: int | None = None
+    scheduler: str | None = None
 
 
 def available_cores() -> int:
@@ -22,37 +41,183 @@ def available_cores() -> int:
 
 
 def run_tasks(
-    function: Callable[[Task], Result], tasks: Sequence[Task], *, workers: int | None = None
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    machines: Machines,
+    *,
+    progress: Progress | None = None,
+    crashed: Callable[[Task], Result] | None = None,
 ) -> Iterator[tuple[Task, Result]]:
-    """Yield each task with its result as it finishes. One worker means this process."""
-    workers = min(workers or available_cores(), len(tasks))
-    if workers <= 1:
-        yield from ((task, function(task)) for task in tasks)
+    """Yield each task with its result as it finishes. Only a few are in flight at once.
+
+    The tasks of a worker that dies are run again. One that kills its worker even when alone gets
+    the result of ``crashed``.
+    """
+    if not tasks:
         return
-    waiting = iter(tasks)
+    workers = min(machines.workers or available_cores(), len(tasks))
+    if machines.scheduler:
+        pairs = _on_cluster(function, iter(tasks), machines.scheduler, crashed or _give_up)
+    elif machines.workers == 1 or (workers == 1 and not crashed):
+        pairs = ((task, function(task)) for task in tasks)
+    else:
+        pairs = _on_cores(function, iter(tasks), workers, crashed or _give_up)
+    report = progress or (lambda *_: None)
+    report(0, len(tasks))
+    for done, pair in enumerate(pairs, 1):
+        yield pair
+        report(done, len(tasks))
+
+
+def _give_up(task: Any) -> Any:
+    raise InputError("--workers: a worker process keeps dying; give fewer if memory is short")
+
+
+def _on_cores(
+    function: Callable[[Task], Result],
+    waiting: Iterator[Task],
+    workers: int,
+    crashed: Callable[[Task], Result],
+) -> Iterator[tuple[Task, Result]]:
+    while suspects := (yield from _until_broken(function, waiting, workers)):
+        for task in suspects:
+            if (yield from _until_broken(function, iter([task]), 1)):
+                yield task, crashed(task)
+
+
+def _until_broken(
+    function: Callable[[Task], Result], waiting: Iterator[Task], workers: int
+) -> Generator[tuple[Task, Result], None, list[Task]]:
+    """Run tasks in a new pool, and return those that were in flight if a worker dies."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (function,))
     running: dict[Future[Result], Task] = {}
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    unsent: list[Task] = []
     try:
-        while True:
-            # Only a few are in flight, so memory does not grow with the number of tasks.
-            for task in islice(waiting, 2 * workers - len(running)):
-                running[pool.submit(function, task)] = task
-            if not running:
-                return
+        with _interrupts_deferred():
+            alive = [pool.submit(int) for _ in range(workers)]
+        if workers == 1 and alive[0].exception():
+            raise InputError(
+                "--workers: worker processes cannot start; in a script, put the call under "
+                "if __name__ == '__main__', or give workers=1"
+            )
+        while running or (unsent := list(islice(waiting, 1))):
+            unsent += islice(waiting, 2 * workers - len(running) - len(unsent))
+            while unsent:
+                future = pool.submit(_call, unsent[0])
+                running[future] = unsent.pop(0)
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+                result = future.result()
+                yield running.pop(future), result
+    except BrokenExecutor:
+        return [*running.values(), *unsent]
     finally:
         pool.shutdown(cancel_futures=True)
+    return []
 
 
-def _start_worker() -> None:
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Workers inherit the mask, so Ctrl-C cannot make one print a traceback while it starts."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _start(function: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
+    _held.append(function)
+    use_one_thread()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _call(task: Any) -> Any:
+    return _held[0](task)
+
+
+def use_one_thread() -> None:
+    """Keep the numerical libraries that are loaded from competing with other workers."""
+    threadpool_limits(1)
+    if opencv := sys.modules.get("cv2"):
+        opencv.setNumThreads(1)
 
 
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
+
+
+def _on_cluster(
+    function: Callable[[Task], Result],
+    waiting: Iterator[Task],
+    address: str,
+    crashed: Callable[[Task], Result],
+) -> Iterator[tuple[Task, Result]]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            "--scheduler: needs Dask; in a clone, run: pip install '.[dask]'"
+        ) from None
+    dask: Any = distributed
+    try:
+        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"{address}: no Dask scheduler answers; start one, and give its address as tcp://host:port"
+        ) from None
+    with client:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # A task, not scattered data, so that it outlives the worker that holds it.
+            shared = client.submit(bytes, pickle.dumps(function), pure=False)
+        running: dict[Any, Task] = {}
+        finished, remote = dask.as_completed(loop=client.loop), _remote_call(__version__)
+        try:
+            while True:
+                room = 2 * max(1, sum(client.nthreads().values())) - len(running)
+                for task in islice(waiting, max(room, 0)):
+                    future = client.submit(remote, shared, pickle.dumps(task), pure=False)
+                    running[future] = task
+                    finished.add(future)
+                if not running:
+                    return
+                for future in finished.next_batch():
+                    task = running.pop(future)
+                    try:
+                        answer = future.result()
+                    except dask.KilledWorker:
+                        yield task, crashed(task)
+                        continue
+                    if isinstance(answer, str):
+                        raise InputError(f"{address}: {answer}")
+                    yield task, pickle.loads(answer)
+        except (ConnectionError, dask.comm.CommClosedError, dask.CancelledError):
+            raise InputError(
+                f"{address}: the scheduler went away; start it again and repeat the command"
+            ) from None
+
+
+def _remote_call(version: str) -> Callable[[bytes, bytes], bytes | str]:
+    """A closure travels by value, so even a worker without this package can say what is wrong."""
+
+    def arrayscore_task(function: bytes, task: bytes) -> bytes | str:
+        import importlib
+        import importlib.util
+        import socket
+
+        found = importlib.util.find_spec("arrayscore") and importlib.import_module("arrayscore")
+        theirs = getattr(found, "__version__", None)
+        if theirs != version:
+            has = f"arrayscore {theirs}" if theirs else "no arrayscore"
+            return f"the worker on {socket.gethostname()} has {has}; install {version} there"
+        work = pickle.loads(function)
+        importlib.import_module("arrayscore.parallel").use_one_thread()
+        return pickle.dumps(work(pickle.loads(task)))
+
+    return arrayscore_task

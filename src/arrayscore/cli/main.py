@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from arrayscore import __version__
-from arrayscore.cli import tissue
-from arrayscore.cli.output import complain, progress_bar, summarise
+from arrayscore.cli import expression, options, tissue
+from arrayscore.cli.output import complain, progress_bar, show, summarise
 from arrayscore.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(tissue.app, name="tissue")
+app.add_typer(expression.app, name="expression")
 
 
 def _show_version(wanted: bool) -> None:
@@ -33,23 +34,21 @@ def arrayscore(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Classify and score tissue-microarray spots. For research use, not diagnosis."""
+    """Classify and score tissue and expression microarrays. For research use, not diagnosis."""
 
 
 @app.command()
-def demo(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="Folder to write.")
-    ] = Path("arrayscore-demo"),
-    workers: tissue.Workers = None,
-) -> None:
-    """Draw a small simulated cohort, score it, and compare with the truth."""
-    from arrayscore.simulate.demo import run_demo
+def demo(output: options.Folder = Path("arrayscore-demo"), workers: options.Workers = None) -> None:
+    """Draw a small simulated cohort and matrix, analyse them, and compare with the truth."""
+    from arrayscore.simulate.demo import run_demo, run_expression_demo
 
-    with progress_bar() as progress:
+    with progress_bar("Scoring", resumes=True) as progress:
         outcome, comparison = run_demo(output, workers=workers, progress=progress)
     print(f"Simulated spots, drawn with known truth:\n\n{comparison}\n")
     summarise(outcome.counts, output)
+    print("\nA simulated expression matrix in three classes, cross-validated:\n")
+    show(run_expression_demo(output / "expression").summary)
+    print(f"\nReport: {output / 'expression' / 'report.html'}")
     raise typer.Exit(1 if outcome.failures else 0)
 
 

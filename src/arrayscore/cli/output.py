@@ -2,25 +2,37 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 
 def complain(message: str) -> None:
     """Print one line to standard error, with any control characters in file names disarmed."""
-    print("".join(char if char.isprintable() else "?" for char in message), file=sys.stderr)
+    print(_printable(message), file=sys.stderr)
+
+
+def show(table: Any, notes: Iterable[str] = ()) -> None:
+    """Print notes to standard error, then a data frame."""
+    for note in notes:
+        complain(f"note: {note}")
+    print(*map(_printable, table.to_string(index=False, na_rep="").split("\n")), sep="\n")
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else "?" for char in text)
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str, *, resumes: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Yield a function of (done, total) that draws a bar on standard error."""
     from rich import progress
     from rich.console import Console
 
     console = Console(stderr=True)
     columns = (
-        "Scoring",
+        label,
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
@@ -36,7 +48,8 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
     try:
         yield update
     except KeyboardInterrupt:
-        complain("Stopped. Finished spots are kept: run the same command to go on.")
+        kept = " Finished spots are kept: run the same command to go on."
+        complain(f"Stopped.{kept if resumes else ''}")
         raise
     finally:
         if bar.live.is_started:

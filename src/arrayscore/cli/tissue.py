@@ -6,13 +6,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from arrayscore.cli import options
 from arrayscore.cli.output import complain, progress_bar, summarise
 
 app = typer.Typer(help="Tissue microarrays stained with DAB.", no_args_is_help=True)
 
-Workers = Annotated[
-    int | None, Option(min=1, metavar="N", help="Processes to use; all cores by default.")
-]
 StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="A study folder.")]
 MAX_LINES = 10
 
@@ -52,7 +50,7 @@ def score(
     block: Annotated[
         str | None, Option(metavar="NAME", help="The block that these spots come from.")
     ] = None,
-    workers: Workers = None,
+    workers: options.Workers = None,
 ) -> None:
     """Class and score each spot, and say which a pathologist should see.
 
@@ -60,7 +58,7 @@ def score(
     """
     from arrayscore.tissue.run import score_spots
 
-    with progress_bar() as progress:
+    with progress_bar("Scoring", resumes=True) as progress:
         outcome = score_spots(
             inputs,
             output,

@@ -2,25 +2,48 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 
+_FORMULA = re.compile(r" *(?![-+]+$|[-+]\d+(\.\d+)?$)[-+=@\t\r]")
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> None:
     """Write the named columns. An absent value is an empty cell."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(columns)
+    writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     write_atomically(path, text.getvalue())
+
+
+def write_frame(path: Path, frame: pd.DataFrame) -> None:
+    """Write a data frame without its index, to six decimals."""
+    cells = frame.round(6).astype(object)
+    write_csv(path, list(frame.columns), cells.where(frame.notna(), None).to_dict("records"))
+
+
+def require_apart(outputs: Iterable[Path], inputs: Iterable[Path | str | None]) -> None:
+    """Refuse to write over one of the files being read."""
+    read = [Path(path) for path in inputs if path and Path(path).is_file()]
+    for output in outputs:
+        if output.exists() and any(output.samefile(path) for path in read):
+            raise InputError(f"{output}: is also an input and would be lost; give another -o")
+
+
+def as_text(text: str) -> str:
+    """Mark text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
-    return value
+    return as_text(value) if isinstance(value, str) else value

@@ -7,10 +7,13 @@ import imagecodecs
 import pandas as pd
 
 from arrayscore.errors import InputError
+from arrayscore.expression.run import Result, evaluate
 from arrayscore.files.atomic import write_atomically
-from arrayscore.files.tables import write_csv
+from arrayscore.files.tables import write_csv, write_frame
+from arrayscore.parallel import Progress
+from arrayscore.simulate.matrix import draw_matrix
 from arrayscore.simulate.spots import MPP, draw_spot
-from arrayscore.tissue.run import Outcome, Progress, score_spots
+from arrayscore.tissue.run import Outcome, score_spots
 from arrayscore.tissue.study.store import open_study
 
 TITLE = "Simulated ER cohort"
@@ -75,3 +78,13 @@ def run_demo(
     }
     table = both[list(shown)].rename(columns=shown).replace({"refer": {True: "yes", False: ""}})
     return outcome, table.to_string(index=False, na_rep="", float_format="{:.1f}".format)
+
+
+def run_expression_demo(folder: Path, seed: int = 0) -> Result:
+    """Draw a labelled matrix in ``folder``, and cross-validate a few methods on it."""
+    drawn = draw_matrix(seed=seed)
+    matrix, labels = folder / "simulated_matrix.csv", folder / "simulated_labels.csv"
+    write_frame(matrix, drawn.values.T.reset_index())
+    write_frame(labels, drawn.labels.reset_index())
+    methods = "default,tpm,fsh,svm,logistic"
+    return evaluate(matrix, labels, folder, methods=methods, repeats=2, folds=5, seed=seed)

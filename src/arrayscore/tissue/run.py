@@ -3,15 +3,14 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from arrayscore.errors import InputError
-from arrayscore.parallel import run_tasks
+from arrayscore.parallel import Machines, Progress, run_tasks
 from arrayscore.tissue.images.find import find_images
 from arrayscore.tissue.images.pixel_size import mpp_from_discs, mpp_from_file
 from arrayscore.tissue.images.read import NotBrightfieldError, fingerprint, read_rgb
@@ -30,8 +29,6 @@ from arrayscore.tissue.study.store import (
     open_study,
     picture_stem,
 )
-
-Progress = Callable[[int, int], None]
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ def score_spots(
             elif not _is_done(store, spot_id, run_id):
                 tasks.append(_Task(spot_id, run_id, file.path, file.fingerprint, file.mpp))
         reused = len(files) - len(tasks) - len(problems)
-        failed = _collect(store, tasks, workers, progress or (lambda *_: None))
+        failed = _collect(store, tasks, Machines(workers), progress)
         rows = write_outputs(store)
     failures = [
         f"{path.parent}{os.sep}{error}" for path, error in sorted((problems | failed).items())
@@ -189,25 +186,21 @@ def _is_done(store: Study, spot_id: int, run_id: int) -> bool:
 
 
 def _collect(
-    store: Study, tasks: Sequence[_Task], workers: int | None, progress: Progress
+    store: Study, tasks: Sequence[_Task], machines: Machines, progress: Progress | None
 ) -> dict[Path, str]:
     """Store each result as it arrives, and return the failures."""
     failures = {}
-    progress(0, len(tasks))
-    try:
-        for done, (task, result) in enumerate(run_tasks(_analyse, tasks, workers=workers), 1):
-            if isinstance(result, str):
-                store.save_failure(task.spot_id, task.run_id, result)
-                failures[task.path] = result
-            else:
-                store.save(task.spot_id, task.run_id, *result)
-            progress(done, len(tasks))
-    except BrokenExecutor as error:
-        raise InputError(
-            f"{store.folder}: a worker process died; finished spots are kept. Run again with fewer "
-            "--workers if memory is short; a script needs the __main__ guard"
-        ) from error
+    for task, result in run_tasks(_analyse, tasks, machines, progress=progress, crashed=_crashed):
+        if isinstance(result, str):
+            store.save_failure(task.spot_id, task.run_id, result)
+            failures[task.path] = result
+        else:
+            store.save(task.spot_id, task.run_id, *result)
     return failures
+
+
+def _crashed(task: _Task) -> tuple[Measurement, dict[str, bytes]] | str:
+    return f"{task.path.name}: reading it crashed a worker; export it again, or free some memory"
 
 
 def _analyse(task: _Task) -> tuple[Measurement, dict[str, bytes]] | str:

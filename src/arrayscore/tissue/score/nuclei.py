@@ -17,7 +17,7 @@ from arrayscore.tissue.score.network import MPP, OUTPUTS, STRIDE, predict_maps
 # These operating points come from the validation tiles: see training/calibrate.py. A stained
 # nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
 CENTRE_THRESHOLDS = (0.22, 0.34)  # negative, positive
-EPITHELIAL_OFFSET = 0.33
+EPITHELIAL_OFFSET = -0.45
 
 # Where even the mean peak is below this, the "nuclei" are often the grain of bare collagen.
 FAINT_PEAKS, FAINT_PENALTY = 0.5, 12.0

@@ -1,0 +1,154 @@
+"""``arrayscore expression``."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from arrayscore.cli import options
+from arrayscore.cli.output import progress_bar, show
+from arrayscore.errors import InputError
+
+app = typer.Typer(help="Labelled expression matrices.", no_args_is_help=True)
+
+Matrix = Annotated[
+    Path,
+    Argument(metavar="MATRIX", help="CSV, TSV, xlsx, GCT, RES, GEO, ARFF or h5ad; may be gzipped."),
+]
+Labels = Annotated[
+    str, Option(metavar="FILE|NAME", help="A table, a CLS file, or an annotation in the matrix.")
+]
+LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The table's column of labels.")]
+Classes = Annotated[
+    str | None, Option(metavar="A,new=B+C", help="Keep these classes, merging or renaming some.")
+]
+Groups = Annotated[
+    str | None,
+    Option(metavar="FILE|NAME|none", help="Patients, whose samples stay in one fold."),
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet with the matrix.")]
+GenesIn = Annotated[
+    str | None, Option(metavar="rows|columns", help="Which way a plain table lies, if unclear.")
+]
+Topics = Annotated[
+    int | None, Option(metavar="Z", help="Topics of the score spaces; by BIC by default.")
+]
+Probes = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="A probe-to-gene map; may be repeated.")
+]
+SharedWith = Annotated[
+    Path | None, Option(metavar="MATRIX", help="Use only the genes that this matrix has too.")
+]
+Ranks = Annotated[bool, Option("--ranks", help="Replace each sample's values by their ranks.")]
+Confidence = Annotated[
+    float, Option(min=0, max=1, metavar="P", help="Refer samples less probable than this.")
+]
+
+
+@app.command()
+def evaluate(
+    matrix: Matrix,
+    labels: Labels,
+    output: options.Folder,
+    methods: Annotated[
+        str | None,
+        Option(
+            metavar="a,b",
+            help="Of default, tpm, fsh, top, llr, fess_l2, fess_l3, pd (these seven: spaces), svm "
+            "and logistic; all by default.",
+        ),
+    ] = None,
+    repeats: options.Repeats = 10,
+    folds: options.Folds = 10,
+    topics: Topics = None,
+    sweep: Annotated[
+        str | None, Option(metavar="2-10,15", help="Also try these numbers of topics.")
+    ] = None,
+    transductive: Annotated[
+        bool, Option("--transductive", help="Also fit topics that see the test samples' values.")
+    ] = False,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="Test this frozen model; no cross-validation.")
+    ] = None,
+    label_column: LabelColumn = None,
+    classes: Classes = None,
+    groups: Groups = None,
+    sheet: Sheet = None,
+    genes_in: GenesIn = None,
+    probes: Probes = None,
+    shared_with: SharedWith = None,
+    ranks: Ranks = False,
+    confidence: Confidence = 0.8,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Measure how well the classes can be told apart, and explain them."""
+    given: dict[str, Any] = locals() | {"sweep": _numbers(sweep), "probes": probes or []}
+    from arrayscore.expression import run
+
+    with progress_bar("Folds") as progress:
+        result = run.evaluate(**given, progress=progress)
+    show(result.summary, result.notes)
+    print(f"\nReport: {output / 'report.html'}")
+
+
+@app.command()
+def train(
+    matrix: Matrix,
+    labels: Labels,
+    output: options.ModelOutput,
+    method: Annotated[str, Option(metavar="NAME", help="Any one of evaluate's.")] = "default",
+    topics: Topics = None,
+    label_column: LabelColumn = None,
+    classes: Classes = None,
+    groups: Groups = None,
+    sheet: Sheet = None,
+    genes_in: GenesIn = None,
+    probes: Probes = None,
+    shared_with: SharedWith = None,
+    ranks: Ranks = False,
+    seed: options.Seed = 0,
+) -> None:
+    """Train a classifier on every labelled sample, and save it."""
+    given: dict[str, Any] = locals() | {"probes": probes or []}
+    from arrayscore.expression import run
+
+    result = run.train(**given)
+    show(result.summary, result.notes)
+    print(f"\nModel: {output}")
+
+
+@app.command()
+def predict(
+    matrix: Matrix,
+    model: Annotated[Path, Option(metavar="FILE", help="A model from 'expression train'.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv", help="Table to write.")],
+    probes: Probes = None,
+    confidence: Confidence = 0.8,
+    sheet: Sheet = None,
+    genes_in: GenesIn = None,
+) -> None:
+    """Classify new samples, referring the doubtful and the unfamiliar.
+
+    Exit status: 0 done, 1 some samples could not be classified, 2 bad input.
+    """
+    given: dict[str, Any] = locals() | {"probes": probes or []}
+    from arrayscore.expression import run
+
+    result = run.predict(**given)
+    show(result.summary, result.notes)
+    print(f"\nPredictions: {output}")
+    raise typer.Exit(int(result.table.prediction.isna().any()))
+
+
+def _numbers(text: str | None) -> list[int]:
+    numbers: set[int] = set()
+    for part in text.split(",") if text else []:
+        match = re.fullmatch(r"(\d{1,4})(?:(?:-|\.\.|:)(\d{1,4}))?", part.strip())
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise InputError(f"--sweep: cannot read {part!r}; write numbers or ranges, as 2-10,15")
+        numbers.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return sorted(numbers)

@@ -1,0 +1,20 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder to write.")]
+ModelOutput = Annotated[
+    Path, Option("--output", "-o", metavar="MODEL", help="Model file to write.")
+]
+Workers = Annotated[
+    int | None, Option(min=1, metavar="N", help="Processes to use; all cores by default.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster, not on this machine.")
+]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="Seed of all random choices.")]
+Folds = Annotated[int, Option(min=2, max=10_000, metavar="N", help="Cross-validation folds.")]
+Repeats = Annotated[int, Option(min=1, max=1000, metavar="N", help="Repeats with other folds.")]

@@ -1,0 +1,224 @@
+"""A matrix joined to its labels and patients, with a record of what was done to it."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from arrayscore.errors import InputError
+from arrayscore.expression.genes import Genes, merge_genes
+from arrayscore.expression.readers import Expression, read_expression
+from arrayscore.expression.readers.genepattern import read_cls
+from arrayscore.expression.readers.labels import find_column, join, label_column, read_cells, tidy
+from arrayscore.expression.readers.table import PATIENT_NAMES
+from arrayscore.files.rows import listing, read_lines
+from arrayscore.learning.arrays import Integers
+
+MAX_CLASSES = 50
+_FILE = re.compile(r".*\.(csv|tsv|txt|cls|xlsx?|gz)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where labelled samples come from. The fields are the command line's options."""
+
+    matrix: str | Path
+    labels: str | Path
+    label_column: str | None = None
+    classes: str | None = None
+    groups: str | Path | None = None
+    sheet: str | None = None
+    genes_in: str | None = None
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Labelled samples."""
+
+    genes: Genes
+    samples: list[str]
+    labels: list[str]
+    groups: Integers  # samples that must stay in one fold share a number
+    symbols: dict[str, str]
+    notes: list[str]
+
+    @property
+    def classes(self) -> list[str]:
+        """The sorted class names."""
+        return sorted(set(self.labels))
+
+    @property
+    def codes(self) -> Integers:
+        """Each sample's index in `classes`."""
+        return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self.labels)))
+
+
+def load_cohort(source: Source, probes: Mapping[str, str], genes: Collection[str] = ()) -> Cohort:
+    """Read and join the files. ``genes`` are ids expected in the matrix, if any are."""
+    path, matrix = Path(source.labels), Path(source.matrix)
+    is_file = path.is_file() or bool(_FILE.fullmatch(str(path)))
+    is_cls = is_file and ".cls" in [suffix.lower() for suffix in path.suffixes]
+    sheets = read_cells(path) if is_file and not is_cls else []
+    expression = read_expression(
+        matrix,
+        sheet=source.sheet,
+        genes_in=source.genes_in,
+        samples={cell for rows in sheets for row in rows for cell in row},
+        genes=genes,
+    )
+    samples, notes = list(expression.values.index), list(expression.notes)
+    table = expression.annotations[[]]
+    if is_cls:
+        cells = read_cls(path, read_lines(path), len(samples))
+    elif is_file:
+        table, strangers = join(path, sheets, samples)
+        column = label_column(path, table, source.label_column)
+        _take_gene(expression, str(column.name), same_as=list(column))
+        cells = list(column)
+        if strangers:
+            notes.append(
+                f"{len(strangers)} labelled ids are not in the matrix: {listing(strangers)}."
+            )
+    else:
+        cells = _annotation(matrix, expression, str(source.labels), "--labels")
+    labels = tidy(cells)
+    patients = _patients(source, expression, table, notes)
+    if unlabelled := [name for name, label in zip(samples, labels, strict=True) if not label]:
+        notes.append(
+            f"{len(unlabelled)} samples have no label and were left out: {listing(unlabelled)}."
+        )
+    if source.classes:
+        chosen = choose_classes(source.classes, set(labels) - {""})
+        if others := sorted(set(labels) - {"", *chosen}):
+            notes.append(f"Classes that were not chosen were left out: {listing(others)}.")
+        labels = [chosen.get(label, "") for label in labels]
+    kept = np.array([bool(label) for label in labels])
+    empty = kept & (expression.values.isna().mean(axis=1).to_numpy() > 0.9)
+    if empty.any():
+        names = listing(expression.values.index[empty])
+        notes.append(f"{empty.sum()} samples have next to no values and were left out: {names}.")
+    (rows,) = np.nonzero(kept & ~empty)
+    if not len(rows):
+        raise InputError(f"{source.labels}: no sample with values has a label; check --labels")
+    merged = merge_genes(expression.values.iloc[rows], probes)
+    groups = _groups(merged, [patients[k] for k in rows], notes)
+    return Cohort(
+        merged,
+        [samples[k] for k in rows],
+        [labels[k] for k in rows],
+        groups,
+        {} if probes else expression.symbols,
+        notes + merged.notes,
+    )
+
+
+def require_learnable(cohort: Cohort, source: Source) -> None:
+    """Refuse a cohort from which no classifier can be learned and checked."""
+    sizes = Counter(cohort.labels)
+    if len(sizes) < 2:
+        raise InputError(
+            f"{source.labels}: every label is {cohort.labels[0]!r}; give two classes or more"
+        )
+    if len(sizes) > min(MAX_CLASSES, len(cohort.labels) / 2):
+        raise InputError(
+            f"{source.labels}: has {len(sizes)} classes for {len(cohort.labels)} samples "
+            f"({listing(sizes, 4)}); give classes, not ids or measurements, or merge with --classes"
+        )
+    spread = Counter(label for label, _ in set(zip(cohort.labels, cohort.groups, strict=True)))
+    if sum(count > 1 for count in spread.values()) < 2:
+        raise InputError(
+            f"{source.labels}: fewer than two classes have two independent samples each; add "
+            "samples, or check --groups"
+        )
+    if len(cohort.genes.names) < 3:
+        raise InputError(f"{source.matrix}: has under three genes; check --genes-in and its ids")
+
+
+def choose_classes(text: str, names: Collection[str]) -> dict[str, str]:
+    """Read "A,B" or "new=A+B,C" into a mapping from old names to new. Names may hold + and ,."""
+    spelled = {name.casefold(): name for name in names}
+    name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    member = rf"\s*(?:{name})\s*"
+    term = re.compile(rf"(?:\s*([^=,]+?)\s*=)?({member}(?:\+{member})*)(?:,|$)", re.IGNORECASE)
+    chosen: dict[str, str] = {}
+    place = 0
+    while place < len(text):
+        if not (match := term.match(text, place)):
+            raise InputError(
+                f"--classes: cannot read {text[place:]!r}; write A,B or new=A+B,C from "
+                f"{listing(sorted(names), 30)}"
+            )
+        found = re.findall(rf"\s*({name})\s*(?:\+|$)", match[2], re.IGNORECASE)
+        members = [spelled[word.casefold()] for word in found]
+        if twice := set(members) & set(chosen):
+            raise InputError(f"--classes: names {listing(twice)} twice; give each class once")
+        chosen |= dict.fromkeys(members, match[1] or "+".join(members))
+        place = match.end()
+    return chosen
+
+
+def _annotation(matrix: Path, expression: Expression, name: str, option: str) -> list[str]:
+    column = find_column(expression.annotations, name)
+    cells = _take_gene(expression, name) if column is None else list(column)
+    if cells is None:
+        held = listing(expression.annotations.columns, 40)
+        remedy = f"give a file or one of: {held}" if held else "it has none, so give a file"
+        raise InputError(f"{option} {name}: is no file, and no annotation in {matrix}; {remedy}")
+    return cells
+
+
+def _take_gene(
+    expression: Expression, name: str, same_as: list[str] | None = None
+) -> list[str] | None:
+    """Take out a column of numeric labels that was read as a gene, or it would give them away."""
+    (places,) = np.nonzero(expression.values.columns.str.casefold() == name.casefold())
+    if len(places) != 1:
+        return None
+    column = expression.values.iloc[:, int(places[0])]
+    cells = ["" if np.isnan(value) else f"{value:.15g}" for value in column]
+    if same_as is None or all(a == b for a, b in zip(cells, tidy(same_as), strict=True) if b):
+        expression.values = expression.values.drop(columns=column.name)
+    return cells
+
+
+def _patients(
+    source: Source, expression: Expression, table: pd.DataFrame, notes: list[str]
+) -> list[str]:
+    """Return each sample's patient: as asked, or from a column that is named like one."""
+    known = pd.concat([table, expression.annotations], axis=1)
+    name = str(source.groups or "")
+    if name.casefold() == "none":
+        return [""] * len(known)
+    if name and (Path(name).is_file() or _FILE.fullmatch(name)):
+        known = join(Path(name), read_cells(Path(name)), list(known.index))[0]
+        only = list(known.columns) if known.shape[1] == 1 else []
+        column = find_column(known, *PATIENT_NAMES, "group", *only)
+        if column is None:
+            raise InputError(f"{name}: does not show the groups; name their column 'patient'")
+    elif name and find_column(known, name) is None:
+        expression.annotations = known
+        return tidy(_annotation(Path(source.matrix), expression, name, "--groups"))
+    else:
+        column = find_column(known, name) if name else find_column(known, *PATIENT_NAMES)
+    if column is None:
+        return [""] * len(known)
+    notes.append(f"Samples with the same {column.name!r} stay in one fold.")
+    return tidy(list(column))
+
+
+def _groups(genes: Genes, patients: Sequence[str], notes: list[str]) -> Integers:
+    """Link the samples of one patient, and samples with the same values."""
+    first: dict[str | int, int] = {}
+    copies = [first.setdefault(hash(row.tobytes()), k) for k, row in enumerate(genes.values)]
+    kin = [first.setdefault(name, k) if name else k for k, name in enumerate(patients)]
+    if repeats := len(copies) - len(set(copies)):
+        notes.append(f"{repeats} samples are exact copies of others, and stay in the same fold.")
+    size = len(copies)
+    links = coo_array((np.ones(2 * size), ([*range(size)] * 2, copies + kin)), (size, size))
+    return np.asarray(connected_components(links, directed=False)[1])

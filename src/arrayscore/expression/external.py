@@ -1,0 +1,91 @@
+"""Testing a frozen model on labelled samples that it has not seen."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from arrayscore.errors import InputError
+from arrayscore.expression.cohort import Cohort
+from arrayscore.expression.model import ExpressionModel, classify, fingerprints
+from arrayscore.files.report import percent
+from arrayscore.files.rows import listing
+from arrayscore.learning.comparison import class_metrics, resamples, wilson
+
+
+def external_test(
+    model: ExpressionModel, cohort: Cohort, path: Path, confidence: float, seed: int
+) -> tuple[Cohort, pd.DataFrame, pd.DataFrame]:
+    """Return the samples that count, everyone's predictions, and measures with their intervals."""
+    spelled = {name.casefold(): name for name in model.classes}
+    if unknown := [name for name in cohort.classes if name.casefold() not in spelled]:
+        raise InputError(
+            f"{path}: the model knows {listing(model.classes)}, not {listing(unknown)}; rename or "
+            "leave out classes with --classes, as in 'ours=theirs,other'"
+        )
+    values, known = cohort.genes.aligned(model.genes), set(model.fingerprints)
+    trained_on = np.array([mark in known for mark in fingerprints(values)])
+    seen = np.isin(cohort.groups, cohort.groups[trained_on])
+    if seen.all():
+        raise InputError(
+            f"{path}: the model was trained on these samples, so they cannot test it; give other "
+            "samples, or cross-validate by leaving out --model"
+        )
+    names, notes = np.array(cohort.samples), list(cohort.notes)
+    if seen.any():
+        notes.append(
+            f"{seen.sum()} samples, or their patients, were in the training set and were left "
+            f"out: {listing(names[seen])}."
+        )
+    table = classify(model, path, names[~seen].tolist(), values[~seen], confidence)
+    table["label"] = [spelled[label.casefold()] for label in np.array(cohort.labels)[~seen]]
+    table = table.assign(method=model.method, repeat=1)
+    answered = table.prediction.notna().to_numpy()
+    if not answered.all():
+        notes.append(
+            f"{(~answered).sum()} samples could not be classified and are in no figure; "
+            f"predictions.csv says why: {listing(table['sample'][~answered])}."
+        )
+    counted = replace(
+        cohort,
+        samples=list(table["sample"][answered]),
+        labels=list(table.label[answered]),
+        groups=cohort.groups[~seen][answered],
+        notes=notes,
+    )
+    return counted, table, _measures(model.classes, table[answered], counted, seed)
+
+
+def readable(measures: pd.DataFrame) -> pd.DataFrame:
+    """Return the measures as text."""
+    table = measures.dropna().set_index("measure").map(percent)
+    table.index = table.index.str.replace("_", " ").str.replace("auc", "AUC")
+    return table.reset_index().set_axis(["Measure", "Value", "From", "To"], axis=1)
+
+
+def _measures(classes: list[str], table: pd.DataFrame, cohort: Cohort, seed: int) -> pd.DataFrame:
+    codes = np.array([classes.index(label) for label in table.label])
+    probabilities = table[[f"p_{name}" for name in classes]].to_numpy(float)
+    right, refer = probabilities.argmax(axis=1) == codes, table.refer.to_numpy(bool)
+    draws = pd.DataFrame(
+        class_metrics(codes[rows], probabilities[rows])
+        for rows in resamples(cohort.groups, 1000, seed)
+    )
+    point = class_metrics(codes, probabilities)
+
+    def share(name: str, hits: np.ndarray, among: np.ndarray) -> tuple[str, float, float, float]:
+        if not among.any():
+            return name, np.nan, np.nan, np.nan
+        value = float(hits[among].mean())
+        return name, value, *wilson(value, len(set(cohort.groups[among])))
+
+    everyone = np.ones(len(codes), bool)
+    rows = [share("accuracy", right, everyone)]
+    for name in ("balanced_accuracy", "auc"):
+        low, high = draws[name].quantile([0.025, 0.975])
+        # With no error, every resample is perfect too: that is no evidence of certainty.
+        rows.append((name, point[name], min(low, rows[0][2]) if low == 1 else low, high))
+    rows += [share(f"sensitivity for {name}", right, codes == k) for k, name in enumerate(classes)]
+    rows += [share("referred", refer, everyone), share("accuracy of the rest", right, ~refer)]
+    return pd.DataFrame(rows, columns=["measure", "value", "low", "high"])

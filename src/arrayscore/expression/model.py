@@ -1,0 +1,172 @@
+"""A trained model: fitting it, storing it, and answering for new samples."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from arrayscore.errors import InputError
+from arrayscore.expression.baselines import GeneModel
+from arrayscore.expression.cohort import Cohort
+from arrayscore.expression.default import DefaultModel, Views
+from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
+from arrayscore.expression.values import Counting, Preparation, prepare
+from arrayscore.files.model import read_model
+from arrayscore.learning.arrays import Floats
+from arrayscore.learning.calibration import Calibration
+from arrayscore.learning.kernel_svm import Linear
+from arrayscore.learning.novelty import Novelty, fit_novelty
+from arrayscore.learning.plsa import Topics
+from arrayscore.learning.score_space import Embedding, ScoreSpaceModel
+from arrayscore.learning.spaces import SPACES
+
+KIND = "expression"
+CONFIDENCE = 0.8
+MAX_MISSING = 0.2
+SCALE_FACTOR = 2.0  # how far past the training samples' range a sample's spread may lie
+
+
+@dataclass(frozen=True)
+class ExpressionModel:
+    """Everything that prediction needs."""
+
+    method: str
+    classes: list[str]
+    genes: list[str]
+    probes: dict[str, str]
+    preparation: Preparation
+    classifier: Classifier
+    novelty: Novelty
+    ranges: Floats  # lowest and highest (rows) median and spread (columns) in training
+    max_missing: float
+    fingerprints: list[str]  # of the training samples, so that they are never counted as a test
+
+
+def fit_model(
+    cohort: Cohort,
+    method: str,
+    *,
+    probes: Mapping[str, str],
+    ranks: bool = False,
+    n_topics: int | None = None,
+    seed: int = 0,
+) -> ExpressionModel:
+    """Train on all of a cohort, leaving out genes that most of its samples lack."""
+    (kept,) = np.nonzero(np.isfinite(cohort.genes.values).mean(axis=0) >= 0.5)
+    values = cohort.genes.values
+    values = values if len(kept) == values.shape[1] else values[:, kept]
+    samples = Samples(values, prepare(values, ranks=ranks))
+    training = Training(samples, cohort.codes, cohort.groups, seed)
+    classifier: Classifier
+    if method in SPACES:
+        (classifier,) = training.fit_spaces([method], training.n_topics(n_topics))
+    else:
+        classifier = training.fit(method)
+    levels = _levels(values)
+    return ExpressionModel(
+        method,
+        cohort.classes,
+        [cohort.genes.names[k] for k in kept],
+        dict(probes),
+        samples.preparation,
+        classifier,
+        fit_novelty(samples.logs, cohort.codes, cohort.groups, seed),
+        np.quantile(levels, [0.02, 0.98], axis=0),
+        max(MAX_MISSING, float(np.quantile(np.isnan(values).mean(axis=1), 0.9))),
+        sorted(fingerprints(values)),
+    )
+
+
+def load_model(path: str | Path) -> ExpressionModel:
+    """Read a model file."""
+    parts = [Preparation, Novelty, Calibration, Counting, Topics, Linear, Embedding]
+    parts += [DefaultModel, Views, GeneModel, SpaceModel, ScoreSpaceModel]
+    return read_model(Path(path), KIND, ExpressionModel, parts)
+
+
+def classify(
+    model: ExpressionModel, path: Path, names: Sequence[str], values: Floats, confidence: float
+) -> pd.DataFrame:
+    """Answer for each sample alone. One that cannot be judged has no prediction, and a reason."""
+    refusals = [_refusal(model, row) for row in values]
+    if all(refusals):
+        raise InputError(f"{path}: {refusals[0]}")
+    samples = Samples(values, model.preparation)
+    probabilities = samples.probabilities(model.classifier)
+    unlike = model.novelty.unlike(samples.logs, probabilities.argmax(axis=1))
+    table = answers(names, model.classes, probabilities, unlike, confidence)
+    refused = np.array([bool(reason) for reason in refusals])
+    table.loc[refused, table.columns[1:-2]] = None
+    table.loc[refused, "refer"] = True
+    table.loc[refused, "reason"] = [f"Not classified: {reason}." for reason in refusals if reason]
+    return table
+
+
+def answers(
+    names: Sequence[str],
+    classes: Sequence[str],
+    probabilities: Floats,
+    unlike: np.typing.NDArray[np.bool_],
+    confidence: float,
+) -> pd.DataFrame:
+    """Lay out predictions, referring the doubtful and the unfamiliar."""
+    predictions = [classes[code] for code in probabilities.argmax(axis=1)]
+    reasons = []
+    for name, best, odd in zip(predictions, probabilities.max(axis=1), unlike, strict=True):
+        parts = [f"Unlike the training samples of {name}."] if odd else []
+        parts += [f"Doubtful: probability under {confidence:g}."] if best < confidence else []
+        reasons.append(" ".join(parts))
+    columns = {f"p_{name}": column for name, column in zip(classes, probabilities.T, strict=True)}
+    refer = [bool(reason) for reason in reasons]
+    return pd.DataFrame(
+        {"sample": names, "prediction": predictions, **columns, "refer": refer, "reason": reasons}
+    )
+
+
+def fingerprints(values: Floats) -> list[str]:
+    """Return a hash for each sample of which values are above its median.
+
+    It survives rounding and rescaling, and no value can be recovered from it.
+    """
+    above = (row > np.nanmedian(row) if np.isfinite(row).any() else row > 0 for row in values)
+    few = values.shape[1] < 100  # too few to tell samples apart that way
+    contents = values.astype(np.float32) if few else map(np.packbits, above)
+    return [hashlib.sha256(content.tobytes()).hexdigest()[:16] for content in contents]
+
+
+def _levels(values: Floats) -> Floats:
+    """Return each sample's median and spread. The spread reaches the sparse upper tail."""
+    low, middle, high = np.array([np.nanpercentile(row, [5, 50, 95]) for row in values]).T
+    return np.column_stack([middle, high - low])
+
+
+def _refusal(model: ExpressionModel, row: Floats) -> str:
+    missing = np.isnan(row)
+    if missing.mean() > model.max_missing:
+        return (
+            f"{missing.sum()} of the model's {len(row)} genes are missing, such as "
+            f"{model.genes[missing.argmax()]}; use the same gene ids, or for another platform "
+            "train with --probes and --shared-with"
+        )
+    if (share := missing[model.novelty.features].mean()) > model.max_missing + 0.1:
+        return (
+            f"{share:.0%} of the genes that tell the classes apart are missing; add them, or train "
+            "with --shared-with"
+        )
+    middle, spread = _levels(row[None])[0]
+    (least, narrowest), (most, widest) = model.ranges
+    if not spread > 0 and narrowest > 0:
+        return "nearly all values are the same; check the sample's column"
+    fits = narrowest / SCALE_FACTOR <= spread <= widest * SCALE_FACTOR
+    if model.preparation.scale == "rank" or (
+        fits and least - widest / 2 <= middle <= most + widest / 2
+    ):
+        return ""
+    return (
+        f"the values are on another scale than in training (median {middle:.3g} and spread "
+        f"{spread:.3g}, against {least:.3g} to {most:.3g} and {narrowest:.3g} to {widest:.3g}); "
+        "process them as the training samples were, or train with --ranks"
+    )

@@ -1,0 +1,122 @@
+"""Tables of what is known about samples, joined to a matrix by id."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from arrayscore.errors import InputError
+from arrayscore.expression.readers.table import LABEL_NAMES, PATIENT_NAMES, SAMPLE_NAMES
+from arrayscore.files.rows import Row, is_missing, listing, plain, read_sheets
+
+MAX_TABLE_BYTES = 256 * 1024**2
+Sheets = list[list[Row]]
+
+
+def read_cells(path: Path) -> Sheets:
+    """Return the rows of each sheet that are not empty."""
+    return [[row for row in rows if any(row)] for _, rows in read_sheets(path, MAX_TABLE_BYTES)]
+
+
+def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+    """Return the table's other columns for each sample, and the ids that match no sample.
+
+    The column of ids is the one that holds most of the samples.
+    """
+    loose = Counter(map(_loose, samples))
+    known = {_loose(name): name for name in samples if loose[_loose(name)] == 1}
+    exact = set(samples)
+
+    def match(cell: str) -> str | None:
+        return cell if cell in exact else known.get(_loose(cell))
+
+    def merit(rows: list[Row], k: int) -> tuple[int, bool]:
+        cells = [row[k] for row in rows if k < len(row)]
+        return len({*map(match, cells)} - {None}), any(plain(c) in SAMPLE_NAMES for c in cells[:20])
+
+    choices = [(rows, k) for rows in sheets for k in range(max(map(len, rows), default=0))]
+    rows, key = max(choices, key=lambda choice: merit(*choice), default=([], 0))
+    if not merit(rows, key)[0]:
+        theirs = [row[0] for row in rows[1:4]]
+        raise InputError(
+            f"{path}: none of its ids ({listing(theirs)}) is a sample of the matrix "
+            f"({listing(samples, 3)}); use the same ids in both"
+        )
+    width = max(map(len, rows))
+    padded = [row + [""] * (width - len(row)) for row in rows]
+    first = next(index for index, row in enumerate(padded) if match(row[key]))
+    header, start = _header(rows[:first], len(rows[first]), padded[first], key)
+    names = [name or f"column {k + 1}" for k, name in enumerate(header + [""] * width)][:width]
+    found: dict[str, Row] = {}
+    strangers = []
+    for row in padded[start:]:
+        if (sample := match(row[key])) is None:
+            strangers += [row[key]] if row[key] and sum(map(bool, row)) > 1 else []
+            continue
+        earlier = found.setdefault(sample, row)
+        for k, (old, new) in enumerate(zip(earlier, row, strict=True)):
+            if k != key and old and new and old.casefold() != new.casefold():
+                raise InputError(
+                    f"{path}: sample {sample} is listed twice, with {old!r} and {new!r}; keep one"
+                )
+            earlier[k] = old or new
+    table = pd.DataFrame([found.get(name, [""] * width) for name in samples], [*samples], names)
+    kept = [k for k in range(width) if k != key and table.iloc[:, k].any()]
+    return table.iloc[:, kept], strangers
+
+
+def find_column(table: pd.DataFrame, *names: str) -> "pd.Series[str] | None":
+    """Return the first of the named columns that exists, whatever its case and punctuation."""
+    for name in names:
+        for same in (str, plain):
+            for k, column in enumerate(table.columns):
+                if same(column) == same(name):
+                    return table.iloc[:, k]
+    return None
+
+
+def label_column(path: Path, table: pd.DataFrame, name: str | None) -> "pd.Series[str]":
+    """Return the column named, or the one that plainly holds the labels."""
+    column = find_column(table, name) if name else find_column(table, *LABEL_NAMES[:4])
+    if column is not None:
+        return column
+    others = [
+        k
+        for k, heading in enumerate(table.columns)
+        if plain(heading) not in (*PATIENT_NAMES, "notes", "note", "comment", "comments")
+        and (table.shape[1] == 1 or not table.iloc[:, k].is_unique)
+    ]
+    if not name and len(others) == 1:
+        return table.iloc[:, others[0]]
+    if table.empty:
+        raise InputError(f"{path}: has ids but no labels; add a column named label")
+    cause = f"has no column {name!r}" if name else "does not show which column holds the labels"
+    raise InputError(f"{path}: {cause}; give --label-column, one of {listing(table.columns, 30)}")
+
+
+def tidy(cells: Sequence[str]) -> list[str]:
+    """Empty the missing, and give words that differ only in case or spacing one spelling."""
+    cells = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(cell.split())) for cell in cells]
+    usual: dict[str, str] = {}
+    for cell, _ in Counter(cells).most_common():
+        usual.setdefault(cell.casefold(), cell)
+    return ["" if is_missing(cell) else usual[cell.casefold()] for cell in cells]
+
+
+def _header(above: list[Row], length: int, first: Row, key: int) -> tuple[Row, int]:
+    """Return the header and the index of the row after it. A table may have none."""
+    wanted = (*SAMPLE_NAMES, *LABEL_NAMES, "id")
+    full = [k for k, row in enumerate(above) if sum(map(bool, row)) >= sum(map(bool, first)) - 1]
+    named = [k for k in full if any(plain(cell) in wanted for cell in above[k])]
+    plausible = [k for k in full if any(above[k][1:]) or len(above[k]) == length - 1]
+    for index in (named or plausible)[:1]:
+        row = above[index]
+        return ["", *row] if len(row) == length - 1 and key == 0 else row, index + 1
+    return [], 0
+
+
+def _loose(name: str) -> str:
+    """An id without what Excel and R change: case, leading zeros, punctuation, R's leading X."""
+    return re.sub(r"^(x(?=\d))?0*(?=.)", "", re.sub(r"[-_. ]+", ".", name.casefold()))

@@ -1,0 +1,105 @@
+"""The model file: a zip of plain arrays and one JSON document. Nothing in it is executed."""
+
+import dataclasses
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from arrayscore import __version__
+from arrayscore.errors import InputError
+from arrayscore.files.atomic import write_atomically
+from arrayscore.files.rows import MAX_BYTES, require_file
+
+FORMAT_VERSION = 1
+DOCUMENT = "model.json"
+Model = TypeVar("Model")
+
+
+def write_model(path: Path, kind: str, model: Any) -> None:
+    """Save nested dataclasses, lists, arrays and dictionaries with text keys."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+
+        def encode(value: Any) -> Any:
+            if isinstance(value, np.generic):
+                return value.item()
+            if isinstance(value, np.ndarray):
+                name = f"{len(archive.filelist)}.npy"
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                    np.save(member, value, allow_pickle=False)
+                return {"$array": [name]}
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            return {"$type": [type(value).__name__], **fields}
+
+        header = {"kind": kind, "format_version": FORMAT_VERSION, "written_by": __version__}
+        document = json.dumps({**header, "model": model}, default=encode)
+        archive.writestr(zipfile.ZipInfo(DOCUMENT), document, zipfile.ZIP_DEFLATED)
+    write_atomically(path, buffer.getvalue())
+
+
+def read_model(path: Path, kind: str, root: type[Model], parts: Iterable[type]) -> Model:
+    """Load a model of the given kind, which may be built only from the dataclasses named."""
+    require_file(path)
+    known = {part.__name__: part for part in (root, *parts)}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ValueError("too large")
+            text = archive.read(DOCUMENT)
+            _check_header(path, json.loads(text), kind)
+
+            def decode(value: dict[str, Any]) -> Any:
+                # The tags are lists, which no dictionary of users' text can imitate.
+                if isinstance(value.get("$array"), list):
+                    return np.load(io.BytesIO(archive.read(value["$array"][0])), allow_pickle=False)
+                if isinstance(value.get("$type"), list):
+                    return known[value.pop("$type")[0]](**value)
+                return value
+
+            model = json.loads(text, object_hook=decode)["model"]
+            if not isinstance(model, root):
+                raise TypeError(type(model))
+            return model
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(
+            f"{path}: is not an arrayscore model, or is cut short or damaged; copy it again, or "
+            f"make one with 'arrayscore {kind} train'"
+        ) from None
+
+
+def require_model_target(path: Path) -> None:
+    """Refuse, before any training, to write a model over something that is not one."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if DOCUMENT in archive.namelist():
+                return
+    raise InputError(f"{path}: exists and is not a model; give a new file name with -o")
+
+
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(LookupError, TypeError, ValueError),
+)
+
+
+def _check_header(path: Path, header: Any, kind: str) -> None:
+    if header["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: was written by arrayscore {header['written_by']}, in a newer format; "
+            "upgrade arrayscore"
+        )
+    if header["kind"] != kind:
+        raise InputError(
+            f"{path}: is a model for {header['kind']}, not {kind}; give one made by "
+            f"'arrayscore {kind} train'"
+        )

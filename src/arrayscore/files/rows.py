@@ -1,0 +1,158 @@
+"""Users' tables as rows of text: CSV and its kin, gzipped or not, and workbooks."""
+
+import csv
+import datetime
+import gzip
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+import python_calamine
+
+from arrayscore.errors import InputError
+
+MAX_BYTES = 2 * 1024**3  # unpacked
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+Row = list[str]
+
+
+def is_workbook(path: Path) -> bool:
+    """Say whether a file's name is that of a spreadsheet program's own format."""
+    return path.suffix.lower() in WORKBOOKS
+
+
+def read_lines(path: Path, limit: int = MAX_BYTES) -> list[str]:
+    """Return the lines of a text file, which may be gzipped."""
+    require_file(path, limit)
+    content = path.read_bytes()
+    if content.startswith(b"\x1f\x8b"):
+        content = _unpacked(path, limit)
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=1).best()
+    text = "\0" if decoded is None else str(decoded)
+    if "\0" in text:
+        raise InputError(f"{path}: is not a text table; save it as CSV (UTF-8) or .xlsx")
+    if not text or text.isspace():
+        raise InputError(f"{path}: is empty; check that it was saved or copied whole")
+    return re.split("\r\n|\r|\n", text) if "\r" in text else text.split("\n")
+
+
+def require_file(path: Path, limit: int = MAX_BYTES) -> None:
+    """Refuse a path that is no file, or is past the limit."""
+    if not path.is_file():
+        cause = "is a folder" if path.is_dir() else "no such file"
+        raise InputError(f"{path}: {cause}; give the path of a file")
+    if path.stat().st_size > limit:
+        raise _too_large(path, limit)
+
+
+def split_lines(path: Path, lines: list[str], separator: str | None = None) -> Iterator[Row]:
+    """Split lines into trimmed cells, working out the separator unless it is given."""
+    if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE):
+        separator, lines = declared[1], lines[1:]
+    separator = separator or _separator(lines)
+    source = (f"{line.strip() if separator == ' ' else line}\n" for line in lines)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield [cell.strip() for cell in row]
+    except csv.Error as error:
+        raise InputError(
+            f"{path}: cannot be split into cells near line {reader.line_num} ({error}); look for "
+            "an unclosed quotation mark"
+        ) from None
+
+
+def read_sheets(path: Path, limit: int = MAX_BYTES) -> Iterator[tuple[str, Iterator[Row]]]:
+    """Yield each visible sheet's name and rows, from cell A1. A text file is one unnamed sheet."""
+    if not is_workbook(path):
+        yield "", split_lines(path, read_lines(path, limit))
+        return
+    require_file(path, limit)
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > limit:
+                    raise _too_large(path, limit)
+        with python_calamine.CalamineWorkbook.from_path(path) as book:
+            for about in book.sheets_metadata:
+                visible = about.visible == python_calamine.SheetVisibleEnum.Visible
+                if visible and about.typ == python_calamine.SheetTypeEnum.WorkSheet:
+                    cells = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                    yield about.name, ([_text(cell) for cell in row] for row in cells)
+    except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path}: cannot be read as a workbook ({error}); save it again as .xlsx or CSV"
+        ) from None
+
+
+def plain(name: str) -> str:
+    """Reduce a heading to lower-case words, so that "Patient ID" and "patient_id" are equal."""
+    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+
+
+def is_missing(cell: str) -> bool:
+    """Say whether a cell is one of the ways to write that there is no value."""
+    return cell.casefold() in _MISSING
+
+
+def listing(names: Iterable[Any], most: int = 8) -> str:
+    """Join names for a message, cutting a long list short."""
+    names = [str(name)[:60] for name in names]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+_MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "<na>", "nan", "null", "?", ".", "--", "---", "\\n"}
+    | {"#n/a", "#nv", "#value!", "#div/0!", "#num!", "#ref!", "#name?", "#null!"}
+)
+
+
+def _separator(lines: list[str]) -> str:
+    """Choose the mark that gives most lines one width. Commas may be decimal, so they come last."""
+    head = list(islice((line for line in lines if line.strip() and line[0] != "#"), 100))
+    bare = [re.sub(r'"[^"]*"', "x", line) for line in head]
+    agreeing = {}
+    for mark in "\t;,|":
+        widths = Counter(line.count(mark) for line in bare if mark in line)
+        agreeing[mark] = max(widths.values(), default=0)
+    if max(agreeing.values()) <= len(bare) / 4:
+        spaced = Counter(len(line.split()) for line in bare).most_common(1)
+        if spaced and spaced[0][0] > 1 and spaced[0][1] >= max(2, 0.8 * len(bare)):
+            return " "
+    enough = max(1, 0.6 * max(agreeing.values()))
+    return next((mark for mark, count in agreeing.items() if count >= enough), ",")
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, datetime.date):
+        return cell.isoformat().removesuffix("T00:00:00")
+    return str(cell).strip()
+
+
+def _unpacked(path: Path, limit: int) -> bytes:
+    parts, size = [], 0
+    try:
+        with gzip.open(path) as file:
+            while part := file.read(1 << 24):
+                parts.append(part)
+                if (size := size + len(part)) > limit:
+                    raise _too_large(path, limit)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}: is cut short or damaged; download or copy it again") from None
+    return b"".join(parts)
+
+
+def _too_large(path: Path, limit: int) -> InputError:
+    return InputError(
+        f"{path}: holds more than the limit of {limit // 1024**2:,} MB; check that it is the right "
+        "file, or split it"
+    )
