@@ -90,3 +90,16 @@ def test_tumours_of_none_of_the_classes_are_referred(data, tmp_path):
     table = predict(folder / "expression.csv.gz", tmp_path / "model").table.merge(labels)
     assert table[table.split == "test"].refer.sum() <= 4
     assert (table.prediction == table.label).all()
+
+
+def test_leaks_and_mixed_scales_are_caught(write, model, tmp_path):
+    values = OLD.assign(relapse=(DRAWN.labels == "type A") * 1.0)
+    assert "relapse" in train(*write("m", values, DRAWN.labels), tmp_path / "m").notes[0]
+    with pytest.raises(InputError, match="trained on these"):
+        evaluate(*write("m", OLD.iloc[:, 20:].round(), DRAWN.labels), tmp_path / "o", model=model)
+    with pytest.raises(InputError, match="S001 look logged"):
+        train(*write("m", pd.concat([np.log2(OLD[:1]), OLD[1:]]), DRAWN.labels), tmp_path / "m")
+    train(*write("m", np.log2(OLD), DRAWN.labels), tmp_path / "m", method="svm")
+    assert predict(write("new", np.log2(NEW)), tmp_path / "m").table.prediction.notna().all()
+    with pytest.raises(InputError, match="scale"):
+        predict(write("new", np.log(NEW)), tmp_path / "m")

@@ -116,3 +116,9 @@ def test_real_files(data, name, labels, shape):
     expression = read_expression(data / "expression_formats" / name)
     assert expression.values.shape == shape
     assert labels is None or expression.annotations[labels].nunique() > 1
+
+
+def test_row_numbers_are_not_taken_for_numbered_samples(tmp_path):
+    (tmp_path / "m.csv").write_text(CLEAN.replace("a,b,c", "1,2,3"))
+    (tmp_path / "l.csv").write_text("No,chip,label\n1,3,x\n2,1,y\n3,2,y\n")
+    assert load_cohort(Source(tmp_path / "m.csv", tmp_path / "l.csv"), {}).labels == ["y", "y", "x"]

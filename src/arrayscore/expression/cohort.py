@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -107,6 +107,12 @@ def load_cohort(source: Source, probes: Mapping[str, str], genes: Collection[str
     if not len(rows):
         raise InputError(f"{source.labels}: no sample with values has a label; check --labels")
     merged = merge_genes(expression.values.iloc[rows], probes)
+    if any(patients) and (loose := [samples[k] for k in rows if not patients[k]]):
+        if source.groups:
+            raise InputError(
+                f"{source.groups}: gives no group for {listing(loose, 4)}; give every sample one"
+            )
+        notes.append(f"These samples have no patient, and count as independent: {listing(loose)}.")
     groups = _groups(merged, [patients[k] for k in rows], notes)
     return Cohort(
         merged,
@@ -138,6 +144,30 @@ def require_learnable(cohort: Cohort, source: Source) -> None:
         )
     if len(cohort.genes.names) < 3:
         raise InputError(f"{source.matrix}: has under three genes; check --genes-in and its ids")
+
+
+def without_giveaways(cohort: Cohort) -> Cohort:
+    """Leave out "genes" that are the labels in numbers, as clinical columns can be."""
+    values, codes = cohort.genes.values, cohort.codes
+    typical = values[np.unique(codes, return_index=True)[1]]
+    (suspects,) = np.nonzero((values[-1] == typical[codes[-1]]) & (np.ptp(typical, axis=0) > 0))
+    copies = suspects[(values[:, suspects] == typical[:, suspects][codes]).all(axis=0)]
+    if not len(copies):
+        return cohort
+    names = np.array(cohort.genes.names, object)
+    genes = Genes(np.delete(values, copies, axis=1), list(np.delete(names, copies)), [])
+    note = f"Left out, as copies of the labels and not genes: {listing(names[copies])}."
+    return replace(cohort, genes=genes, notes=[*cohort.notes, note])
+
+
+def require_one_scale(cohort: Cohort, source: Source) -> None:
+    """Refuse a matrix in which some samples are logged and others are not."""
+    tops = np.array([np.nanpercentile(row, 99) for row in cohort.genes.values])
+    if 0 < tops.min() < 25 and tops.max() > 400 and not ((tops >= 25) & (tops <= 100)).any():
+        raise InputError(
+            f"{source.matrix}: {listing(np.array(cohort.samples)[tops < 25], 4)} look logged, but "
+            "other samples do not; put all on one scale, or give --ranks"
+        )
 
 
 def choose_classes(text: str, names: Collection[str]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from arrayscore.errors import InputError
 from arrayscore.expression.cohort import Cohort
-from arrayscore.expression.model import ExpressionModel, classify, fingerprints
+from arrayscore.expression.model import ExpressionModel, classify
 from arrayscore.files.report import percent
 from arrayscore.files.rows import listing
 from arrayscore.learning.comparison import class_metrics, resamples, wilson
@@ -24,8 +24,8 @@ def external_test(
             f"{path}: the model knows {listing(model.classes)}, not {listing(unknown)}; rename or "
             "leave out classes with --classes, as in 'ours=theirs,other'"
         )
-    values, known = cohort.genes.aligned(model.genes), set(model.fingerprints)
-    trained_on = np.array([mark in known for mark in fingerprints(values)])
+    values = cohort.genes.aligned(model.genes)
+    trained_on = model.fingerprints.recognise(values)
     seen = np.isin(cohort.groups, cohort.groups[trained_on])
     if seen.all():
         raise InputError(

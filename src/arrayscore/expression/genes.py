@@ -51,7 +51,7 @@ def gene_key(name: str) -> str:
         # 1-Mar and 2-Mar were once either of two genes.
         return "" if family == "MARCHF" and number <= 2 else f"{family}{number}"
     key = re.sub(r"^SEPT?(?=\d+$)", "SEPTIN", re.sub(r"^MARCH(?=\d+$)", "MARCHF", key))
-    return re.sub(r"^(ENS[A-Z]*G\d+)\.\d+$", r"\1", key)
+    return re.sub(r"^(ENS[A-Z]*G\d+)\.\d+$|^(\d+)\.0$", r"\1\2", key)
 
 
 def merge_genes(values: pd.DataFrame, probes: Mapping[str, str]) -> Genes:
@@ -88,7 +88,7 @@ def merge_genes(values: pd.DataFrame, probes: Mapping[str, str]) -> Genes:
 def read_probes(paths: Iterable[str | Path]) -> dict[str, str]:
     """Read tables of probes and genes. A probe of several genes, or none, maps to ""."""
     probes: dict[str, str] = {}
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, str) else paths):
         sheet = next((rows for rows in read_cells(path) if rows), [])
         rows = [row for row in sheet if not row[0].startswith(("#", "!", "^"))]
         start = next((k for k, row in enumerate(rows) if sum(map(bool, row)) > 1), None)

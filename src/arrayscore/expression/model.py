@@ -1,6 +1,5 @@
 """A trained model: fitting it, storing it, and answering for new samples."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from arrayscore.errors import InputError
 from arrayscore.expression.baselines import GeneModel
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.default import DefaultModel, Views
+from arrayscore.expression.fingerprints import Fingerprints, take_fingerprints
 from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
 from arrayscore.expression.values import Counting, Preparation, prepare
 from arrayscore.files.model import read_model
@@ -26,7 +26,9 @@ from arrayscore.learning.spaces import SPACES
 KIND = "expression"
 CONFIDENCE = 0.8
 MAX_MISSING = 0.2
-SCALE_FACTOR = 2.0  # how far past the training samples' range a sample's spread may lie
+# How far past the training samples' range a sample's spread may lie. Only the default method
+# standardises each sample, so to the others even another base of logarithm is another scale.
+LOOSE_FACTOR, TIGHT_FACTOR = 2.0, 1.15
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class ExpressionModel:
     novelty: Novelty
     ranges: Floats  # lowest and highest (rows) median and spread (columns) in training
     max_missing: float
-    fingerprints: list[str]  # of the training samples, so that they are never counted as a test
+    fingerprints: Fingerprints
 
 
 def fit_model(
@@ -76,13 +78,13 @@ def fit_model(
         fit_novelty(samples.logs, cohort.codes, cohort.groups, seed),
         np.quantile(levels, [0.02, 0.98], axis=0),
         max(MAX_MISSING, float(np.quantile(np.isnan(values).mean(axis=1), 0.9))),
-        sorted(fingerprints(values)),
+        take_fingerprints(values),
     )
 
 
 def load_model(path: str | Path) -> ExpressionModel:
     """Read a model file."""
-    parts = [Preparation, Novelty, Calibration, Counting, Topics, Linear, Embedding]
+    parts = [Preparation, Novelty, Calibration, Counting, Topics, Linear, Embedding, Fingerprints]
     parts += [DefaultModel, Views, GeneModel, SpaceModel, ScoreSpaceModel]
     return read_model(Path(path), KIND, ExpressionModel, parts)
 
@@ -126,17 +128,6 @@ def answers(
     )
 
 
-def fingerprints(values: Floats) -> list[str]:
-    """Return a hash for each sample of which values are above its median.
-
-    It survives rounding and rescaling, and no value can be recovered from it.
-    """
-    above = (row > np.nanmedian(row) if np.isfinite(row).any() else row > 0 for row in values)
-    few = values.shape[1] < 100  # too few to tell samples apart that way
-    contents = values.astype(np.float32) if few else map(np.packbits, above)
-    return [hashlib.sha256(content.tobytes()).hexdigest()[:16] for content in contents]
-
-
 def _levels(values: Floats) -> Floats:
     """Return each sample's median and spread. The spread reaches the sparse upper tail."""
     low, middle, high = np.array([np.nanpercentile(row, [5, 50, 95]) for row in values]).T
@@ -145,6 +136,8 @@ def _levels(values: Floats) -> Floats:
 
 def _refusal(model: ExpressionModel, row: Floats) -> str:
     missing = np.isnan(row)
+    if missing.all():
+        return "none of the model's genes has a value; check the sample's column and the gene ids"
     if missing.mean() > model.max_missing:
         return (
             f"{missing.sum()} of the model's {len(row)} genes are missing, such as "
@@ -160,10 +153,11 @@ def _refusal(model: ExpressionModel, row: Floats) -> str:
     (least, narrowest), (most, widest) = model.ranges
     if not spread > 0 and narrowest > 0:
         return "nearly all values are the same; check the sample's column"
-    fits = narrowest / SCALE_FACTOR <= spread <= widest * SCALE_FACTOR
-    if model.preparation.scale == "rank" or (
-        fits and least - widest / 2 <= middle <= most + widest / 2
-    ):
+    tight = model.method != "default" and model.preparation.scale == "log"
+    factor = TIGHT_FACTOR if tight else LOOSE_FACTOR
+    margin = max((most - least) / 2, widest / 20) if tight else widest / 2
+    fits = narrowest / factor <= spread <= widest * factor
+    if model.preparation.scale == "rank" or (fits and least - margin <= middle <= most + margin):
         return ""
     return (
         f"the values are on another scale than in training (median {middle:.3g} and spread "

@@ -11,7 +11,14 @@ import pandas as pd
 
 from arrayscore.errors import InputError
 from arrayscore.expression import explanation, external, report
-from arrayscore.expression.cohort import Cohort, Source, load_cohort, require_learnable
+from arrayscore.expression.cohort import (
+    Cohort,
+    Source,
+    load_cohort,
+    require_learnable,
+    require_one_scale,
+    without_giveaways,
+)
 from arrayscore.expression.evaluation import Protocol, cross_validate
 from arrayscore.expression.genes import Genes, merge_genes, read_probes
 from arrayscore.expression.methods import choose_methods
@@ -20,7 +27,7 @@ from arrayscore.expression.readers import read_expression
 from arrayscore.expression.significance import comparisons
 from arrayscore.expression.values import SCALES, prepare
 from arrayscore.files.model import require_model_target, write_model
-from arrayscore.files.rows import listing
+from arrayscore.files.rows import is_workbook, listing
 from arrayscore.files.tables import require_apart, write_frame
 from arrayscore.learning.spaces import TRANSDUCTIVE
 from arrayscore.parallel import Machines, Progress
@@ -134,6 +141,9 @@ def predict(
 ) -> Result:
     """Classify each sample with a saved model. The table is the predictions."""
     require_apart([Path(output)] if output else [], [matrix, model, *probes])
+    _check(Protocol([], confidence=confidence))
+    if output and is_workbook(Path(output)):
+        raise InputError(f"{output}: predictions are written as CSV; end the name in .csv")
     fitted = load_model(model)
     mapping = fitted.probes | read_probes(probes)
     expression = read_expression(
@@ -150,8 +160,13 @@ def predict(
 
 
 def _check(protocol: Protocol) -> None:
-    if not all(2 <= size <= MAX_TOPICS for size in [*protocol.sweep, protocol.n_topics or 2]):
+    if not all(
+        2 <= size <= MAX_TOPICS
+        for size in [*protocol.sweep, 2 if protocol.n_topics is None else protocol.n_topics]
+    ):
         raise InputError(f"--topics and --sweep: give numbers of topics from 2 to {MAX_TOPICS}")
+    if not 0 <= protocol.confidence <= 1:
+        raise InputError("--confidence: give a probability from 0 to 1, such as 0.8")
     if protocol.repeats < 1 or protocol.folds < 2:
         raise InputError("--repeats and --folds: give at least 1 repeat and 2 folds")
     if protocol.sweep and not protocol.spaces:
@@ -165,7 +180,9 @@ def _check(protocol: Protocol) -> None:
 def _training_cohort(
     source: Source, probes: dict[str, str], shared_with: File | None, ranks: bool
 ) -> Cohort:
-    cohort = load_cohort(source, probes)
+    cohort = without_giveaways(load_cohort(source, probes))
+    if not ranks:
+        require_one_scale(cohort, source)
     notes, values = list(cohort.notes), cohort.genes.values
     if shared_with:
         other = read_expression(shared_with, genes=[*cohort.genes.names, *probes]).values
@@ -226,3 +243,5 @@ def _write_tables(folder: Path, *tables: pd.DataFrame | None) -> None:
             write_frame(folder / name, table)
         elif earlier_run:
             (folder / name).unlink(missing_ok=True)
+    for name in explanation.FILES if earlier_run else ():
+        (folder / name).unlink(missing_ok=True)

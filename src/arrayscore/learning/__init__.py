@@ -5,6 +5,8 @@ from typing import Any
 
 # Loaded on first use: scikit-learn takes a second to import, and scoring spots does not need it.
 _HOMES = {
+    "LDA": "lda",
+    "OrdinalGP": "ordinal",
     "PLSA": "plsa",
     "bic_curve": "plsa",
     "ScoreSpace": "score_space",

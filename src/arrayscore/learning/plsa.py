@@ -93,7 +93,7 @@ class PLSA(CountsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             run_em(counts, self.n_topics_, rng, self.max_iter, self.tol) for _ in range(self.n_init)
         )
         _, self.components_, divergences = min(runs, key=lambda run: run.divergences[-1])
-        self.history_ = _saturated(counts) - float(counts.sum()) * np.array(divergences)
+        self.history_ = saturated_likelihood(counts) - float(counts.sum()) * np.array(divergences)
         self.log_likelihood_, self.n_iter_ = float(self.history_[-1]), len(divergences)
         return self
 
@@ -121,7 +121,7 @@ def bic_curve(
     lengths = np.asarray(counts.sum(axis=1)).ravel()
     scaled = sparse.diags_array(BIC_LENGTH / np.where(lengths > 0, lengths, 1)) @ counts
     documents, words = scaled.shape
-    total, saturated = max(float(scaled.sum()), 1), _saturated(scaled)
+    total, saturated = max(float(scaled.sum()), 1), saturated_likelihood(scaled)
     rng = np.random.default_rng(integer_seed(random_state))
     curve: dict[int, float] = {}
     for size in range(2, max(2, min(most, documents, words)) + 1):
@@ -146,8 +146,8 @@ def resolve_topics(n_topics: Any, counts: Any, seed: int) -> int:
     return int(n_topics)
 
 
-def _saturated(counts: Any) -> float:
-    """The log-likelihood of a model that gives every document its own word shares."""
+def saturated_likelihood(counts: Any) -> float:
+    """Return the log-likelihood of a model that gives every document its own word shares."""
     values = counts.data if sparse.issparse(counts) else counts
     lengths = np.asarray(counts.sum(axis=1, dtype=float))
     return float(xlogy(values, values).sum(dtype=float) - xlogy(lengths, lengths).sum())

@@ -36,7 +36,7 @@ def run_em(counts: Any, n_topics: int, rng: np.random.Generator, max_iter: int, 
         rng.uniform(0.2, 1, (shares.shape[0], n_topics)),
         mean * rng.uniform(0.2, 1, (n_topics, shares.shape[1])),
     )
-    accepted = stepped = trial = [_normalised(part.astype(np.float32)) for part in start]
+    accepted = stepped = trial = [normalised(part.astype(np.float32)) for part in start]
     history: list[float] = []
     streak = 0
     while len(history) < max_iter:
@@ -52,16 +52,16 @@ def run_em(counts: Any, n_topics: int, rng: np.random.Generator, max_iter: int, 
         history.append(divergence)
         if len(history) > WINDOW and history[-WINDOW - 1] - divergence <= tol * divergence:
             break
-        mixtures = _normalised(mixtures * (ratio @ topics.T))
-        topics = _normalised(topics * ((mixtures * weights).T @ ratios.at(mixtures, topics)))
+        mixtures = normalised(mixtures * (ratio @ topics.T))
+        topics = normalised(topics * ((mixtures * weights).T @ ratios.at(mixtures, topics)))
         previous, stepped = stepped, [mixtures, topics]
         streak += 1
         momentum = streak / (streak + 2)
         trial = [
-            _normalised(new * np.exp(momentum * np.log(new / old)))
+            normalised(new * np.exp(momentum * np.log(new / old)))
             for new, old in zip(stepped, previous, strict=True)
         ]
-    mixtures, topics = (_normalised(part.astype(float)) for part in accepted)
+    mixtures, topics = (normalised(part.astype(float)) for part in accepted)
     return Fit(mixtures, (1 - SMOOTHING) * topics + SMOOTHING / topics.shape[1], history)
 
 
@@ -123,7 +123,8 @@ def _shares(counts: Any, lengths: Floats) -> Any:
     return counts * inverse.astype(np.result_type(counts.dtype, np.float32))
 
 
-def _normalised(rows: Floats) -> Floats:
+def normalised(rows: Floats) -> Floats:
+    """Scale rows to sum to 1, in place, keeping them clear of zero."""
     rows /= np.add.reduce(rows, axis=1, keepdims=True, initial=1e-37)
     return np.maximum(rows, FLOOR, out=rows)
 

@@ -52,7 +52,7 @@ def read_cls(path: Path, lines: list[str], n_samples: int) -> list[str]:
     if len(labels) != n_samples:
         raise InputError(
             f"{path}: has {len(labels)} labels but the matrix has {n_samples} samples; give the "
-            "CLS file made for this matrix"
+            "CLS file made for this matrix, or say which way it lies with --genes-in"
         )
     if set(labels) <= set(names) or not all(label.isdecimal() for label in labels):
         return labels

@@ -12,6 +12,7 @@ from arrayscore.expression.readers.table import LABEL_NAMES, PATIENT_NAMES, SAMP
 from arrayscore.files.rows import Row, is_missing, listing, plain, read_sheets
 
 MAX_TABLE_BYTES = 256 * 1024**2
+_UNKNOWN = ("unknown", "not_available", "not_applicable", "not_evaluated", "missing")
 Sheets = list[list[Row]]
 
 
@@ -23,7 +24,7 @@ def read_cells(path: Path) -> Sheets:
 def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
     """Return the table's other columns for each sample, and the ids that match no sample.
 
-    The column of ids is the one that holds most of the samples.
+    The column of ids is the one that holds most of the samples, or is named for them.
     """
     loose = Counter(map(_loose, samples))
     known = {_loose(name): name for name in samples if loose[_loose(name)] == 1}
@@ -32,13 +33,17 @@ def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFra
     def match(cell: str) -> str | None:
         return cell if cell in exact else known.get(_loose(cell))
 
-    def merit(rows: list[Row], k: int) -> tuple[int, bool]:
+    def merit(rows: list[Row], k: int) -> float:
         cells = [row[k] for row in rows if k < len(row)]
-        return len({*map(match, cells)} - {None}), any(plain(c) in SAMPLE_NAMES for c in cells[:20])
+        named = any(plain(cell) in (*SAMPLE_NAMES, "id") for cell in cells[:20])
+        numbers = [int(cell) for cell in cells if cell.isdecimal()]
+        # Row numbers match numbered samples by accident, so nearly any other column comes first.
+        counter = len(numbers) > 2 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+        return len({*map(match, cells)} - {None}) * (10 if named else 0.1 if counter else 1)
 
     choices = [(rows, k) for rows in sheets for k in range(max(map(len, rows), default=0))]
     rows, key = max(choices, key=lambda choice: merit(*choice), default=([], 0))
-    if not merit(rows, key)[0]:
+    if not merit(rows, key):
         theirs = [row[0] for row in rows[1:4]]
         raise InputError(
             f"{path}: none of its ids ({listing(theirs)}) is a sample of the matrix "
@@ -102,7 +107,10 @@ def tidy(cells: Sequence[str]) -> list[str]:
     usual: dict[str, str] = {}
     for cell, _ in Counter(cells).most_common():
         usual.setdefault(cell.casefold(), cell)
-    return ["" if is_missing(cell) else usual[cell.casefold()] for cell in cells]
+    return [
+        "" if is_missing(cell) or plain(cell) in _UNKNOWN else usual[cell.casefold()]
+        for cell in cells
+    ]
 
 
 def _header(above: list[Row], length: int, first: Row, key: int) -> tuple[Row, int]:

@@ -1,5 +1,6 @@
 """A block of numbers with ids and notes around it, whichever way up it lies."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -14,15 +15,11 @@ from arrayscore.files.numbers import decimal_mark, looks_numeric, parse_number
 from arrayscore.files.rows import Row, is_missing, listing, plain
 from arrayscore.learning.arrays import Floats
 
-PATIENT_NAMES = (
-    "patient",
-    "patient_id",
-    "subject",
-    "subject_id",
-    "individual",
-    "donor",
-    "donor_id",
-)
+PATIENT_NAMES = tuple(
+    word + ending
+    for word in ("patient", "subject", "individual", "donor")
+    for ending in ("", "_id", "id", "_no", "no", "_nr", "_number")
+) + ("case_id",)
 LABEL_NAMES = ("label", "labels", "class", "classes", "diagnosis", "phenotype", "subtype", "group")
 SAMPLE_NAMES = ("sample", "samples", "sample_id", "sampleid", "sample_name", "array")
 SYMBOL_NAMES = ("symbol", "gene_symbol", "identifier", "gene_name", "pr_gene_symbol")
@@ -42,6 +39,10 @@ NOT_MEASURED = frozenset(
         "end",
         "notes",
     }
+)
+_STATISTIC = re.compile(
+    r"(.*_)?(p_?val(ue)?|q_?val(ue)?|fdr|padj|log2?_?fc|log2?_?fold_?change)|fold_change|entrez.*"
+    r"|mean|median|average|aveexpr|basemean"
 )
 
 
@@ -90,7 +91,8 @@ def parse_table(path: Path, rows: Iterable[Row], n_text: int | None = None) -> T
                 f"{path}: the row of {_at(row, first)[:40]!r} has more cells than the header; check its "
                 "separators and quotation marks"
             )
-        if not any(row[filled[0] + 1 :]) and (len(row) < len(header) or row[0][:1] == "#"):
+        alone = not any(row[filled[0] + 1 :])
+        if alone and (len(row) < len(header) or row[0][:1] == "#"):
             continue  # a footnote
         short, row = len(row) <= numeric[-1], row + [""] * (len(header) - len(row))
         cells = [row[k] for k in numeric]
@@ -124,7 +126,11 @@ def genes_are_rows(table: Table, samples: Collection[str], genes: Collection[str
         return for_rows > for_columns
     if plain(table.corner) in (*GENE_NAMES, *SYMBOL_NAMES, *SAMPLE_NAMES, *PATIENT_NAMES):
         return plain(table.corner) in (*GENE_NAMES, *SYMBOL_NAMES)
-    return len(table.rows) >= len(table.columns)
+    above, beside = (
+        any(plain(name) in LABEL_NAMES[:2] for name in about)
+        for about in (table.about_columns, table.about_rows)
+    )
+    return above if above != beside else len(table.rows) >= len(table.columns)
 
 
 def to_expression(path: Path, table: Table, *, genes_in_rows: bool = True) -> Expression:
@@ -136,9 +142,10 @@ def to_expression(path: Path, table: Table, *, genes_in_rows: bool = True) -> Ex
         annotations, about_genes = dict(table.about_rows), table.about_columns
     notes = []
     if len(samples) > 3 and min(Counter(samples).values()) > 1 and "" not in samples:
-        annotations["class"], samples = samples, numbered(len(samples))  # as SAM's sheets do
+        ids = (cells for cells in annotations.values() if len({*cells} - {""}) == len(samples))
+        annotations["class"], samples = samples, next(ids, numbered(len(samples)))  # as in SAM
         notes.append("Where sample ids belong the file has classes: the annotation 'class'.")
-    elif genes_in_rows and len(samples) > 2 and all(map(_is_measurement, samples)):
+    elif genes_in_rows and all(map(_is_measurement, samples)):
         raise InputError(f"{path}: its first row holds values; put a row of sample ids above it")
     expression = build(path, values, samples, genes, dict(annotations))
     if about_genes:
@@ -196,7 +203,7 @@ def _is_counter(header: Row, body: list[Row], first: int, second: int) -> bool:
 
 
 def _is_text(name: str, cells: Row) -> bool:
-    if plain(name) in NOT_MEASURED:
+    if plain(name) in NOT_MEASURED or _STATISTIC.fullmatch(plain(name)):
         return True
     given = [cell for cell in cells if not is_missing(cell) and "inf" not in cell.lower()]
     return sum(map(looks_numeric, given)) < len(given) / 2

@@ -1,0 +1,55 @@
+"""Visual words: a dictionary of local features, and a spot's histogram over it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import MiniBatchKMeans
+
+from arrayscore.learning.arrays import Floats
+
+N_WORDS = 160
+MAX_VECTORS = 400_000
+BLOCK = 2048  # vectors whose distances fit in the processor's cache
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    """Centres of standardised features."""
+
+    means: Floats
+    scales: Floats
+    centres: Floats
+
+    def histogram(self, vectors: Floats) -> tuple[Floats, float]:
+        """Return the count of each nearest word, and the mean distance to it."""
+        counts, distance = np.zeros(len(self.centres)), 0.0
+        across, offsets = -2 * self.centres.T, np.vecdot(self.centres, self.centres)
+        for start in range(0, len(vectors), BLOCK):
+            block = (vectors[start : start + BLOCK] - self.means) / self.scales
+            distances = block @ across
+            distances += offsets
+            words = distances.argmin(axis=1)
+            counts += np.bincount(words, minlength=len(counts))
+            distance += float(np.linalg.norm(block - self.centres[words], axis=1).sum())
+        return counts, distance / max(len(vectors), 1)
+
+
+def sample_vectors(features: Floats, inside: NDArray[np.bool_], most: int = MAX_VECTORS) -> Floats:
+    """Return the features of up to ``most`` pixels, spread evenly over a mask."""
+    places = np.flatnonzero(inside)
+    if len(places) > most:
+        places = places[np.linspace(0, len(places) - 1, most).astype(int)]
+    return np.take(features.reshape(len(features), -1), places, axis=1).T
+
+
+def fit_dictionary(spots: Sequence[Floats], seed: int) -> Dictionary:
+    """Cluster up to 400,000 vectors, drawn equally from some spots' vectors."""
+    rng = np.random.default_rng(seed)
+    vectors = np.vstack([rng.permutation(own)[: MAX_VECTORS // len(spots)] for own in spots])
+    means, scales = vectors.mean(axis=0, dtype=float), vectors.std(axis=0, dtype=float) + 1e-3
+    means, scales = means.astype(np.float32), scales.astype(np.float32)
+    size = min(N_WORDS, len(vectors))
+    kmeans = MiniBatchKMeans(size, batch_size=4096, compute_labels=False, random_state=seed)
+    return Dictionary(means, scales, kmeans.fit((vectors - means) / scales).cluster_centers_)
