@@ -47,21 +47,24 @@ def run_tasks(
     *,
     progress: Progress | None = None,
     crashed: Callable[[Task], Result] | None = None,
+    prepare: Callable[[Task], Task] | None = None,
 ) -> Iterator[tuple[Task, Result]]:
     """Yield each task with its result as it finishes. Only a few are in flight at once.
 
     The tasks of a worker that dies are run again. One that kills its worker even when alone gets
-    the result of ``crashed``.
+    the result of ``crashed``. ``prepare`` adds to a task, just before it is sent, what is too
+    large to hold for all.
     """
     if not tasks:
         return
     workers = min(machines.workers or available_cores(), len(tasks))
+    waiting = map(prepare, tasks) if prepare else iter(tasks)
     if machines.scheduler:
-        pairs = _on_cluster(function, iter(tasks), machines.scheduler, crashed or _give_up)
+        pairs = _on_cluster(function, waiting, machines.scheduler, crashed or _give_up)
     elif machines.workers == 1 or (workers == 1 and not crashed):
-        pairs = ((task, function(task)) for task in tasks)
+        pairs = ((task, function(task)) for task in waiting)
     else:
-        pairs = _on_cores(function, iter(tasks), workers, crashed or _give_up)
+        pairs = _on_cores(function, waiting, workers, crashed or _give_up)
     report = progress or (lambda *_: None)
     report(0, len(tasks))
     for done, pair in enumerate(pairs, 1):

@@ -28,7 +28,6 @@ Groups = Annotated[
     str | None,
     Option(metavar="FILE|NAME|none", help="Patients, whose samples stay in one fold."),
 ]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet with the matrix.")]
 GenesIn = Annotated[
     str | None, Option(metavar="rows|columns", help="Which way a plain table lies, if unclear.")
 ]
@@ -75,7 +74,7 @@ def evaluate(
     label_column: LabelColumn = None,
     classes: Classes = None,
     groups: Groups = None,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
     shared_with: SharedWith = None,
@@ -105,7 +104,7 @@ def train(
     label_column: LabelColumn = None,
     classes: Classes = None,
     groups: Groups = None,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
     shared_with: SharedWith = None,
@@ -128,7 +127,7 @@ def predict(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv", help="Table to write.")],
     probes: Probes = None,
     confidence: Confidence = 0.8,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
     genes_in: GenesIn = None,
 ) -> None:
     """Classify new samples, referring the doubtful and the unfamiliar.

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from arrayscore import __version__
-from arrayscore.cli import expression, options, tissue
+from arrayscore.cli import expression, options, reading, teaching, tissue
 from arrayscore.cli.output import complain, progress_bar, show, summarise
 from arrayscore.errors import InputError
 
@@ -17,6 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for commands in (teaching.app, reading.app):
+    tissue.app.add_typer(commands)
 app.add_typer(tissue.app, name="tissue")
 app.add_typer(expression.app, name="expression")
 
@@ -44,7 +46,9 @@ def demo(output: options.Folder = Path("arrayscore-demo"), workers: options.Work
 
     with progress_bar("Scoring", resumes=True) as progress:
         outcome, comparison = run_demo(output, workers=workers, progress=progress)
-    print(f"Simulated spots, drawn with known truth:\n\n{comparison}\n")
+    print("A simulated slide and its map, drawn with known truth:\n")
+    show(comparison)
+    print()
     summarise(outcome.counts, output)
     print("\nA simulated expression matrix in three classes, cross-validated:\n")
     show(run_expression_demo(output / "expression").summary)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Folder to write.")]
 ModelOutput = Annotated[
@@ -18,3 +18,11 @@ Scheduler = Annotated[
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, metavar="N", help="Seed of all random choices.")]
 Folds = Annotated[int, Option(min=2, max=10_000, metavar="N", help="Cross-validation folds.")]
 Repeats = Annotated[int, Option(min=1, max=1000, metavar="N", help="Repeats with other folds.")]
+Study = Annotated[Path, Argument(metavar="STUDY", help="A study folder.")]
+Marker = Annotated[
+    str | None, Option(metavar="er|pr|ki67|p53", help="Sets the status and its cut-offs.")
+]
+Mpp = Annotated[
+    float | None, Option(metavar="X", help="Pixel size in µm; by default what the file records.")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]

@@ -58,11 +58,10 @@ def progress_bar(label: str, *, resumes: bool = False) -> Iterator[Callable[[int
 
 def summarise(counts: Counter[str], study: Path) -> None:
     """Print what a study holds, and where."""
-    from arrayscore.tissue.study.store import REPORT, TABLE
-
     names = {"scored": "scored", "not_scored": "not scored", "missing": "empty", "failed": "failed"}
     parts = ", ".join(f"{counts[key]} {name}" for key, name in names.items() if counts[key])
     print(
         f"Spots in the study: {counts['all']} ({parts}). For a pathologist: {counts['referred']}."
     )
-    print(f"Table:  {study / TABLE}\nReport: {study / REPORT}")
+    print(f"Tables: {study / 'spots.csv'}, patients.csv and scores.xlsx")
+    print(f"Report: {study / 'report.html'}")

@@ -1,7 +1,7 @@
-"""``arrayscore tissue``."""
+"""``arrayscore tissue``: scoring, and what is written from a study."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -11,8 +11,134 @@ from arrayscore.cli.output import complain, progress_bar, summarise
 
 app = typer.Typer(help="Tissue microarrays stained with DAB.", no_args_is_help=True)
 
-StudyFolder = Annotated[Path, Argument(metavar="STUDY", help="A study folder.")]
 MAX_LINES = 10
+Map = Annotated[Path | None, Option(metavar="FILE", help="The block's map, in Excel or CSV.")]
+Patients = Annotated[Path | None, Option(metavar="FILE", help="A table from core id to patient.")]
+Block = Annotated[str | None, Option(metavar="NAME", help="The block that the sections are from.")]
+Controls = Annotated[str, Option(metavar="A,B", help="More ids in the map that are controls.")]
+Orientation = Annotated[
+    str | None, Option(metavar="NAME", help="How the map lies, if its gaps cannot tell.")
+]
+Grid = Annotated[Path | None, Option(metavar="FILE", help="A corrected grid.csv, or a .qptma.")]
+Cutoff = Annotated[
+    str | None,
+    Option(metavar="PERCENT|guideline", help="Your cut-off for this marker; the study keeps it."),
+]
+Combine = Annotated[
+    str | None, Option(metavar="pool|mean|median|max", help="Of replicates; the study keeps it.")
+]
+
+
+@app.command()
+def score(
+    study: Annotated[
+        Path, Option("--output", "-o", metavar="STUDY", help="Study folder to create or add to.")
+    ],
+    inputs: Annotated[
+        list[Path] | None, Argument(metavar="INPUT...", help="Slides, spot images, or folders.")
+    ] = None,
+    marker: options.Marker = None,
+    mpp: options.Mpp = None,
+    spot_diameter: Annotated[
+        float | None, Option(metavar="MM", help="Work out the pixel size from the spots' diameter.")
+    ] = None,
+    map: Map = None,
+    sheet: options.Sheet = None,
+    patients: Patients = None,
+    block: Block = None,
+    controls: Controls = "",
+    orientation: Orientation = None,
+    grid: Grid = None,
+    regions: Annotated[
+        Path | None, Option(metavar="FILE", help="QuPath annotations to score or leave out.")
+    ] = None,
+    manifest: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with a row for each slide.")
+    ] = None,
+    model: Annotated[Path | None, Option(metavar="FILE", help="From 'tissue train'.")] = None,
+    cutoff: Cutoff = None,
+    combine: Combine = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Class and score each spot and patient, and say which a pathologist should see.
+
+    A second run resumes. Exit status: 0 done, 1 some images failed, 2 bad input.
+    """
+    given: dict[str, Any] = locals() | {"inputs": inputs or [], "cutoff": _number_or_word(cutoff)}
+    from arrayscore.tissue.run import score_spots
+
+    with progress_bar("Scoring", resumes=True) as progress:
+        outcome = score_spots(**given, progress=progress)
+    for kind, lines in (("note", outcome.notices), ("failed", outcome.failures)):
+        for line in lines[:MAX_LINES]:
+            complain(f"{kind}: {line}")
+        if len(lines) > MAX_LINES:
+            complain(f"{kind}: and {len(lines) - MAX_LINES} more; see the report")
+    print(f"Analysed {outcome.analysed}, reused {outcome.reused} from earlier runs.")
+    summarise(outcome.counts, study)
+    raise typer.Exit(1 if outcome.failures else 0)
+
+
+@app.command()
+def dearray(
+    slide: Annotated[Path, Argument(metavar="SLIDE", help="A slide, or a picture of one.")],
+    output: options.Folder,
+    map: Map = None,
+    sheet: options.Sheet = None,
+    patients: Patients = None,
+    block: Block = None,
+    controls: Controls = "",
+    orientation: Orientation = None,
+    grid: Grid = None,
+) -> None:
+    """Find a slide's spots, rows and columns, and write them for checking."""
+    given = dict(locals())
+    from arrayscore.tissue import dearraying
+
+    positions, notes = dearraying.dearray(**given)
+    for note in notes:
+        complain(f"note: {note}")
+    spots = [p for p in positions if p.present]
+    shape = max(p.row or 0 for p in spots), max(p.column or 0 for p in spots)
+    extras = sum(not p.row for p in spots)
+    print(f"{len(spots)} spots: {shape[0]} rows, {shape[1]} columns, {extras} off the grid.")
+    print(f"Grid:    {output / 'grid.csv'}\nPicture: {output / 'grid.jpg'}")
+
+
+@app.command()
+def report(
+    study: options.Study,
+    marker: options.Marker = None,
+    cutoff: Cutoff = None,
+    combine: Combine = None,
+) -> None:
+    """Write the tables and the report again, perhaps with another cut-off. Needs no images."""
+    from arrayscore.tissue.upkeep import rewrite
+
+    summarise(rewrite(study, marker, _number_or_word(cutoff), combine), study)
+
+
+@app.command()
+def export(study: options.Study, output: options.Folder) -> None:
+    """Write grids, scores and nuclei for QuPath."""
+    from arrayscore.tissue.upkeep import export_study
+
+    print(f"Wrote {len(export_study(study, output))} files to {output}")
+
+
+@app.command()
+def remove(
+    study: options.Study,
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Images or folders, as they were scored.")
+    ],
+) -> None:
+    """Drop spots from a study's tables and report. Scoring them again brings them back."""
+    from arrayscore.tissue.upkeep import remove_spots
+
+    print(f"Removed {remove_spots(study, inputs)}.")
+    report(study)
 
 
 def _number_or_word(text: str | None) -> float | str | None:
@@ -20,86 +146,3 @@ def _number_or_word(text: str | None) -> float | str | None:
         return None if text is None else float(text.removesuffix("%"))
     except ValueError:
         return text
-
-
-@app.command()
-def score(
-    inputs: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Spot images, or folders of them.")
-    ],
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="STUDY", help="Study folder to create or add to.")
-    ],
-    marker: Annotated[
-        str | None, Option(metavar="er|pr|ki67|p53", help="Sets the status and its cut-offs.")
-    ] = None,
-    mpp: Annotated[
-        float | None,
-        Option(metavar="X", help="Pixel size in µm; by default what the file records."),
-    ] = None,
-    spot_diameter: Annotated[
-        float | None, Option(metavar="MM", help="Work out the pixel size from the spots' diameter.")
-    ] = None,
-    cutoff: Annotated[
-        str | None,
-        Option(
-            metavar="PERCENT|guideline",
-            help="Your own cut-off for this marker; the study keeps it.",
-        ),
-    ] = None,
-    block: Annotated[
-        str | None, Option(metavar="NAME", help="The block that these spots come from.")
-    ] = None,
-    workers: options.Workers = None,
-) -> None:
-    """Class and score each spot, and say which a pathologist should see.
-
-    A second run resumes. Exit status: 0 done, 1 some images failed, 2 bad input.
-    """
-    from arrayscore.tissue.run import score_spots
-
-    with progress_bar("Scoring", resumes=True) as progress:
-        outcome = score_spots(
-            inputs,
-            output,
-            marker=marker,
-            mpp=mpp,
-            spot_diameter=spot_diameter,
-            cutoff=_number_or_word(cutoff),
-            block=block,
-            workers=workers,
-            progress=progress,
-        )
-    for kind, lines in (("note", outcome.notices), ("failed", outcome.failures)):
-        for line in lines[:MAX_LINES]:
-            complain(f"{kind}: {line}")
-        if len(lines) > MAX_LINES:
-            complain(f"{kind}: and {len(lines) - MAX_LINES} more")
-    print(f"Analysed {outcome.analysed}, reused {outcome.reused} from earlier runs.")
-    summarise(outcome.counts, output)
-    raise typer.Exit(1 if outcome.failures else 0)
-
-
-@app.command()
-def report(study: StudyFolder) -> None:
-    """Write spots.csv and report.html again from a study. Needs no images."""
-    from arrayscore.tissue.study.report import tally, write_outputs
-    from arrayscore.tissue.study.store import open_study
-
-    with open_study(study) as store:
-        summarise(tally(write_outputs(store)), study)
-
-
-@app.command()
-def remove(
-    study: StudyFolder,
-    inputs: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Images or folders, as they were scored.")
-    ],
-) -> None:
-    """Drop spots from a study's table and report. Scoring them again brings them back."""
-    from arrayscore.tissue.study.store import open_study
-
-    with open_study(study) as store:
-        print(f"Removed {store.remove(inputs)}.")
-    report(study)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_curve
 
-from arrayscore.files.report import COLOURS, Chart, chart, count_chart
+from arrayscore.files.report import COLOURS, Chart, chart
 from arrayscore.learning.plsa import best_size
 
 
@@ -48,15 +48,6 @@ def sweep(table: pd.DataFrame) -> Chart:
         axes.legend(ncols=2)
 
     return chart("Accuracy by number of topics", draw)
-
-
-def confusion(predictions: pd.DataFrame, classes: list[str], repeats: int = 1) -> Chart:
-    """True against predicted class, in samples per repeat."""
-    counts = pd.crosstab(predictions.label, predictions.prediction) / repeats
-    counts = counts.reindex(index=classes, columns=classes, fill_value=0)
-    return count_chart(
-        "Confusion matrix, samples", counts.rename_axis(index="True", columns="Predicted")
-    )
 
 
 def roc(predictions: pd.DataFrame, classes: list[str]) -> Chart:

@@ -9,7 +9,7 @@ from arrayscore.expression import charts
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.evaluation import Evaluation, Protocol
 from arrayscore.expression.explanation import Explanation
-from arrayscore.files.report import Section, percent, write_report
+from arrayscore.files.report import Section, confusion_chart, percent, write_report
 from arrayscore.learning.comparison import anova, wilson
 from arrayscore.learning.spaces import SPACES
 
@@ -130,7 +130,14 @@ def _errors(title: str, predictions: pd.DataFrame, classes: list[str], repeats: 
         for (sample, label), count, called in often.itertuples()
     ]
     pictures = [draw(predictions, classes) for draw in (charts.roc, charts.referral)]
-    return Section(title, items=[charts.confusion(predictions, classes, repeats), *pictures, notes])
+    return Section(
+        title,
+        items=[
+            confusion_chart("Confusion matrix, samples", predictions, classes, repeats),
+            *pictures,
+            notes,
+        ],
+    )
 
 
 def _significance(evaluation: Evaluation, tests: pd.DataFrame, method: str) -> list[Section]:

@@ -28,7 +28,7 @@ from arrayscore.expression.significance import comparisons
 from arrayscore.expression.values import SCALES, prepare
 from arrayscore.files.model import require_model_target, write_model
 from arrayscore.files.rows import is_workbook, listing
-from arrayscore.files.tables import require_apart, write_frame
+from arrayscore.files.tables import require_apart, write_frame, write_frames
 from arrayscore.learning.spaces import TRANSDUCTIVE
 from arrayscore.parallel import Machines, Progress
 
@@ -236,12 +236,7 @@ def _test_frozen(
 
 
 def _write_tables(folder: Path, *tables: pd.DataFrame | None) -> None:
-    """Write this run's tables, and take away those of an earlier run that it does not replace."""
-    earlier_run = (folder / report.PAGE).exists() and (folder / _TABLES[0]).exists()
-    for name, table in zip(_TABLES, tables, strict=True):
-        if table is not None:
-            write_frame(folder / name, table)
-        elif earlier_run:
-            (folder / name).unlink(missing_ok=True)
-    for name in explanation.FILES if earlier_run else ():
+    """An earlier run's explanation goes too, since a frozen model's test writes none."""
+    for name in explanation.FILES if (folder / report.PAGE).exists() else ():
         (folder / name).unlink(missing_ok=True)
+    write_frames(folder, {Path(name).stem: own for name, own in zip(_TABLES, tables, strict=True)})

@@ -1,5 +1,6 @@
 """The frame shared by all HTML pages: self-contained, with users' text escaped."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,15 @@ from arrayscore.files.atomic import write_atomically
 
 
 def write_page(path: Path, template: Path, **context: Any) -> None:
-    """Render a template, which may extend ``page.html`` and include the files beside it."""
-    loader = jinja2.FileSystemLoader([template.parent, Path(__file__).with_name("templates")])
+    """Render a template to a file."""
+    write_atomically(path, render_page(template, **context))
+
+
+def render_page(template: Path, folders: Sequence[Path] = (), **context: Any) -> str:
+    """Render a template, which may use ``page.html``, the files beside it and those in ``folders``."""
+    loader = jinja2.FileSystemLoader(
+        [template.parent, *folders, Path(__file__).with_name("templates")]
+    )
     environment = jinja2.Environment(
         loader=loader,
         autoescape=True,
@@ -20,6 +28,4 @@ def write_page(path: Path, template: Path, **context: Any) -> None:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    write_atomically(
-        path, environment.get_template(template.name).render(version=__version__, **context)
-    )
+    return environment.get_template(template.name).render(version=__version__, **context)

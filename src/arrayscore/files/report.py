@@ -83,6 +83,15 @@ def count_chart(title: str, counts: pd.DataFrame) -> Chart:
     return chart(title, draw, (side + 0.8, side))
 
 
+def confusion_chart(
+    title: str, predictions: pd.DataFrame, classes: list[str], repeats: int
+) -> Chart:
+    """Draw each ``label`` against its ``prediction``, in cases per repeat."""
+    counts = pd.crosstab(predictions.label, predictions.prediction) / repeats
+    counts = counts.reindex(index=classes, columns=classes, fill_value=0)
+    return count_chart(title, counts.rename_axis(index="True", columns="Predicted"))
+
+
 def percent(value: float) -> str:
     """Write a share as a percentage; nothing if it is unknown."""
     return "" if pd.isna(value) else f"{100 * value:.1f}%"

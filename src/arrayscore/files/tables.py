@@ -30,6 +30,16 @@ def write_frame(path: Path, frame: pd.DataFrame) -> None:
     write_csv(path, list(frame.columns), cells.where(frame.notna(), None).to_dict("records"))
 
 
+def write_frames(folder: Path, frames: Mapping[str, pd.DataFrame | None]) -> None:
+    """Write a run's tables by name, and take away an earlier run's where this one has None."""
+    earlier_run = (folder / "report.html").exists()
+    for name, frame in frames.items():
+        if frame is not None:
+            write_frame(folder / f"{name}.csv", frame)
+        elif earlier_run:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+
+
 def require_apart(outputs: Iterable[Path], inputs: Iterable[Path | str | None]) -> None:
     """Refuse to write over one of the files being read."""
     read = [Path(path) for path in inputs if path and Path(path).is_file()]

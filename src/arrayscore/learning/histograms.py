@@ -76,7 +76,7 @@ def class_probabilities(classifier: HistogramClassifier, counts: Floats) -> Floa
 
 
 def fit_histograms(
-    name: str, counts: Floats, codes: Integers, groups: Integers, seed: int, calibrated: bool = True
+    name: str, counts: Floats, codes: Integers, groups: Integers, seed: int
 ) -> HistogramClassifier:
     """Fit one of ``CLASSIFIERS``. ``codes`` run from 0 without gaps."""
     if name in SPACES:
@@ -94,7 +94,7 @@ def fit_histograms(
         return ClassTopics([fit_lda(own, LDA_TOPICS, seed, tol=0.05)[0] for own in members])
 
     scores = np.full((len(codes), codes.max() + 1), np.nan)
-    for train, test in splits(codes, groups, INNER_FOLDS, seed) if calibrated else []:
+    for train, test in splits(codes, groups, INNER_FOLDS, seed):
         if len(np.unique(codes[train])) == scores.shape[1]:
             scores[test] = _scores(fit(train), counts[test])
     return Calibrated(fit(np.arange(len(codes))), calibrate(scores, codes))

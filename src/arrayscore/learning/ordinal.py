@@ -55,7 +55,8 @@ class Objective:
 
     def __init__(self, x: Floats, codes: Integers, kernel: str, inference: str) -> None:
         self.pairs, self.kernel, self.infer = _pairs(kernel, x, x), kernel, INFERENCES[inference]
-        self.edges, self.sites = np.stack([codes + 1, codes]), np.zeros((2, len(codes)))
+        self.edges = np.stack([codes + 1, codes])
+        self.sites: Floats = np.zeros((2, len(codes)))
 
     def evidence(self, parameters: Floats) -> tuple[Evidence, Floats, Integers]:
         """Return the evidence, with the kernel's factor and pivots."""

@@ -17,7 +17,7 @@ GLASS = np.array([243, 241, 240], np.float32)
 COUNTERSTAIN = np.array([0.73, 0.63, 0.27], np.float32)
 MARGIN_UM = 30
 
-Kind = Literal["epithelial", "stroma", "fat", "empty"]
+Kind = Literal["epithelial", "normal", "stroma", "fat", "empty"]
 Field = NDArray[np.float32]
 Points = NDArray[np.float64]
 
@@ -49,8 +49,8 @@ def draw_spot(
 ) -> SimulatedSpot:
     """Draw a disc of tissue on glass.
 
-    Nests cover the share ``epithelium`` of an epithelial spot. Of their nuclei, ``percent`` are
-    stained to a typical optical density of ``dab``.
+    Nests cover the share ``epithelium`` of an epithelial spot; a normal one has glands. Of their
+    nuclei, ``percent`` are stained to a typical optical density of ``dab``.
     """
     rng = np.random.default_rng(seed)
     side = round((diameter_um + 2 * MARGIN_UM) / MPP)
@@ -60,6 +60,11 @@ def draw_spot(
     level = np.quantile(pattern, 1 - epithelium) if kind == "epithelial" else np.inf
     nests = disc & (pattern > level)
     stroma = disc & (pattern < level - 0.08)
+    if kind == "normal":  # glands: one row of cells around each lumen
+        glands = np.ones((side, side), np.uint8)
+        glands[tuple(_scatter(rng, disc, 85).astype(int).T[::-1])] = 0
+        radii = cv2.distanceTransform(glands, cv2.DIST_L2, 5) * MPP
+        nests, stroma = disc & (radii > 16) & (radii < 30), disc & (radii > 31)
     if kind == "fat":
         stroma &= _fat_walls(rng, side)
 

@@ -1,41 +1,45 @@
-"""From spot images to a study: plan the work, skip what is done, collect the rest."""
+"""From slides and spot images to a study: plan the work, skip what is done, collect the rest."""
 
+import json
 import os
-import re
-from collections import Counter, defaultdict
+import sqlite3
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from arrayscore.errors import InputError
 from arrayscore.parallel import Machines, Progress, run_tasks
-from arrayscore.tissue.images.find import find_images
-from arrayscore.tissue.images.pixel_size import mpp_from_discs, mpp_from_file
-from arrayscore.tissue.images.read import NotBrightfieldError, fingerprint, read_rgb
-from arrayscore.tissue.images.scale import check_area, check_mpp, resample
-from arrayscore.tissue.pipeline import Measurement, measure_resampled
-from arrayscore.tissue.score.network import MPP
-from arrayscore.tissue.score.scales import MARKERS
-from arrayscore.tissue.study.pictures import ENDINGS, draw_pictures
-from arrayscore.tissue.study.report import tally, write_outputs
-from arrayscore.tissue.study.rows import COLUMNS
-from arrayscore.tissue.study.settings import changes, inherit
-from arrayscore.tissue.study.store import (
-    SpotFile,
-    Study,
-    is_pictures_folder,
-    open_study,
-    picture_stem,
-)
+from arrayscore.tissue.analysis import Task, Tools, analyse, crashed
+from arrayscore.tissue.grid.fit import read_orientation
+from arrayscore.tissue.images.read import fingerprint
+from arrayscore.tissue.images.scale import check_mpp
+from arrayscore.tissue.manifest import Request, read_manifest
+from arrayscore.tissue.plan import Plan, make_plan
+from arrayscore.tissue.score.network import weights_fingerprint
+from arrayscore.tissue.score.scales import marker_key
+from arrayscore.tissue.study import patients, rows
+from arrayscore.tissue.study.assigning import assign
+from arrayscore.tissue.study.entering import Scan, enter
+from arrayscore.tissue.study.pictures import ENDINGS, PIXELS
+from arrayscore.tissue.study.qupath import import_regions
+from arrayscore.tissue.study.report import write_outputs
+from arrayscore.tissue.study.store import Study, open_study, picture_stem
+from arrayscore.tissue.study.tables import Tables, tally
+
+File = str | Path
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a run did. ``spots`` and ``counts`` cover the whole study, the rest this run."""
+    """What a run did. The tables and ``counts`` cover the whole study, the rest this run."""
 
     spots: pd.DataFrame
+    patients: pd.DataFrame
     counts: Counter[str]
     analysed: int
     reused: int
@@ -43,181 +47,211 @@ class Outcome:
     notices: list[str]
 
 
-@dataclass(frozen=True)
-class _Task:
-    spot_id: int
-    run_id: int
-    path: Path
-    fingerprint: str
-    mpp: float
-
-
 def score_spots(
-    inputs: Sequence[str | Path] | str | Path,
-    study: str | Path,
+    inputs: Sequence[File] | File,
+    study: File,
     *,
     marker: str | None = None,
     mpp: float | None = None,
     spot_diameter: float | None = None,
     cutoff: float | str | None = None,
     block: str | None = None,
+    map: File | None = None,
+    sheet: str | None = None,
+    patients: File | None = None,
+    controls: str = "",
+    orientation: str | None = None,
+    grid: File | None = None,
+    regions: File | None = None,
+    manifest: File | None = None,
+    model: File | None = None,
+    combine: str | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
-    """Score spot images into the study folder, and write its table and report.
+    """Score slides and spot images into the study folder, and write its tables and report.
 
     The arguments are those of ``arrayscore tissue score``; ``progress`` is called with the number
     of spots done and to do. Raises ``InputError`` if nothing can be scored. An image that fails
     on its own becomes a ``failed`` row.
     """
-    marker = _marker_key(marker)
-    if mpp is not None and spot_diameter is not None:
+    _check_options(mpp, spot_diameter, cutoff, combine)
+    given = [inputs] if isinstance(inputs, str | Path) else inputs
+    files: dict[str, Any] = {"map": map, "patients": patients, "grid": grid, "regions": regions}
+    request = Request(
+        tuple(Path(path) for path in given),
+        marker_key(marker),
+        block,
+        mpp,
+        spot_diameter,
+        sheet=sheet,
+        controls=tuple(name.strip() for name in controls.split(",")),
+        orientation=orientation and read_orientation(orientation),
+        **{name: Path(path) for name, path in files.items() if path},
+    )
+    requests = [request] if request.inputs or not manifest else []
+    requests += read_manifest(Path(manifest), request) if manifest else []
+    machines, tools = (
+        Machines(workers, scheduler),
+        Tools(weights_fingerprint(), remote=bool(scheduler)),
+    )
+    markers: list[str] = []
+    if model:
+        from arrayscore.tissue.model import load_model
+
+        markers = load_model(model).markers
+        tools = replace(tools, model=Path(model).resolve(), trained=fingerprint(Path(model)))
+    plan = make_plan(requests, Path(study), machines)
+    plan.scans = [_with_marker(scan, markers, model) for scan in plan.scans]
+    if cutoff is not None and len({scan.marker for scan in plan.scans}) > 1:
+        raise InputError(
+            "--cutoff: belongs to one marker; set it with 'arrayscore tissue report --marker'"
+        )
+    with open_study(Path(study), create=True) as store:
+        set_options(store, plan.scans[0].marker, cutoff, combine)
+        return _run(store, plan, tools, machines, progress)
+
+
+def set_options(
+    study: Study, marker: str | None, cutoff: float | str | None, combine: str | None
+) -> None:
+    """Store a marker's cut-off and the way of combining replicates, where they are given."""
+    _check_options(None, None, cutoff, combine)
+    if cutoff is not None:
+        study.set_cutoff(marker, None if isinstance(cutoff, str) else cutoff)
+    if combine:
+        study.set_setting("combine", combine)
+
+
+def _check_options(
+    mpp: float | None, diameter: float | None, cutoff: float | str | None, combine: str | None
+) -> None:
+    if mpp is not None and diameter is not None:
         raise InputError("--mpp and --spot-diameter both set the scale; give only one")
     if mpp is not None:
-        mpp = float(check_mpp(mpp, "--mpp"))
+        check_mpp(mpp, "--mpp")
     is_percent = isinstance(cutoff, int | float) and 0 < cutoff < 100
     if not is_percent and cutoff not in (None, "guideline"):
         raise InputError(
             f"--cutoff: {cutoff!r} is not a percentage between 0 and 100; give one such as 20, "
             "or guideline"
         )
-    given = [inputs] if isinstance(inputs, str | Path) else inputs
-    paths, unread = find_images([Path(path) for path in given], skip=is_pictures_folder)
-    notices = [f"{path}: left out, since {path.suffix} files are not read" for path in unread]
-    files, problems = _survey(paths, mpp, spot_diameter)
-    files = [replace(file, marker=marker, block=block) for file in files]
-
-    with open_study(Path(study), create=True) as store:
-        files = inherit(store, files)
-        ids, remarks = _enter(store, files)
-        notices += remarks
-        if cutoff is not None:
-            store.set_cutoff(marker, None if isinstance(cutoff, str) else cutoff)
-        if own := store.cutoffs().get(marker):
-            notices.append(
-                f"all {marker or 'unmarked'} spots in this study use your cut-off of {own:g}%"
-            )
-
-        tasks = []
-        for file, (spot_id, run_id) in zip(files, ids, strict=True):
-            if file.mpp is None:
-                store.save_failure(spot_id, run_id, problems[file.path])
-            elif not _is_done(store, spot_id, run_id):
-                tasks.append(_Task(spot_id, run_id, file.path, file.fingerprint, file.mpp))
-        reused = len(files) - len(tasks) - len(problems)
-        failed = _collect(store, tasks, Machines(workers), progress)
-        rows = write_outputs(store)
-    failures = [
-        f"{path.parent}{os.sep}{error}" for path, error in sorted((problems | failed).items())
-    ]
-    return Outcome(
-        pd.DataFrame(rows, columns=COLUMNS),
-        tally(rows),
-        len(tasks) - len(failed),
-        reused,
-        failures,
-        notices,
-    )
-
-
-def _marker_key(marker: str | None) -> str | None:
-    key = marker if marker is None else re.sub(r"[-_ ]", "", marker.lower())
-    if key is not None and key not in MARKERS:
+    if combine not in (None, *patients.COMBINATIONS):
         raise InputError(
-            f"--marker: {marker!r} is not known; give one of {', '.join(MARKERS)}, or leave it out"
+            f"--combine: {combine!r} is not known; give one of {', '.join(patients.COMBINATIONS)}"
         )
-    return key
 
 
-def _survey(
-    paths: Sequence[Path], mpp: float | None, diameter: float | None
-) -> tuple[list[SpotFile], dict[Path, str]]:
-    """Settle each file's pixel size and fingerprint. One that has a problem gets no size."""
-    folders = defaultdict(list)
-    for path in paths:
-        folders[path.parent].append(path)
-    sizes = {
-        folder: mpp if diameter is None else mpp_from_discs(members, diameter)
-        for folder, members in folders.items()
-    }
-    files, problems = [], {}
-    for path in paths:
-        digest, size = "", None
-        try:
-            digest = fingerprint(path)
-            size = sizes[path.parent] or mpp_from_file(path)
-        except InputError as error:
-            problems[path] = str(error)
-        files.append(SpotFile(path, digest, size, spot_diameter_mm=diameter))
-    if len(problems) == len(paths) and not any(sizes.values()):
-        # A missing pixel size stops every file, so name it before any one damaged file.
+def _with_marker(scan: Scan, markers: list[str], model: File | None) -> Scan:
+    if markers and scan.marker and scan.marker not in markers:
         raise InputError(
-            next((text for text in problems.values() if "--mpp" in text), problems[paths[0]])
+            f"{model}: was trained on {' and '.join(markers)}, not {scan.marker}; "
+            "train one on this "
+            "marker, or score these slides without --model"
         )
-    return files, problems
+    return replace(scan, marker=markers[0]) if len(markers) == 1 else scan
 
 
-def _enter(store: Study, files: Sequence[SpotFile]) -> tuple[list[tuple[int, int]], list[str]]:
-    """Enter files in the study. Returns their spot and run ids, and what the user should know."""
-    sizes = {file.path.parent: file.mpp for file in files if file.spot_diameter_mm and file.mpp}
-    notices = [
-        f"{folder}: {size} µm a pixel, from the spots' diameter" for folder, size in sizes.items()
-    ]
-    notices += changes(store, files)
-    ids, replaced = store.enter(files)
+def _run(
+    study: Study, plan: Plan, tools: Tools, machines: Machines, progress: Progress | None
+) -> Outcome:
+    ids, replaced = enter(study, plan.scans, tools.trained)
+    notices = plan.notices + assign(study, plan.scans, ids)
     if replaced:
         notices.append(
             f"{replaced} image(s) changed since the last run; their old results left the table"
         )
-    if gone := [
-        path for spot in store.spots() if not (path := store.absolute(spot["path"])).exists()
-    ]:
-        notices.append(
-            f"{len(gone)} row(s) stay though their image is gone, such as {gone[0]}; "
-            "'arrayscore tissue remove' drops rows"
-        )
-    return ids, notices
+    spots, failures, tasks, reused = {spot["id"]: spot for spot in study.spots()}, [], [], 0
+    for scan, own in zip(plan.scans, ids, strict=True):
+        if scan.path in plan.regions:
+            name, regions = plan.regions[scan.path]
+            notices.append(
+                f"{name}: its regions touch {import_regions(study, own, regions, name)} spot(s)"
+            )
+        seal = scan.stamp.split()[0] if scan.positions else scan.fingerprint
+        for spot in (spots[key] for key in own):
+            if scan.problem:
+                study.save_failure(spot["id"], spot["run_id"], scan.problem)
+                failures.append(f"{scan.path.parent}{os.sep}{scan.problem}")
+            elif _is_done(study, spot):
+                reused += 1
+            elif json.loads(spot["position"] or "{}").get("present", True):
+                tasks.append(Task(spot["id"], spot["run_id"], study.source(spot), seal))
+    failed = _collect(study, tasks, tools, machines, progress)
+    tables = Tables(study)
+    write_outputs(tables)
+    return Outcome(
+        pd.DataFrame(tables.spots.values(), columns=rows.COLUMNS),
+        pd.DataFrame(tables.patients.values(), columns=patients.COLUMNS),
+        tally(tables.spots.values()),
+        len(tasks) - len(failed),
+        reused,
+        sorted({*failures, *failed}),
+        notices + _remarks(tables, {scan.marker for scan in plan.scans}),
+    )
 
 
-def _is_done(store: Study, spot_id: int, run_id: int) -> bool:
-    stem = picture_stem(spot_id, run_id)
-    drawn = all((store.folder / (stem + ending)).exists() for ending in ENDINGS)
-    return drawn and store.measurement(spot_id, run_id) is not None
+def _is_done(study: Study, spot: sqlite3.Row) -> bool:
+    stem = picture_stem(spot["id"], spot["run_id"])
+    return bool(spot["measured"]) and all((study.folder / (stem + end)).exists() for end in ENDINGS)
 
 
 def _collect(
-    store: Study, tasks: Sequence[_Task], machines: Machines, progress: Progress | None
-) -> dict[Path, str]:
+    study: Study, tasks: list[Task], tools: Tools, machines: Machines, progress: Progress | None
+) -> list[str]:
     """Store each result as it arrives, and return the failures."""
-    failures = {}
-    for task, result in run_tasks(_analyse, tasks, machines, progress=progress, crashed=_crashed):
+    failures, work = [], partial(analyse, tools)
+    for task, result in run_tasks(
+        work,
+        tasks,
+        machines,
+        progress=progress,
+        crashed=crashed,
+        prepare=partial(_with_earlier, study),
+    ):
         if isinstance(result, str):
-            store.save_failure(task.spot_id, task.run_id, result)
-            failures[task.path] = result
-        else:
-            store.save(task.spot_id, task.run_id, *result)
+            study.save_failure(task.spot_id, task.run_id, result)
+            failures.append(f"{task.source.path.parent}{os.sep}{result}")
+            continue
+        study.save(task.spot_id, task.run_id, *result)
+        query = "SELECT run_id FROM results WHERE spot_id = ? AND run_id != ?"
+        for (run_id,) in study.database.execute(query, (task.spot_id, task.run_id)).fetchall():
+            for ending in (*ENDINGS, PIXELS):
+                (study.folder / (picture_stem(task.spot_id, run_id) + ending)).unlink(
+                    missing_ok=True
+                )
     return failures
 
 
-def _crashed(task: _Task) -> tuple[Measurement, dict[str, bytes]] | str:
-    return f"{task.path.name}: reading it crashed a worker; export it again, or free some memory"
+def _with_earlier(study: Study, task: Task) -> Task:
+    """Hand over nuclei that the same network found in the same pixels, under any trained model."""
+    row = study.database.execute(
+        """SELECT old.id FROM results JOIN runs AS old ON old.id = run_id
+        JOIN runs AS new ON new.id = ?
+        WHERE spot_id = ? AND error IS NULL AND (old.model, old.version) = (new.model, new.version)
+        AND json_extract(old.settings, '$.mpp') = json_extract(new.settings, '$.mpp')""",
+        (task.run_id, task.spot_id),
+    ).fetchone()
+    return replace(task, earlier=study.measurement(task.spot_id, row[0])) if row else task
 
 
-def _analyse(task: _Task) -> tuple[Measurement, dict[str, bytes]] | str:
-    """Return one file's measurement and pictures, or why there are none. Runs in a worker."""
-    name = task.path.name
-    try:
-        rgb = read_rgb(task.path)
-        if fingerprint(task.path) != task.fingerprint:
-            return f"{name}: changed during the run; score it again"
-        check_area(rgb.shape, task.mpp, name)
-        shape, image = rgb.shape, resample(rgb, task.mpp, MPP)
-        del rgb  # hundreds of megabytes for a 2 mm spot
-        measurement = measure_resampled(image, shape, mpp=task.mpp)
-        return measurement, draw_pictures(image, measurement)
-    except NotBrightfieldError:
-        return Measurement(task.mpp, modality="fluorescence"), {}
-    except InputError as error:
-        return str(error)
-    except Exception as error:  # one odd image must not cost a cohort its results
-        return f"{name}: analysis failed ({error!r}); please report this if the image is sound"
+def _remarks(tables: Tables, markers: set[str | None]) -> list[str]:
+    notices = [
+        f"all {marker or 'unmarked'} spots in this study use your cut-off of {cutoff:g}%"
+        for marker, cutoff in tables.cutoffs.items()
+        if marker in markers
+    ]
+    notices += [f"{tables.slide_names[key]}: {text}" for key, text in tables.warnings.items()]
+    if tables.prefixes:
+        notices.append(
+            "ids count from 1 in several blocks, so each block's are kept apart; "
+            "say whose they are with --patients"
+        )
+    paths = {tables.study.absolute(spot["path"]) for spot in tables.stored.values()}
+    if gone := sorted(path for path in paths if not path.exists()):
+        notices.append(
+            f"{len(gone)} image(s) are gone but their rows stay, such as {gone[0]}; "
+            "'arrayscore tissue remove' drops rows"
+        )
+    return notices

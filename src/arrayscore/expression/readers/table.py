@@ -15,11 +15,9 @@ from arrayscore.files.numbers import decimal_mark, looks_numeric, parse_number
 from arrayscore.files.rows import Row, is_missing, listing, plain
 from arrayscore.learning.arrays import Floats
 
-PATIENT_NAMES = tuple(
-    word + ending
-    for word in ("patient", "subject", "individual", "donor")
-    for ending in ("", "_id", "id", "_no", "no", "_nr", "_number")
-) + ("case_id",)
+_ID_ENDINGS = ("", "_id", "id", "_no", "no", "_nr", "_number")
+_PERSONS = ("patient", "subject", "individual", "donor")
+PATIENT_NAMES = (*(word + ending for word in _PERSONS for ending in _ID_ENDINGS), "case_id")
 LABEL_NAMES = ("label", "labels", "class", "classes", "diagnosis", "phenotype", "subtype", "group")
 SAMPLE_NAMES = ("sample", "samples", "sample_id", "sampleid", "sample_name", "array")
 SYMBOL_NAMES = ("symbol", "gene_symbol", "identifier", "gene_name", "pr_gene_symbol")
@@ -88,8 +86,8 @@ def parse_table(path: Path, rows: Iterable[Row], n_text: int | None = None) -> T
     for row in chain(body, rows):
         if any(row[len(header) :]):
             raise InputError(
-                f"{path}: the row of {_at(row, first)[:40]!r} has more cells than the header; check its "
-                "separators and quotation marks"
+                f"{path}: the row of {_at(row, first)[:40]!r} has more cells than the header; "
+                "check its separators and quotation marks"
             )
         alone = not any(row[filled[0] + 1 :])
         if alone and (len(row) < len(header) or row[0][:1] == "#"):

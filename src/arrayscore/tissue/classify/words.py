@@ -9,9 +9,9 @@ from sklearn.cluster import MiniBatchKMeans
 
 from arrayscore.learning.arrays import Floats
 
-N_WORDS = 160
+N_WORDS, FINE_WORDS = 160, 480  # the paper's dictionary, and the default's
 MAX_VECTORS = 400_000
-BLOCK = 2048  # vectors whose distances fit in the processor's cache
+BLOCK = 512  # vectors whose distances fit in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,22 @@ class Dictionary:
         return counts, distance / max(len(vectors), 1)
 
 
-def sample_vectors(features: Floats, inside: NDArray[np.bool_], most: int = MAX_VECTORS) -> Floats:
+def sample_vectors(
+    features: Floats, inside: NDArray[np.bool_], most: int | None = MAX_VECTORS
+) -> Floats:
     """Return the features of up to ``most`` pixels, spread evenly over a mask."""
     places = np.flatnonzero(inside)
-    if len(places) > most:
+    if most and len(places) > most:
         places = places[np.linspace(0, len(places) - 1, most).astype(int)]
     return np.take(features.reshape(len(features), -1), places, axis=1).T
 
 
-def fit_dictionary(spots: Sequence[Floats], seed: int) -> Dictionary:
+def fit_dictionary(spots: Sequence[Floats], n_words: int, seed: int) -> Dictionary:
     """Cluster up to 400,000 vectors, drawn equally from some spots' vectors."""
     rng = np.random.default_rng(seed)
     vectors = np.vstack([rng.permutation(own)[: MAX_VECTORS // len(spots)] for own in spots])
     means, scales = vectors.mean(axis=0, dtype=float), vectors.std(axis=0, dtype=float) + 1e-3
     means, scales = means.astype(np.float32), scales.astype(np.float32)
-    size = min(N_WORDS, len(vectors))
+    size = min(n_words, len(vectors))
     kmeans = MiniBatchKMeans(size, batch_size=4096, compute_labels=False, random_state=seed)
     return Dictionary(means, scales, kmeans.fit((vectors - means) / scales).cluster_centers_)

@@ -6,28 +6,16 @@ from pathlib import Path
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.images.read import IMAGE_SUFFIXES
+from arrayscore.tissue.images.slide import SLIDE_SUFFIXES, dicom_series
 
-OTHER_IMAGE_SUFFIXES = {
-    ".svs",
-    ".ndpi",
-    ".mrxs",
-    ".scn",
-    ".bif",
-    ".czi",
-    ".dcm",
-    ".vsi",
-    ".qptiff",
-    ".jp2",
-    ".gif",
-    ".heic",
-}
-REMEDY = "give one JPEG, PNG or TIFF image per spot"
+OTHER_IMAGE_SUFFIXES = {".vsi", ".isyntax", ".jp2", ".gif", ".heic"}
+REMEDY = "give slides, or one JPEG, PNG or TIFF image per spot"
 
 
 def find_images(
     inputs: Sequence[Path], *, skip: Callable[[Path], bool]
 ) -> tuple[list[Path], list[Path]]:
-    """Return the spot images under ``inputs``, and the images in formats that cannot be read.
+    """Return the slides and spot images under ``inputs``, and those in unreadable formats.
 
     Hidden files, other kinds of file and folders for which ``skip`` is true are passed over.
     """
@@ -41,15 +29,13 @@ def find_images(
             if given.is_dir()
             else [given.parent.resolve() / given.name]
         )
-        found = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
+        found = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES | SLIDE_SUFFIXES]
         images |= dict.fromkeys(found)
         others += [file for file in files if file.suffix.lower() in OTHER_IMAGE_SUFFIXES]
         if given.is_dir() and not found and not others:
             raise InputError(f"{given}: holds no spot image; {REMEDY}")
     if others and not images:
-        raise InputError(
-            f"{others[0]}: whole slides and {others[0].suffix} files are not read; {REMEDY}"
-        )
+        raise InputError(f"{others[0]}: {others[0].suffix} files are not read; {REMEDY}")
     if not images:
         raise InputError(f"{inputs[0] if inputs else 'INPUT'}: no spot image was given; {REMEDY}")
     for image in images:
@@ -57,7 +43,12 @@ def find_images(
             str(image).encode()
         except UnicodeEncodeError as error:
             raise InputError(f"{str(image)!a}: the name is not valid UTF-8; rename it") from error
-    return sorted(images), others
+    # A DICOM slide is several files, any of which opens it.
+    series = {
+        dicom_series(p) if p.suffix.lower() == ".dcm" else p: p
+        for p in sorted(images, reverse=True)
+    }
+    return sorted(series.values()), others
 
 
 def _walk(top: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:
@@ -67,7 +58,8 @@ def _walk(top: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:
     seen = set()
     for name, folders, files in os.walk(top, onerror=refuse, followlinks=True):
         folder = Path(name)
-        if folder.resolve() in seen or skip(folder):
+        is_mirax_data = any(file.lower() == "slidedat.ini" for file in files)
+        if folder.resolve() in seen or skip(folder) or is_mirax_data:
             folders.clear()
             continue
         seen.add(folder.resolve())

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.images.read import read_rgb, recorded_mpp
+from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.images.scale import check_mpp
 from arrayscore.tissue.images.section import disc_diameter
 
@@ -14,9 +14,14 @@ ENOUGH_DISCS = 15
 MAX_DISC_RATIO = 1.6
 
 
-def mpp_from_file(path: Path) -> float:
-    """Return the pixel size that a file records, if it is credible."""
-    return float(f"{check_mpp(recorded_mpp(path), path.name):.5g}")
+def check_diameter(diameter_mm: float) -> float:
+    """Return a spot's diameter, or refuse one that no array has."""
+    if not MIN_DIAMETER_MM <= diameter_mm <= MAX_DIAMETER_MM:
+        raise InputError(
+            f"--spot-diameter: {diameter_mm:g} mm is outside {MIN_DIAMETER_MM} to "
+            f"{MAX_DIAMETER_MM:g} mm; give it in millimetres, such as 0.6"
+        )
+    return diameter_mm
 
 
 def mpp_from_discs(paths: Sequence[Path], diameter_mm: float) -> float:
@@ -24,11 +29,7 @@ def mpp_from_discs(paths: Sequence[Path], diameter_mm: float) -> float:
 
     The median serves them all, since a torn spot would give a wrong size of its own.
     """
-    if not MIN_DIAMETER_MM <= diameter_mm <= MAX_DIAMETER_MM:
-        raise InputError(
-            f"--spot-diameter: {diameter_mm:g} mm is outside {MIN_DIAMETER_MM} to "
-            f"{MAX_DIAMETER_MM:g} mm; give it in millimetres, such as 0.6"
-        )
+    check_diameter(diameter_mm)
     stride = max(1, len(paths) // ENOUGH_DISCS)
     diameters: list[float] = []
     for path in (path for start in range(stride) for path in paths[start::stride]):

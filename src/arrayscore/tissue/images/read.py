@@ -45,7 +45,7 @@ class NotBrightfieldError(InputError):
 
 
 @contextmanager
-def _decoding(path: Path) -> Iterator[None]:
+def decoding(path: Path) -> Iterator[None]:
     """Turn whatever a decoder raises on a damaged file into one line."""
     try:
         with warnings.catch_warnings():
@@ -61,8 +61,19 @@ def _decoding(path: Path) -> Iterator[None]:
         ) from error
     except Exception as error:
         raise InputError(
-            f"{path.name}: damaged, cut short or not an image; export it again as JPEG, PNG or TIFF"
+            f"{path.name}: damaged, cut short or not an image; copy or export it again"
         ) from error
+
+
+def picture_size(path: Path) -> tuple[int, int, bool]:
+    """Return an image's width and height, and whether it is tiled, from its header."""
+    with decoding(path):
+        if is_tiff(path):
+            with tifffile.TiffFile(path) as tiff:
+                page = tiff.pages.first
+                return page.imagewidth, page.imagelength, page.is_tiled
+        with Image.open(path) as image:
+            return *image.size, False
 
 
 def _too_large(path: Path) -> InputError:
@@ -73,19 +84,20 @@ def _too_large(path: Path) -> InputError:
 
 def fingerprint(path: Path) -> str:
     """Return the SHA-256 of a file's bytes."""
-    with _decoding(path), path.open("rb") as file:
+    with decoding(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _is_tiff(path: Path) -> bool:
+def is_tiff(path: Path) -> bool:
+    """Say whether a file starts as a TIFF does."""
     with path.open("rb") as file:
         return file.read(2) in (b"II", b"MM")
 
 
 def recorded_mpp(path: Path) -> float | None:
     """Return the pixel size in µm that a file claims, credible or not."""
-    with _decoding(path):
-        if _is_tiff(path):
+    with decoding(path):
+        if is_tiff(path):
             with tifffile.TiffFile(path) as tiff:
                 sizes = _tiff_mpp(tiff)
         else:
@@ -119,9 +131,9 @@ def _tiff_mpp(tiff: tifffile.TiffFile) -> list[float]:
 
 def read_rgb(path: Path) -> NDArray[np.uint8]:
     """Read an image upright, as (height, width, 3), with transparent areas white."""
-    with _decoding(path):
-        pixels, orientation = _read_tiff(path) if _is_tiff(path) else _read_picture(path)
-        return _upright(_to_rgb(pixels), orientation)
+    with decoding(path):
+        pixels, orientation = _read_tiff(path) if is_tiff(path) else _read_picture(path)
+        return _upright(to_rgb(pixels), orientation)
 
 
 def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
@@ -163,7 +175,7 @@ def _read_tiff(path: Path) -> tuple[NDArray[Any], int]:
         if others:
             pixels = np.moveaxis(pixels, list(sizes).index(others[0]), -1)
         if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
-            pixels = _to_rgb(page.colormap.T[None])[0][pixels]
+            pixels = to_rgb(page.colormap.T[None])[0][pixels]
         elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
             pixels = ~pixels
         elif page.photometric not in (1, 2) and not (
@@ -173,7 +185,7 @@ def _read_tiff(path: Path) -> tuple[NDArray[Any], int]:
         return pixels, int(page.tags.valueof("Orientation", 1))
 
 
-def _to_rgb(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+def to_rgb(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     """Bring grey, alpha and deeper samples to 8-bit RGB."""
     pixels = np.atleast_3d(pixels)
     if pixels.dtype == np.uint8 and pixels.shape[2] == 3:

@@ -51,29 +51,49 @@ def _session(weights: Path) -> Any:
     )
 
 
-def predict_maps(rgb: NDArray[np.uint8], weights: Path = WEIGHTS) -> NDArray[np.float32]:
+def predict_maps(
+    rgb: NDArray[np.uint8], weights: Path = WEIGHTS, wanted: NDArray[np.bool_] | None = None
+) -> NDArray[np.float32]:
     """Return one probability map per name in ``OUTPUTS``, at half the size of ``rgb``.
 
-    ``rgb`` is white-balanced and at ``MPP``. Large images run in overlapping tiles.
+    ``rgb`` is white-balanced and at ``MPP``. It runs in overlapping tiles. Given a mask of the
+    ``wanted`` pixels, at any size, each band of tiles is cropped to them and the rest is 0.
     """
     height, width = rgb.shape[:2]
     padded = np.pad(rgb, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), constant_values=255)
-    maps = np.empty((len(OUTPUTS), *(side // STRIDE for side in padded.shape[:2])), np.float32)
-    for rows, kept_rows, out_rows in _spans(padded.shape[0]):
-        for columns, kept_columns, out_columns in _spans(padded.shape[1]):
+    maps = np.zeros((len(OUTPUTS), *(side // STRIDE for side in padded.shape[:2])), np.float32)
+    mask = np.ones((1, 1), bool) if wanted is None else wanted
+    for rows, kept_rows, out_rows in _spans(*_extent(mask.any(axis=1), height)):
+        first, last = (
+            edge * STRIDE * len(mask) // height for edge in (out_rows.start, out_rows.stop)
+        )
+        for columns, kept_columns, out_columns in _spans(
+            *_extent(mask[first : last + 1].any(axis=0), width)
+        ):
             tile = network_input(padded[rows, columns])[None]
             result = _session(weights).run(None, {"image": tile})[0][0]
             maps[:, out_rows, out_columns] = expit(result[:, kept_rows, kept_columns])
     return maps[:, : -(-height // STRIDE), : -(-width // STRIDE)]
 
 
-def _spans(length: int) -> list[tuple[slice, slice, slice]]:
-    """Split a side into tiles: the input to read, the output to keep, and where that goes."""
-    count = -(-length // TILE)
-    step = -(-length // (count * GRAIN)) * GRAIN
+def _extent(wanted: Any, length: int) -> tuple[int, int]:
+    """Return the multiples of ``GRAIN`` that enclose the wanted part of a side."""
+    (places,) = np.nonzero(wanted)
+    if not len(places):
+        return 0, 0
+    start, stop = np.array([places[0], places[-1] + 1]) * length / len(wanted) / GRAIN
+    return int(start) * GRAIN, int(np.ceil(stop)) * GRAIN
+
+
+def _spans(begin: int, end: int) -> list[tuple[slice, slice, slice]]:
+    """Split a stretch into tiles: the input to read, the output to keep, and where that goes."""
+    count = max(1, -(-(end - begin) // TILE))
+    step = max(1, -(-(end - begin) // (count * GRAIN))) * GRAIN
     spans = []
-    for start in range(0, length, step):
-        stop, first = min(start + step, length), max(start - MARGIN, 0)
+    for start in range(begin, end, step):
+        stop = min(start + step, end)
+        # Beyond the stretch there is only glass, which the network's own padding stands for.
+        first, last = max(start - MARGIN, begin - GRAIN, 0), min(stop + MARGIN, end + GRAIN)
         kept = slice((start - first) // STRIDE, (stop - first) // STRIDE)
-        spans.append((slice(first, stop + MARGIN), kept, slice(start // STRIDE, stop // STRIDE)))
+        spans.append((slice(first, last), kept, slice(start // STRIDE, stop // STRIDE)))
     return spans

@@ -1,10 +1,13 @@
 """The clinical scales, as tables of cuts on percent positive and on DAB density."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from arrayscore.errors import InputError
 
 MARKERS = {"er": "ER", "pr": "PR", "ki67": "Ki-67", "p53": "p53"}
 
@@ -24,6 +27,12 @@ class Scale:
     def level(self, percent: float) -> Any:
         """Return the level that ``percent`` falls in."""
         return self.levels[int(np.searchsorted(self.cuts, percent, side="right"))]
+
+    def bounds(self, level: Any) -> tuple[float, float]:
+        """Return the least and the greatest percent of a level, to three decimals."""
+        index = self.levels.index(level)
+        low, high = (0, *self.cuts)[index], (*self.cuts, 100 + JUST_OVER)[index]
+        return float(np.ceil(low * 1000) / 1000), float(np.ceil(high * 1000) - 1) / 1000
 
 
 QUICKSCORE_PROPORTION = Scale((1, 2, 3, 4, 5, 6), (5, 20, 40, 60, 80))
@@ -69,3 +78,37 @@ def clinical_scores(dab_of_positives: ArrayLike, total: int) -> dict[str, float]
         "h_score": 100 * int(grades.sum()) / total,
         "irs": IRS_PROPORTION.level(percent) * level,
     }
+
+
+def scores_between(
+    low: float, high: float, grade: int | None, status: Scale | None
+) -> dict[str, Any]:
+    """Return the scores that hold for every percent from ``low`` to ``high``, or None."""
+
+    def level(scale: Scale | None) -> Any:
+        return scale.level(low) if scale and scale.level(low) == scale.level(high) else None
+
+    allred, irs = level(ALLRED_PROPORTION), level(IRS_PROPORTION)
+    known = grade is not None and (grade == 0) == (high == 0)
+    return {
+        "percent_positive": low if low == high else None,
+        "percent_low": low,
+        "percent_high": high,
+        "quickscore_proportion": level(QUICKSCORE_PROPORTION),
+        "quickscore_strength": grade,
+        "allred": allred + grade if known and allred is not None else None,
+        "irs": irs * grade if known and irs is not None else None,
+        "h_score": 0.0 if high == 0 else None,
+        "marker_status": level(status),
+    }
+
+
+def marker_key(marker: str | None) -> str | None:
+    """Return a marker's usual spelling."""
+    key = re.sub(r"[-_ ]", "", marker.lower()) if marker else None
+    key = {"pgr": "pr", "mib1": "ki67", "tp53": "p53"}.get(key or "", key)
+    if key is not None and key not in MARKERS:
+        raise InputError(
+            f"--marker: {marker!r} is not known; give one of {', '.join(MARKERS)}, or leave it out"
+        )
+    return key

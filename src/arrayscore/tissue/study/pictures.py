@@ -8,6 +8,7 @@ from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.pipeline import Measurement
 
 VIEW, THUMBNAIL, OVERLAY = ENDINGS = (".jpg", "-small.jpg", ".svg")
+PIXELS = "-pixels.png"
 MAX_VIEW_PX, THUMBNAIL_PX = 4000, 400
 
 COLOURS = {"positive": "#f0202e", "negative": "#0b4fff", "other": "#00a87e"}
@@ -17,10 +18,17 @@ def draw_pictures(rgb: NDArray[np.uint8], spot: Measurement) -> dict[str, bytes]
     """Return the content of each picture by its file ending, given the spot at any size."""
     view = resample(rgb, 1, max(1, max(rgb.shape) / MAX_VIEW_PX))
     thumbnail = resample(view, 1, max(1, max(view.shape) / THUMBNAIL_PX))
-    return {VIEW: _jpeg(view), THUMBNAIL: _jpeg(thumbnail), OVERLAY: _overlay(spot)}
+    return {VIEW: jpeg(view), THUMBNAIL: jpeg(thumbnail), OVERLAY: _overlay(spot)}
 
 
-def _jpeg(rgb: NDArray[np.uint8]) -> bytes:
+def draw_pixels(labels: NDArray[np.uint8]) -> bytes:
+    """Return a see-through PNG of a pixel labeller's negative and positive nuclei."""
+    colours = [[*bytes.fromhex(COLOURS[name][1:])[::-1], 150] for name in ("negative", "positive")]
+    return cv2.imencode(".png", np.array([[0] * 4, *colours], np.uint8)[labels])[1].tobytes()
+
+
+def jpeg(rgb: NDArray[np.uint8]) -> bytes:
+    """Encode a picture."""
     bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 

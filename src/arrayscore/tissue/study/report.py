@@ -1,5 +1,6 @@
-"""Writing a study's table and report."""
+"""Writing a study's tables and report."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +9,12 @@ from typing import Any
 from arrayscore.files.page import write_page
 from arrayscore.files.tables import write_csv
 from arrayscore.tissue.score.scales import MARKERS, Scale, status_scale
-from arrayscore.tissue.study.pictures import COLOURS, OVERLAY, THUMBNAIL, VIEW
-from arrayscore.tissue.study.rows import COLUMNS, Row, spot_rows
-from arrayscore.tissue.study.store import REPORT, TABLE, Study
+from arrayscore.tissue.study import patients, rows
+from arrayscore.tissue.study.pictures import COLOURS, OVERLAY, PIXELS, THUMBNAIL, VIEW
+from arrayscore.tissue.study.store import PATIENTS, PICTURES, REPORT, TABLE, slide_picture
+from arrayscore.tissue.study.tables import Tables, tally
+from arrayscore.tissue.study.verdicts import Row
+from arrayscore.tissue.study.workbook import write_workbook
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 
@@ -19,63 +23,86 @@ SHOWN = (
     *("slide", "spot", "block", "marker", "status", "tissue_class", "refer", "reasons", "size_um"),
     *("nuclei", "epithelial_nuclei", "positive_nuclei", "percent_positive", "percent_low"),
     *("percent_high", "quickscore_proportion", "quickscore_strength", "allred", "h_score", "irs"),
-    *("marker_status", "percent_positive_all_nuclei"),
+    *("marker_status", "percent_positive_all_nuclei", "posteriors", "patient", "core", "role"),
+    *("id", "slide_id", "x", "y", "diameter", "reader", "reviewed", "note", "has_pixels"),
+    *("pixel_proportion", "pixel_strength", "machine_percent_positive"),
 )
+PATIENT_SHOWN = (
+    "patient",
+    "marker",
+    "spots_used",
+    "spots_total",
+    "percent_positive",
+    "allred",
+    "marker_status",
+    "refer",
+    "reason",
+    "source",
+)
+ENDINGS = {"view": VIEW, "thumbnail": THUMBNAIL, "overlay": OVERLAY, "pixels": PIXELS}
 
 
-def write_outputs(study: Study) -> list[Row]:
-    """Write ``spots.csv`` and ``report.html`` from the store, and return the rows."""
-    rows = spot_rows(study)
-    write_csv(study.folder / TABLE, COLUMNS, rows)
+def write_tables(folder: Path, spots: Sequence[Row], people: Sequence[Row]) -> None:
+    """Write ``spots.csv`` and ``patients.csv``."""
+    write_csv(folder / TABLE, rows.COLUMNS, spots)
+    write_csv(folder / PATIENTS, patients.COLUMNS, people)
+
+
+def write_outputs(tables: Tables) -> None:
+    """Write the tables, the report and the workbook."""
+    study, spots = tables.study, list(tables.spots.values())
+    write_tables(study.folder, spots, list(tables.patients.values()))
+    drawn = {f"{PICTURES}/{path.name}" for path in (study.folder / PICTURES).glob(f"*{VIEW}")}
+    scored = [
+        row for row in spots if row.get("percent_positive") is not None and row["role"] != "control"
+    ]
+    by_marker = {key: [row for row in scored if row["marker"] == key] for key in (*MARKERS, None)}
     write_page(
         study.folder / REPORT,
         TEMPLATE,
-        title=study.title(),
-        counts=tally(rows),
-        slides=len({row["slide"] for row in rows}),
-        markers=[
-            _distributions(marker, scored)
-            for marker in (*MARKERS, None)
-            if (
-                scored := [
-                    row for row in rows if row["marker"] == marker and row["status"] == "scored"
-                ]
-            )
-        ],
+        title=study.setting("title", study.folder.name),
+        counts=tally(spots),
+        slides=len({row["slide"] for row in spots}),
+        markers=[_distributions(key, own) for key, own in by_marker.items() if own],
         colours=COLOURS,
         data={
-            "spots": [_card(study, row) for row in rows],
+            "spots": [card(row, drawn=f"{row['picture']}{VIEW}" in drawn) for row in spots],
+            "patients": [
+                [row.get(name) for name in PATIENT_SHOWN] for row in tables.patients.values()
+            ],
+            "slides": slide_cards(tables),
             "markers": MARKERS,
-            "endings": {"view": VIEW, "thumbnail": THUMBNAIL, "overlay": OVERLAY},
+            "endings": ENDINGS,
         },
     )
-    return rows
+    write_workbook(tables)
 
 
-def tally(rows: Sequence[Row]) -> Counter[str]:
-    """Count rows by status, and under ``all`` and ``referred``."""
-    referred = sum(row["refer"] for row in rows)
-    return Counter(
-        {**Counter(row["status"] for row in rows), "all": len(rows), "referred": referred}
-    )
+def card(row: Row, *, drawn: bool = True) -> dict[str, Any]:
+    """Return what a page shows of a spot."""
+    names = (*SHOWN, "picture") if drawn else SHOWN
+    return {name: row[name] for name in names if row.get(name) is not None and row[name] != ""}
 
 
-def _card(study: Study, row: Row) -> dict[str, Any]:
-    card = {name: row[name] for name in SHOWN if row.get(name) is not None}
-    if (study.folder / (row["picture"] + VIEW)).exists():
-        card["picture"] = row["picture"]
-    card["posteriors"] = {
-        name: [[level, round(p, 2)] for level, p in distribution.items() if p >= 0.005]
-        for name, distribution in row["posteriors"].items()
-    }
-    return card
+def slide_cards(tables: Tables) -> list[dict[str, Any]]:
+    """Return what a page shows of each whole slide, and of any folder that has a warning."""
+    cards = []
+    for key, slide in tables.slides.items():
+        state = json.loads(slide["fitting"] or "{}")
+        fits = [[label, slide_picture(key, label)] for label in state.get("candidates", ())]
+        if slide["fingerprint"] or (key in tables.warnings and key in tables.maps):
+            own = {"id": key, "name": tables.slide_names[key], "warning": tables.warnings.get(key)}
+            own |= {name: slide[name] for name in ("marker", "block", "settled_by")}
+            own |= {"bounds": json.loads(slide["bounds"] or "null"), "picture": slide_picture(key)}
+            cards.append(own | state | {"candidates": fits if state.get("problem") else []})
+    return cards
 
 
-def _distributions(marker: str | None, rows: Sequence[Row]) -> dict[str, Any]:
+def _distributions(marker: str | None, spots: Sequence[Row]) -> dict[str, Any]:
     def bars(levels: Sequence[Any], values: Sequence[Any]) -> list[dict[str, Any]]:
         total, referred = (
             Counter(values),
-            Counter(v for v, row in zip(values, rows, strict=True) if row["refer"]),
+            Counter(v for v, row in zip(values, spots, strict=True) if row["refer"]),
         )
         return [
             {"label": level, "total": total[level], "referred": referred[level]} for level in levels
@@ -83,18 +110,18 @@ def _distributions(marker: str | None, rows: Sequence[Row]) -> dict[str, Any]:
 
     charts = {
         "Percent positive, from": bars(
-            PERCENT_BINS.levels, [PERCENT_BINS.level(row["percent_positive"]) for row in rows]
+            PERCENT_BINS.levels, [PERCENT_BINS.level(row["percent_positive"]) for row in spots]
         ),
-        "Allred": bars((0, *range(2, 9)), [row["allred"] for row in rows]),
-        "Strength": bars(range(4), [row["quickscore_strength"] for row in rows]),
+        "Allred": bars((0, *range(2, 9)), [row["allred"] for row in spots]),
+        "Strength": bars(range(4), [row["quickscore_strength"] for row in spots]),
     }
-    if status := status_scale(marker, rows[0]["cutoff"]):
+    if status := status_scale(marker, spots[0]["cutoff"]):
         cuts = " and ".join(f"{cut:.6g}%" for cut in status.cuts)
         charts[f"Status, cut at {cuts}"] = bars(
-            status.levels, [row["marker_status"] for row in rows]
+            status.levels, [row["marker_status"] for row in spots]
         )
     return {
         "name": MARKERS.get(marker or "", "No marker given"),
-        "count": len(rows),
+        "count": len(spots),
         "charts": charts,
     }

@@ -1,111 +1,129 @@
 """One row per spot, derived from the store."""
 
-import os
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+import json
+import sqlite3
+from collections.abc import Sequence
 from typing import Any
 
 from arrayscore import __version__
-from arrayscore.tissue.pipeline import Assessment, assess
+from arrayscore.tissue.assessment import Assessment, Region, assess, within_regions
 from arrayscore.tissue.score.network import weights_fingerprint
-from arrayscore.tissue.score.scales import status_scale
+from arrayscore.tissue.score.scales import Scale
+from arrayscore.tissue.study.decisions import History
 from arrayscore.tissue.study.store import Study, picture_stem
+from arrayscore.tissue.study.verdicts import SCORES, Row, reviewed
 
+MACHINE = (
+    "tissue_class",
+    "percent_positive",
+    "quickscore_proportion",
+    "quickscore_strength",
+    "allred",
+    "h_score",
+    "marker_status",
+    "refer",
+)
 COLUMNS = (
     *("slide", "spot", "block", "marker", "patient", "role", "status", "tissue_class"),
-    *("epithelial_nuclei", "percent_positive", "percent_low", "percent_high"),
-    *("quickscore_proportion", "quickscore_strength", "allred", "h_score", "irs"),
-    *("marker_status", "refer", "reason", "source"),
+    *("epithelial_nuclei", *SCORES, "refer", "reason", "source"),
+    *("core", "row", "column", "x", "y", "reader", "reviewed", "note", "regions"),
+    *(f"machine_{name}" for name in MACHINE),
     *("positive_nuclei", "nuclei", "percent_positive_all_nuclei", "tissue_mm2"),
+    *("pixel_proportion", "pixel_strength", "tissue_class_entropy"),
     *("quickscore_proportion_entropy", "quickscore_strength_entropy", "allred_entropy"),
     *("irs_entropy", "marker_status_entropy", "cutoff", "mpp", "duplicate_of", "image"),
 )
 
-Row = dict[str, Any]
 
+def spot_row(
+    study: Study, spot: sqlite3.Row, history: History, status: Scale | None, faults: Sequence[str]
+) -> Row:
+    """Return a spot's result as the machine and any reader left it.
 
-def spot_rows(study: Study) -> list[Row]:
-    """Return ``COLUMNS`` for every spot, and what else the report shows."""
-    spots, cutoffs = study.spots(), study.cutoffs()
-    paths = {spot["id"]: study.absolute(spot["path"]) for spot in spots}
-    slides = _slide_names(path.parent for path in paths.values())
-    names = {key: f"{slides[path.parent]}/{path.name}" for key, path in paths.items()}
-    same_name = Counter(path.with_suffix("") for path in paths.values())
-    same_bytes = defaultdict(list)
-    for spot in spots:
-        same_bytes[spot["fingerprint"]].append(spot["id"])
-
-    rows = []
-    for spot in sorted(spots, key=lambda spot: _natural(names[spot["id"]])):
-        path, cutoff = paths[spot["id"]], cutoffs.get(spot["marker"])
-        measurement = study.measurement(spot["id"], spot["run_id"])
-        result = (
-            assess(measurement, status_scale(spot["marker"], cutoff))
-            if measurement
-            else _unmeasured(spot["error"])
-        )
-        has_tissue = result.status in ("scored", "not_scored")
-        twins = [
-            names[key]
-            for key in same_bytes[spot["fingerprint"]][:4]
-            if has_tissue and key != spot["id"]
-        ]
-        doubts = [f"Duplicate: the same image as {', '.join(twins)}"] if twins else []
-        if same_name[path.with_suffix("")] > 1:
-            doubts.append(f"Duplicate name: {path.name} differs from another only in its ending")
-        if (spot["model"], spot["version"]) != (weights_fingerprint(), __version__):
-            doubts.append(
-                f"Measured by another model or release ({spot['version']}): score it again"
+    ``faults`` are reasons for referral that only the whole study shows, such as duplicates.
+    """
+    place = json.loads(spot["position"] or "{}")
+    regions = history.regions
+    shown = machine = _assessed(study, spot, status, regions, present=place.get("present", True))
+    if (imported := [region for region in regions if region.get("imported")]) != regions:
+        machine = _assessed(study, spot, status, imported, keep=False)
+    faults = list(faults) if shown["status"] in ("scored", "not_scored") else []
+    old = spot["measured"] and (spot["model"], spot["version"]) != (
+        weights_fingerprint(),
+        __version__,
+    )
+    stale = (
+        [f"Measured by another model or release ({spot['version']}): score it again"] if old else []
+    )
+    row: Row = {
+        **{name: spot[name] for name in ("id", "slide_id", "block", "marker", "mpp")},
+        **{name: spot[name] for name in ("core", "patient", "role", "map_row", "map_column")},
+        **{name: place.get(name) for name in ("row", "column", "x", "y", "diameter")},
+        **shown,
+        **{f"machine_{name}": machine.get(name) for name in MACHINE},
+        "machine_faulty": machine["faulty"],
+        "image": spot["path"],
+        "refer": shown["refer"] or bool(faults or stale),
+        "reasons": [*shown["reasons"], *faults, *stale],
+        "doubts": [*shown["doubts"], *stale],
+        "faulty": shown["faulty"] or bool(faults),
+        "misplaced": place.get("doubt", ""),
+        "source": "machine",
+        "regions": len(regions) or None,
+        "picture": picture_stem(spot["id"], spot["run_id"]) if spot["measured"] else None,
+        "note": "; ".join(
+            filter(
+                None,
+                {
+                    e["reader"]: e["note"] for e in history.entries if e["kind"] == "verdict"
+                }.values(),
             )
-        reasons = [*result.reasons, *doubts]
-        rows.append(
-            {
-                **{name: spot[name] for name in ("block", "marker", "patient", "role", "mpp")},
-                **{
-                    name: round(value, 3) if isinstance(value, float) else value
-                    for name, value in result.values.items()
-                },
-                "slide": slides[path.parent],
-                "spot": path.stem,
-                "image": spot["path"],
-                "status": result.status,
-                "tissue_class": result.tissue_class,
-                "refer": result.refer or bool(doubts),
-                "reason": "; ".join(reasons),
-                "reasons": reasons,
-                "source": "machine",
-                "cutoff": cutoff,
-                "duplicate_of": ", ".join(twins),
-                "posteriors": result.posteriors,
-                "picture": picture_stem(spot["id"], spot["run_id"]),
-                "size_um": measurement
-                and [
-                    round(side * measurement.mpp, 1)
-                    for side in (measurement.width, measurement.height)
-                ],
-            }
+        ),
+    }
+    return reviewed(row, history.verdict, status) if history.verdict else row
+
+
+def _assessed(
+    study: Study,
+    spot: sqlite3.Row,
+    status: Scale | None,
+    regions: Sequence[Region],
+    *,
+    present: bool = True,
+    keep: bool = True,
+) -> Row:
+    if not present:
+        return _flat(Assessment("missing", "invalid", False, ["No tissue at this position"]))
+    if spot["error"]:
+        return _flat(Assessment("failed", None, True, [spot["error"]]))
+    if not spot["measured"]:
+        return _flat(Assessment("not_scored", None, True, ["Not analysed yet: score it again"]))
+    key = json.dumps([__version__, spot["run_id"], status and vars(status), regions])
+    query = "SELECT content FROM assessments WHERE spot_id = ? AND key = ?"
+    if stored := study.database.execute(query, (spot["id"], key)).fetchone():
+        return dict(json.loads(stored[0]))
+    measurement = study.measurement(spot["id"], spot["run_id"])
+    assert measurement
+    corner = spot["x"] or 0, spot["y"] or 0
+    row = _flat(assess(within_regions(measurement, regions, corner), status))
+    row["size_um"] = [
+        round(side * measurement.mpp, 1) for side in (measurement.width, measurement.height)
+    ]
+    learned = measurement.learned
+    row["class_confirmed"] = "tissue_class" in learned and not learned["class_doubts"]
+    row["has_pixels"] = "pixels" in learned
+    if keep and study.writable:
+        study.database.execute(
+            "REPLACE INTO assessments VALUES (?, ?, ?)", (spot["id"], key, json.dumps(row))
         )
-    return rows
+    return row
 
 
-def _unmeasured(error: str | None) -> Assessment:
-    if error:
-        return Assessment("failed", None, True, [error])
-    return Assessment("not_scored", None, True, ["Not analysed yet: score its folder again"])
-
-
-def _slide_names(folders: Iterable[Path]) -> dict[Path, str]:
-    """Name each folder by its path below the folder that holds them all."""
-    distinct = set(folders)
-    if len({folder.anchor for folder in distinct}) != 1:
-        return {folder: folder.as_posix() for folder in distinct}
-    top = Path(os.path.commonpath([folder.parent for folder in distinct]))
-    return {folder: folder.relative_to(top).as_posix() for folder in distinct}
-
-
-def _natural(name: str) -> tuple[list[str | int], str]:
-    """Sort key that puts A2 before A10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+def _flat(result: Assessment) -> Row:
+    row: dict[str, Any] = {**vars(result), **result.values, "class_confirmed": False}
+    del row["values"]
+    row["posteriors"] = {
+        name: [[level, round(p, 2)] for level, p in distribution.items() if p >= 0.005]
+        for name, distribution in result.posteriors.items()
+    }
+    return {name: round(v, 3) if isinstance(v, float) else v for name, v in row.items()}

@@ -23,7 +23,16 @@ CREATE TABLE slides (
     marker TEXT,
     block TEXT,
     mpp REAL,
-    spot_diameter_mm REAL  -- set where mpp was worked out from it
+    spot_diameter_mm REAL,  -- set where mpp was worked out from it
+    map TEXT,  -- JSON, as are bounds, cases and fitting
+    -- The rest is for whole slides only.
+    fingerprint TEXT,
+    stamp TEXT,  -- the file's size and time when its fingerprint was taken
+    bounds TEXT,
+    cases TEXT,  -- the patients that a grid file names
+    orientation TEXT,  -- as a person gave it
+    settled_by TEXT,
+    fitting TEXT
 );
 
 CREATE TABLE runs (
@@ -39,6 +48,7 @@ CREATE TABLE spots (
     id INTEGER PRIMARY KEY,
     fingerprint TEXT NOT NULL,  -- SHA-256 of the image file
     x INTEGER, y INTEGER, width INTEGER, height INTEGER,  -- the region; NULL is the whole image
+    outline TEXT,  -- JSON: the part of the region that is this spot's own
     path TEXT NOT NULL,
     slide_id INTEGER NOT NULL REFERENCES slides,
     run_id INTEGER NOT NULL REFERENCES runs,  -- the run whose result the tables show
@@ -57,8 +67,9 @@ CREATE TABLE results (
 
 CREATE TABLE assignments (
     spot_id INTEGER PRIMARY KEY REFERENCES spots,
-    grid_row INTEGER,
-    grid_column INTEGER,
+    position TEXT,  -- JSON: name, row, column, centre, diameter and doubts on a slide
+    map_row INTEGER,
+    map_column INTEGER,
     core TEXT,  -- unique within a block
     patient TEXT,  -- unique within the study
     role TEXT NOT NULL DEFAULT 'unassigned' CHECK (role IN ('patient', 'control', 'unassigned'))
@@ -72,6 +83,8 @@ CREATE TABLE decisions (
     sitting TEXT NOT NULL,
     blind INTEGER NOT NULL,
     shown_because TEXT,
+    kind TEXT NOT NULL DEFAULT 'verdict' CHECK (kind IN ('verdict', 'regions', 'move', 'undo')),
+    details TEXT NOT NULL DEFAULT '{{}}',  -- JSON: accepted scores, regions, a place, or an id
     tissue_class TEXT,
     percent_positive REAL,
     quickscore_proportion INTEGER,
@@ -79,6 +92,11 @@ CREATE TABLE decisions (
     marker_status TEXT,
     note TEXT
 );
+CREATE INDEX decisions_by_spot ON decisions (spot_id);
+
+-- Class and scores as last derived. This only saves time, and may be emptied.
+CREATE TABLE assessments (spot_id INTEGER PRIMARY KEY REFERENCES spots, key TEXT, content TEXT);
+
 CREATE TRIGGER decisions_stay BEFORE DELETE ON decisions
     BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END;
 CREATE TRIGGER decisions_stand BEFORE UPDATE ON decisions
@@ -87,7 +105,7 @@ COMMIT;
 """
 
 
-def prepare(database: sqlite3.Connection, path: Path) -> None:
+def prepare(database: sqlite3.Connection, path: Path, *, create: bool) -> None:
     """Lay out an empty database, or refuse one that this release cannot read."""
     owner, version, tables = (
         database.execute(query).fetchone()[0]
@@ -97,6 +115,8 @@ def prepare(database: sqlite3.Connection, path: Path) -> None:
             "SELECT count(*) FROM sqlite_master",
         )
     )
+    if not tables and not create:
+        raise InputError(f"{path}: is empty; restore it from a backup, or choose another folder")
     if not tables:
         database.executescript(SCHEMA)
     elif owner != APPLICATION_ID:
@@ -106,4 +126,6 @@ def prepare(database: sqlite3.Connection, path: Path) -> None:
             f"{path}: study format {version} is newer than this release reads "
             f"({FORMAT_VERSION}); upgrade arrayscore"
         )
+    elif path.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:
+        raise InputError(f"{path}: is cut short; restore it from a backup, or copy it again")
     database.execute("PRAGMA foreign_keys = ON")

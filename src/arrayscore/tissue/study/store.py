@@ -3,44 +3,35 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from posixpath import splitext
 from typing import Any
 
 import filelock
 import numpy as np
 import pandas as pd
 
-from arrayscore import __version__
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
+from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.pipeline import Measurement
-from arrayscore.tissue.score.network import weights_fingerprint
 from arrayscore.tissue.score.nuclei import MEASURED, with_calls
 from arrayscore.tissue.study import schema
-from arrayscore.tissue.study.identity import Known, recognise
 
-STORE, TABLE, REPORT, PICTURES = "study.sqlite", "spots.csv", "report.html", "pictures"
-
-
-@dataclass(frozen=True)
-class SpotFile:
-    """An image to enter in a study, with what is known of its slide."""
-
-    path: Path
-    fingerprint: str
-    mpp: float | None
-    marker: str | None = None
-    block: str | None = None
-    spot_diameter_mm: float | None = None
+STORE, PICTURES = "study.sqlite", "pictures"
+TABLE, PATIENTS, WORKBOOK, REPORT = "spots.csv", "patients.csv", "scores.xlsx", "report.html"
 
 
 def picture_stem(spot_id: int, run_id: int) -> str:
     """Return the path of a result's pictures within the study, less their endings."""
     return f"{PICTURES}/{spot_id}-{run_id}"
+
+
+def slide_picture(slide_id: int, fit: str = "") -> str:
+    """Return the path of a slide's overview within the study, or of one fit of its map."""
+    return f"{PICTURES}/slide-{slide_id}{fit and '-'}{fit.replace(':', '-')}.jpg"
 
 
 def is_pictures_folder(folder: Path) -> bool:
@@ -49,15 +40,15 @@ def is_pictures_folder(folder: Path) -> bool:
 
 
 @contextmanager
-def open_study(folder: Path, *, create: bool = False) -> Iterator["Study"]:
-    """Open a study as its only writer."""
+def open_study(folder: Path, *, create: bool = False, write: bool = True) -> Iterator["Study"]:
+    """Open a study as its only writer, or else just to read it."""
     path = folder / STORE
     if not path.exists():
         if not create:
             raise InputError(
                 f"{folder}: holds no {STORE}; give the folder that 'tissue score -o' wrote"
             )
-        for taken in (folder / TABLE, folder / REPORT, folder / PICTURES):
+        for taken in (folder / name for name in (TABLE, PATIENTS, WORKBOOK, REPORT, PICTURES)):
             if taken.exists():
                 raise InputError(
                     f"{taken}: not part of a study, and would be overwritten; choose another "
@@ -68,15 +59,17 @@ def open_study(folder: Path, *, create: bool = False) -> Iterator["Study"]:
         folder.mkdir(parents=True, exist_ok=True)
     try:
         with (
-            filelock.FileLock(folder / ".lock", timeout=0),
-            closing(sqlite3.connect(path)) as database,
+            filelock.FileLock(folder / ".lock", timeout=0) if write else nullcontext(),
+            closing(sqlite3.connect(path, timeout=60, check_same_thread=False)) as database,
         ):
-            schema.prepare(database, path)
+            schema.prepare(database, path, create=create and not (folder / TABLE).exists())
+            for partial in _partial_files(folder) if write else ():
+                partial.unlink()  # left by a run that was killed
             database.row_factory = sqlite3.Row
-            yield Study(folder.resolve(), database)
+            yield Study(folder.resolve(), database, write)
     except filelock.Timeout as error:
         raise InputError(
-            f"{folder}: another run is using this study; wait for it to end"
+            f"{folder}: another run or the review desk is using this study; let it end first"
         ) from error
     except sqlite3.OperationalError as error:
         raise InputError(
@@ -88,12 +81,18 @@ def open_study(folder: Path, *, create: bool = False) -> Iterator["Study"]:
         ) from error
 
 
+def _partial_files(folder: Path) -> list[Path]:
+    ours = (f".{name}.*.partial" for name in (TABLE, PATIENTS, WORKBOOK, REPORT))
+    return [path for pattern in (*ours, f"{PICTURES}/.*.partial") for path in folder.glob(pattern)]
+
+
 @dataclass(frozen=True)
 class Study:
     """An open study. Every method that writes is one transaction."""
 
     folder: Path
     database: sqlite3.Connection
+    writable: bool = True
 
     def relative(self, path: Path) -> str:
         """Return a path as it is stored."""
@@ -103,98 +102,6 @@ class Study:
     def absolute(self, stored: str) -> Path:
         """Return where a stored path points now."""
         return Path(os.path.normpath(self.folder / stored))
-
-    def enter(self, files: Sequence[SpotFile]) -> tuple[list[tuple[int, int]], int]:
-        """Make ``files`` current spots under this release and their own settings.
-
-        Returns each file's spot and run ids, and how many earlier spots a changed image replaced.
-        """
-        known = [
-            Known(*row)
-            for row in self.database.execute("SELECT id, path, fingerprint, current FROM spots")
-        ]
-        fingerprints = {self.relative(file.path): file.fingerprint for file in files}
-        recognised = recognise(fingerprints, known, lambda path: self.absolute(path).exists())
-        kept = set(recognised.values())
-        left = [spot for spot in self.spots() if spot["id"] not in kept]
-        gone = {spot["id"] for spot in left if not self.absolute(spot["path"]).exists()}
-        stems = {splitext(path)[0] for path in fingerprints}
-        # A spot is replaced by new bytes at its path, or by an export in another format.
-        replaced = [
-            spot["id"]
-            for spot in left
-            if spot["path"] in fingerprints
-            or (spot["id"] in gone and splitext(spot["path"])[0] in stems)
-        ]
-        # A failure has nothing worth keeping once its file has been taken away.
-        failures = [spot["id"] for spot in left if spot["error"] and spot["id"] in gone]
-        with self.database:
-            self._retire(replaced + failures)
-            ids = [self._enter(file, recognised.get(self.relative(file.path))) for file in files]
-        return ids, len(replaced)
-
-    def remove(self, paths: Sequence[Path]) -> int:
-        """Take the spots at or under ``paths`` out of the tables. Their results stay stored."""
-        spots, chosen = self.spots(), set()
-        for path in paths:
-            places = (path.resolve(), path.parent.resolve() / path.name)
-            found = {
-                spot["id"]
-                for spot in spots
-                if any(map(self.absolute(spot["path"]).is_relative_to, places))
-            }
-            if not found:
-                raise InputError(
-                    f"{path}: no spot of the study comes from here; give an image or folder as "
-                    "it was scored"
-                )
-            chosen |= found
-        with self.database:
-            self._retire(chosen)
-        return len(chosen)
-
-    def _retire(self, ids: Iterable[int]) -> None:
-        self.database.executemany("UPDATE spots SET current = 0 WHERE id = ?", zip(ids))
-
-    def _enter(self, file: SpotFile, spot_id: int | None) -> tuple[int, int]:
-        slide_id = self._find_or_add(
-            "slides",
-            path=self.relative(file.path.parent),
-            marker=file.marker,
-            block=file.block,
-            mpp=file.mpp,
-            spot_diameter_mm=file.spot_diameter_mm,
-        )
-        run_id = self._find_or_add(
-            "runs",
-            settings=json.dumps({"mpp": file.mpp}),
-            model=weights_fingerprint(),
-            version=__version__,
-        )
-        [(entered,)] = self.database.execute(
-            """INSERT INTO spots (id, fingerprint, path, slide_id, run_id) VALUES (?, ?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET path = excluded.path, slide_id = excluded.slide_id,
-                run_id = excluded.run_id, current = 1
-            RETURNING id""",
-            (spot_id, file.fingerprint, self.relative(file.path), slide_id, run_id),
-        )
-        self.database.execute("INSERT OR IGNORE INTO assignments (spot_id) VALUES (?)", (entered,))
-        return entered, run_id
-
-    def _find_or_add(self, table: str, **values: Any) -> int:
-        matches = " AND ".join(f"{name} IS :{name}" for name in values)
-        rows = self.database.execute(f"SELECT id FROM {table} WHERE {matches}", values).fetchall()
-        names = ", ".join(f":{name}" for name in values)
-        insert = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({names}) RETURNING id"
-        return int((rows or self.database.execute(insert, values).fetchall())[0][0])
-
-    def earlier_mpp(self, folder: Path, spot_diameter_mm: float) -> float | None:
-        """Return the pixel size last worked out for a folder from this spot diameter."""
-        row = self.database.execute(
-            "SELECT mpp FROM slides WHERE path = ? AND spot_diameter_mm = ? ORDER BY id DESC",
-            (self.relative(folder), spot_diameter_mm),
-        ).fetchone()
-        return row[0] if row else None
 
     def measurement(self, spot_id: int, run_id: int) -> Measurement | None:
         """Return a stored measurement, or None if there is none or the analysis failed."""
@@ -223,6 +130,7 @@ class Study:
                 "REPLACE INTO results VALUES (?, ?, NULL, ?, ?)",
                 (spot_id, run_id, json.dumps(scalars), nuclei),
             )
+            self.database.execute("DELETE FROM assessments WHERE spot_id = ?", (spot_id,))
 
     def save_failure(self, spot_id: int, run_id: int, error: str) -> None:
         """Store why an analysis failed, unless a good result is already there."""
@@ -234,16 +142,40 @@ class Study:
                 (spot_id, run_id, error),
             )
 
-    def spots(self) -> list[sqlite3.Row]:
+    def spots(self, only: int | None = None) -> list[sqlite3.Row]:
         """Return the current spots with their slide, assignment, run and any error."""
         return self.database.execute(
-            """SELECT spots.id, spots.run_id, spots.path, fingerprint, marker, block, mpp,
-                patient, role, model, version, error
+            f"""SELECT spots.*, assignments.*, marker, block, mpp, settings, model, version, error,
+                results.spot_id IS NOT NULL AND error IS NULL AS measured
             FROM spots JOIN slides ON slides.id = slide_id JOIN runs ON runs.id = spots.run_id
             JOIN assignments ON assignments.spot_id = spots.id
             LEFT JOIN results ON results.spot_id = spots.id AND results.run_id = spots.run_id
-            WHERE current"""
+            WHERE current AND {"spots.id = ?" if only else "? IS NULL"}""",
+            (only,),
         ).fetchall()
+
+    def slides(self) -> dict[int, sqlite3.Row]:
+        """Return the slides that have current spots, by id."""
+        query = "SELECT * FROM slides WHERE id IN (SELECT slide_id FROM spots WHERE current)"
+        return {slide["id"]: slide for slide in self.database.execute(query)}
+
+    def source(self, spot: sqlite3.Row) -> Source:
+        """Return where the pixels of one of `spots` are."""
+        if spot["outline"] is None:
+            return Source(self.absolute(spot["path"]), spot["mpp"])
+        box = spot["x"], spot["y"], spot["width"], spot["height"]
+        return Source(self.absolute(spot["path"]), spot["mpp"], box, json.loads(spot["outline"]))
+
+    def update(self, table: str, key: int, /, **values: Any) -> None:
+        """Set columns of one row, within the caller's transaction."""
+        changes = ", ".join(f"{name} = :{name}" for name in values)
+        self.database.execute(f"UPDATE {table} SET {changes} WHERE rowid = {key:d}", values)
+
+    def insert(self, table: str, /, **values: Any) -> int:
+        """Add one row, within the caller's transaction, and return its id."""
+        names = ", ".join(f":{name}" for name in values)
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({names})"
+        return self.database.execute(query, values).lastrowid or 0
 
     def cutoffs(self) -> dict[str | None, float]:
         """Return the lab's own cut-off for each marker that has one."""
@@ -259,12 +191,14 @@ class Study:
             if percent is not None:
                 self.database.execute("INSERT INTO cutoffs VALUES (?, ?)", (marker or "", percent))
 
-    def title(self) -> str:
-        """Return the report's heading."""
-        row = self.database.execute("SELECT value FROM properties WHERE name = 'title'").fetchone()
-        return row[0] if row else self.folder.name
+    def setting(self, name: str, default: str = "") -> str:
+        """Return a property of the whole study, such as the report's title."""
+        row = self.database.execute(
+            "SELECT value FROM properties WHERE name = ?", (name,)
+        ).fetchone()
+        return row[0] if row else default
 
-    def set_title(self, title: str) -> None:
-        """Head the report with something other than the folder's name."""
+    def set_setting(self, name: str, value: str) -> None:
+        """Set such a property."""
         with self.database:
-            self.database.execute("REPLACE INTO properties VALUES ('title', ?)", (title,))
+            self.database.execute("REPLACE INTO properties VALUES (?, ?)", (name, value))

@@ -1,5 +1,6 @@
 // The filtered, sorted gallery, a page at a time.
 const PAGE_SIZE = 60;
+const { spots } = data;
 const gallery = { show: "all", page: 0 };
 const tiles = document.querySelectorAll("[data-show]");
 
@@ -8,6 +9,7 @@ const groups = {
   Marker: (spot) => markers[spot.marker],
   Status: (spot) => spot.marker_status && `${markers[spot.marker] ?? ""} ${spot.marker_status}`,
   Class: (spot) => spot.tissue_class,
+  Role: (spot) => spot.role === "control" && "controls",
   Block: (spot) => spot.block,
   Slide: (spot) => spot.slide,
 };
@@ -18,7 +20,7 @@ function chosenSpots() {
   const list = spots.filter((spot) =>
     (gallery.show === "all" || gallery.show === spot.status || (gallery.show === "referred" && spot.refer))
     && (!option.value || groups[option.parentNode.label](spot) === option.value)
-    && [spot.spot, ...spot.reasons].join(" ").toLowerCase().includes(words));
+    && [spot.spot, spot.patient, ...spot.reasons].join(" ").toLowerCase().includes(words));
   const order = byId("sort").value;
   const [sign, name] = order.startsWith("-") ? [-1, order.slice(1)] : [1, order];
   // Spots arrive in order of name, and those without the score go last.
@@ -28,7 +30,7 @@ function chosenSpots() {
 
 function card(list, index) {
   const spot = list[index];
-  const summary = spot.status === "scored" && element("div", "soft",
+  const summary = "h_score" in spot && "allred" in spot && element("div", "soft",
     `Allred ${spot.allred} · H-score ${Math.round(spot.h_score)} · ${spot.epithelial_nuclei} nuclei`);
   const node = element("button", `panel card${spot.refer ? " refer" : ""}`,
     element("div", "picture", ...(spot.picture ? pictures(spot, endings.thumbnail) : [spot.status === "scored" ? "Score again to redraw" : "No picture"])),

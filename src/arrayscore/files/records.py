@@ -1,0 +1,110 @@
+"""Users' tables with named columns, as records that know their row."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from arrayscore.errors import InputError
+from arrayscore.files.numbers import parse_number
+from arrayscore.files.rows import Row, is_missing, listing, plain, read_sheets
+
+MAX_TABLE_BYTES = 64 * 1024**2
+HEADER_ROWS = 30
+Columns = Mapping[str, Sequence[str]]  # each column's other names, the likeliest first
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row. It has a key for each column of its table; a missing value is empty."""
+
+    path: Path
+    row: int
+    cells: dict[str, str]
+
+    def __getitem__(self, name: str) -> str:
+        return self.cells.get(name, "")
+
+    def error(self, message: str) -> InputError:
+        """Return an error that names the file and the row."""
+        return InputError(f"{self.path}: row {self.row}: {message}")
+
+    def number(self, name: str, low: float, high: float) -> float | None:
+        """Return a value within bounds, with either decimal mark, or None if it is missing."""
+        text = self[name].removesuffix("%").strip()
+        try:
+            value = parse_number(text, "," if text.rfind(",") > text.rfind(".") else ".")
+        except ValueError:
+            value = float("inf")
+        if value != value:
+            return None
+        if not low <= value <= high:
+            raise self.error(
+                f"{name} is {self[name][:40]!r}; give a number from {low:g} to {high:g}"
+            )
+        return value
+
+    def whole(self, name: str, low: int, high: int) -> int | None:
+        """Return a whole number within bounds, or None if it is missing."""
+        value = self.number(name, low, high)
+        if value is not None and not value.is_integer():
+            raise self.error(f"{name} is {self[name]!r}; give a whole number from {low} to {high}")
+        return None if value is None else int(value)
+
+    def file(self, name: str) -> Path | None:
+        """Return a path, which is relative to the table and may come from Windows."""
+        return self.path.parent / self[name].replace("\\", "/") if self[name] else None
+
+
+def read_records(path: Path, columns: Columns, required: Sequence[str]) -> list[Record]:
+    """Read the first sheet that has the required columns."""
+    seen: Row = []
+    for _, cells in read_sheets(path, MAX_TABLE_BYTES):
+        rows = list(cells)
+        if (records := find_records(path, rows, columns, required)) is not None:
+            if not records:
+                raise InputError(f"{path}: has a header but no rows; check that it was saved whole")
+            return records
+        seen = seen or max(rows[:HEADER_ROWS], key=lambda row: sum(map(bool, row)), default=[])
+    raise InputError(
+        f"{path}: needs a header row with {' and '.join(required)}, but has "
+        f"{listing(filter(None, seen)) or 'nothing'}; name the columns"
+    )
+
+
+def find_records(
+    path: Path, rows: Sequence[Row], columns: Columns, required: Iterable[str]
+) -> list[Record] | None:
+    """Return the rows under the fullest header that has the required columns, if one has."""
+    headers = [(k, _places(row, columns)) for k, row in enumerate(rows[:HEADER_ROWS])]
+    fitting = [pair for pair in headers if set(required) <= set(pair[1]) and pair[1]]
+    if not fitting:
+        return None
+    start, places = max(fitting, key=lambda pair: len(pair[1]))
+    header, records = rows[start], []
+    for name, place in places.items():
+        if [plain(cell) for cell in header].count(plain(header[place])) > 1:
+            raise InputError(f"{path}: has two columns for {name}; keep one")
+    for number, row in enumerate(rows[start + 1 :], start + 2):
+        cells = {name: row[k] if k < len(row) else "" for name, k in places.items()}
+        note = not any(row[1:]) and (len(row) < len(header) or row[0].startswith("#"))
+        if any(row[len(header) :]):
+            raise InputError(
+                f"{path}: row {number} has more cells than the header; check its commas"
+            )
+        if any(cells.values()) and row != header and not (note and _is_prose(row[0])):
+            records.append(
+                Record(path, number, {k: "" if is_missing(v) else v for k, v in cells.items()})
+            )
+    return records
+
+
+def _is_prose(cell: str) -> bool:
+    return cell.startswith(("#", "`")) or len(cell.split()) > 2
+
+
+def _places(header: Row, columns: Columns) -> dict[str, int]:
+    names, places = [plain(cell) for cell in header], {}
+    for column, others in columns.items():
+        if found := [names.index(name) for name in (column, *others) if name in names]:
+            places[column] = found[0]
+    return places

@@ -1,0 +1,91 @@
+"""Running the desk on loopback, and keeping the study's tables in step with it."""
+
+import os
+import secrets
+import socket
+import sys
+import tempfile
+import threading
+import time
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import uvicorn
+
+from arrayscore.errors import InputError
+from arrayscore.review.app import make_app
+from arrayscore.review.desk import Desk
+from arrayscore.tissue.study.decisions import Sitting
+from arrayscore.tissue.study.report import write_outputs, write_tables
+from arrayscore.tissue.study.store import open_study
+from arrayscore.tissue.study.tables import Tables
+
+
+def serve(
+    folder: Path, sitting: Sitting, *, sample: int = 50, port: int = 0, browser: bool = True
+) -> None:
+    """Serve until Ctrl-C."""
+    with (
+        open_study(folder) as study,
+        _listening(port) as listener,
+        tempfile.TemporaryDirectory() as private,
+    ):
+        desk, token = Desk(study, sitting, sample), secrets.token_urlsafe(24)
+        write_outputs(desk.tables)  # a killed server may have left them behind the store
+        lock, changed = threading.Lock(), threading.Event()
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
+        print(f"Review desk for {sitting.reader}; keep this address to yourself. Ctrl-C ends it.")
+        print(address, flush=True)
+        if browser and (
+            sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
+        ):
+            # Other users can read a browser's command line, so the address goes in a private file.
+            launcher = Path(private) / "desk.html"
+            launcher.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
+            webbrowser.open(launcher.as_uri())
+        config = uvicorn.Config(
+            make_app(desk, token, lock, changed), log_level="error", lifespan="off"
+        )
+        with _keeping_tables(desk, lock, changed), suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+        write_outputs(Tables(study))
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError:
+        raise InputError(
+            f"--port {port}: is in use or not allowed; give another, or leave it out"
+        ) from None
+
+
+@contextmanager
+def _keeping_tables(desk: Desk, lock: threading.Lock, changed: threading.Event) -> Iterator[None]:
+    ending = threading.Event()
+
+    def keep() -> None:
+        while changed.wait() and not ending.is_set():
+            with lock:
+                changed.clear()
+                rows = list(desk.tables.spots.values()), list(desk.tables.patients.values())
+            start = time.monotonic()
+            try:
+                write_tables(desk.study.folder, *rows)
+            except OSError as error:
+                print(
+                    f"note: {error.filename}: {error.strerror}; decisions are still stored",
+                    file=sys.stderr,
+                )
+            ending.wait(10 * (time.monotonic() - start))  # a large study must not slow the desk
+
+    thread = threading.Thread(target=keep, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ending.set()
+        changed.set()
+        thread.join()

@@ -1,0 +1,117 @@
+// The queue and the current spot.
+const LINES_SHOWN = 120;
+const desk = { queue: [], index: 0, spot: null, work: Promise.resolve(), failures: 0 };
+
+function say(text, isError = false) {
+  Object.assign(byId("message"), { textContent: text, className: isError ? "error" : "" });
+}
+
+async function ask(path, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, post).catch(() => null);
+  if (!response || response.status === 403) throw new Error("the desk has stopped; start it again and open its new address");
+  const answer = await response.json();
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+// Actions run in turn, so that a quick second key meets the spot that the first one left.
+// Those typed ahead of a failure are dropped.
+function act(action) {
+  const { failures } = desk;
+  desk.work = desk.work.then(() => failures === desk.failures && action()).catch((error) => {
+    desk.failures += 1;
+    say(`Not saved: ${error.message}`, true);
+  });
+}
+
+async function send(what, body) {
+  if (!desk.spot) return;
+  show(await ask(`spots/${desk.spot.id}/${what}`, body));
+  say(`Saved ${desk.spot.spot}`);
+}
+
+async function loadQueue() {
+  const filters = ["show", "marker", "slide", "search"].map((id) => [id, byId(id).value]);
+  desk.queue = await ask(`queue?${new URLSearchParams(filters)}`);
+  await go(0);
+}
+
+async function go(index) {
+  desk.index = Math.max(0, Math.min(index, desk.queue.length));
+  const line = desk.queue[desk.index];
+  show(line ? await ask(`spots/${line[0]}`) : null);
+  const next = desk.queue[desk.index + 1];
+  if (next) ask(`spots/${next[0]}`).then(preload, () => {});
+}
+
+function preload(spot) {
+  if (!spot.picture) return;
+  desk.preloaded = [endings.view, ...(data.blind ? [] : [endings.overlay]), "-full.jpg"]
+    .map((ending) => Object.assign(new Image(), { src: spot.picture + ending }));
+}
+
+function show(spot) {
+  const isNew = spot?.id !== desk.spot?.id || !spot;
+  desk.spot = spot;
+  const at = desk.queue.findIndex((line) => line[0] === spot?.id);
+  if (at >= 0) [desk.index, desk.queue[at]] = [at, spot.line];
+  if (isNew) showPicture(spot);
+  showQueue();
+  byId("verdict").hidden = !spot;
+  byId("name").textContent = spot?.spot ?? "";
+  byId("details").replaceChildren(...(spot ? details(spot) : []));
+  if (!spot) return;
+  drawRegions();
+  for (const button of document.querySelectorAll("[data-field] button")) {
+    button.setAttribute("aria-pressed", button.dataset.value === String(spot.verdict[button.closest("[data-field]").dataset.field]));
+  }
+  for (const [id, field] of [["percent", "percent_positive"], ["note", "note"]]) {
+    if (document.activeElement !== byId(id)) byId(id).value = spot.verdict[field] ?? "";
+  }
+}
+
+function showPicture(spot) {
+  const left = desk.queue.filter((line) => !line[4]).length;
+  const end = left ? `End of the queue: ${left} still open` : "Nothing is left to review here";
+  byId("empty").textContent = spot ? (spot.picture ? "" : "No picture") : end;
+  byId("ruler").hidden = !spot?.picture;
+  const layers = spot?.picture ? pictures(spot, endings.view).slice(0, data.blind ? 1 : 3) : [];
+  byId("canvas").replaceChildren(...layers);
+  if (!layers.length) return;
+  showSize(spot.size_um);
+  // The stored picture shows at once; the scan's own resolution replaces it when it is ready.
+  const full = Object.assign(new Image(), { src: `${spot.picture}-full.jpg`, alt: layers[0].alt, className: "full" });
+  full.decode().then(() => layers[0].replaceWith(full), () => {});
+}
+
+function showQueue() {
+  const first = Math.max(0, desk.index - LINES_SHOWN / 3);
+  const done = desk.queue.filter((line) => line[4]).length;
+  byId("count").textContent = `${done} of ${desk.queue.length} done`;
+  Object.assign(byId("progress"), { max: desk.queue.length || 1, value: done });
+  byId("queue").replaceChildren(...desk.queue.slice(first, first + LINES_SHOWN).map(([id, name, from, rank, isDone], k) => {
+    const line = element("button", isDone ? "done" : `rank-${rank}`, element("b", "", name), element("span", "soft", from));
+    line.setAttribute("aria-current", id === desk.spot?.id);
+    return Object.assign(line, { title: rank === 0 ? "Could change a status" : name, onclick: () => act(() => go(first + k)) });
+  }));
+  byId("queue").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+}
+
+function details(spot) {
+  const from = element("div", "soft", origin(spot));
+  if (data.blind) return [from];
+  const own = element("div", spot.refer ? "refer" : "", ...headline(spot), ...reasons(spot));
+  if (!spot.whole) return [from, own, scoreTable(spot)];
+  const { patient, percent_positive: share, marker_status: status, spots_used: used, spots_total: total } = spot.whole;
+  const summary = [share != null && `${percent(share)}%`, status, `${used} of ${total} spots`].filter(Boolean).join(" · ");
+  const others = spot.others.map((other) => Object.assign(
+    element("button", "", other.picture ? pictures(other, endings.thumbnail)[0] : "", `${other.spot} · ${outcome(other)}`),
+    { onclick: () => act(async () => show(await ask(`spots/${other.id}`))) }));
+  return [from, own, element("h3", "", `Patient ${patient}: ${summary}`),
+    element("div", spot.whole.refer ? "refer" : "", ...reasons(spot.whole)), element("div", "others", ...others), scoreTable(spot)];
+}
+
+for (const id of ["show", "marker", "slide", "search"]) byId(id).onchange = () => { byId(id).blur(); act(loadQueue); };
+onresize = fit;
+act(loadQueue);

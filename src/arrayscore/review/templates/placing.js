@@ -1,0 +1,58 @@
+// The slide's picture: choosing a spot, confirming the map, and moving a misplaced spot.
+let relocating = false;
+
+async function openMap(slideId = desk.spot?.slide_id) {
+  if (!slideId) return;
+  const { slide, spots } = await ask(`slides/${slideId}`).catch((error) => {
+    if (data.blind) throw error;
+    return { slide: null };  // spot files have no picture, but can still be reassigned
+  });
+  const here = desk.spot?.slide_id === slideId;
+  const choose = (spot) => act(async () => {
+    if (relocating) return moveSpot({ to: spot.id });
+    show(await ask(`spots/${spot.id}`));
+    await openMap();
+  });
+  const confirm = (label) => Object.assign(element("button", "", `It lies like this (${label})`), {
+    onclick: () => act(async () => {
+      await ask(`slides/${slideId}/orientation`, { label });
+      data.unsettled = data.unsettled.filter((id) => id !== slideId);
+      showUnsettled();
+      await loadQueue();
+      await openMap(slideId);
+    }),
+  });
+  byId("map-name").textContent = slide?.name ?? desk.spot.slide;
+  byId("map-hint").textContent = relocating ? "Click the place whose patient this spot has." : slide ? "Click a spot to choose it." : "";
+  byId("map-body").replaceChildren(...(slide
+    ? [slideNotes(slide), candidateFits(slide, confirm), slideMap(slide, spots, choose, { marked: desk.spot?.id })] : []));
+  if (!data.blind) {
+    byId("moving").hidden = !here;
+    byId("map-spot").textContent = here ? [desk.spot.spot, whose(desk.spot)].filter(Boolean).join(" · ") : "";
+    byId("relocate").hidden = byId("confirm").hidden = !slide;
+  }
+  if (!byId("map").open) byId("map").showModal();
+}
+
+async function moveSpot(move) {
+  relocating = false;
+  await send("move", move);
+  await openMap();
+}
+
+function showUnsettled() {
+  const count = data.unsettled.length;
+  Object.assign(byId("unsettled"), { hidden: !count, textContent: `${count} slide map${count > 1 ? "s" : ""} to confirm` });
+}
+
+byId("unsettled").onclick = () => act(() => openMap(data.unsettled[0]));
+byId("map-close").onclick = () => byId("map").close();
+byId("map").onclose = () => { relocating = false; };
+if (!data.blind) {
+  byId("confirm").onclick = () => act(() => moveSpot({ to: desk.spot.id }));
+  byId("relocate").onclick = () => act(() => { relocating = true; return openMap(); });
+  byId("reassign").onclick = () => act(() => moveSpot({ patient: byId("patient").value }));
+  byId("control").onclick = () => act(() => moveSpot({ role: "control" }));
+  byId("nobody").onclick = () => act(() => moveSpot({ role: "unassigned" }));
+}
+showUnsettled();

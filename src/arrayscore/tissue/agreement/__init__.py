@@ -1,0 +1,5 @@
+"""``tissue agreement``: two readers, two sittings, or a reader and the machine."""
+
+from arrayscore.tissue.agreement.compare import agreement
+
+__all__ = ["agreement"]

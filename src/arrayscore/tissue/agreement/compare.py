@@ -1,0 +1,286 @@
+"""Measuring agreement score by score, and reporting it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arrayscore.errors import InputError
+from arrayscore.files.report import COLOURS, Chart, Section, chart, count_chart, write_report
+from arrayscore.files.tables import require_apart, write_frames
+from arrayscore.learning import agreement as stats
+from arrayscore.tissue.agreement.sides import Side, is_machine, pair_up, read_side
+from arrayscore.tissue.classify.names import COUNTS_FOR_PATIENT, EPITHELIAL
+from arrayscore.tissue.score.scales import Scale
+from arrayscore.tissue.study.store import STORE
+from arrayscore.tissue.study.verdicts import Row
+
+STATUSES = ("negative", "low", "low positive", "indeterminate", "positive", "high")
+ORDINAL = ("quickscore_proportion", "quickscore_strength", "allred")
+CONTINUOUS = ("percent_positive", "h_score")
+SCORES = ("tissue_class", "marker_status", "patient_status", *ORDINAL, *CONTINUOUS)
+Measures = dict[str, tuple[float, float, float]]
+
+
+def agreement(
+    first: str | Path,
+    second: str | Path,
+    output: str | Path,
+    *,
+    all_decisions: bool = False,
+    seed: int = 0,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Write agreement.csv, pairs.csv and report.html. Returns the first, and notes."""
+    folder, names = Path(output), (str(first), str(second))
+    if folder.is_file() or (folder / STORE).exists():
+        raise InputError(f"{folder}: is a file or a study; give a folder of its own with -o")
+    require_apart([folder / "agreement.csv", folder / "pairs.csv"], names)
+    against_machine = any(map(is_machine, names))
+    a, b = (read_side(name, blind_only=against_machine and not all_decisions) for name in names)
+    pairs, notes = pair_up(a, b), a.notes + b.notes
+    if against_machine and all_decisions:
+        notes.append(
+            "Decisions made with the machine's answer in view are included, "
+            "which inflates agreement."
+        )
+    notes.append(f"{len(pairs)} cases are in both, of {len(a.rows)} and {len(b.rows)}.")
+    table = pd.DataFrame([*_spot_values(pairs, a, b), *_patient_values(pairs, a, b)])
+    if table.empty:
+        raise InputError(
+            f"{a.name} and {b.name}: have no class or score in common; "
+            "name the columns as spots.csv does"
+        )
+    rows, sections = [], []
+    for score in (name for name in SCORES if name in set(table.score)):
+        own = table[table.score == score]
+        subsets = {"all": own}
+        if against_machine and own.referred.nunique() > 1:
+            subsets |= {"not referred": own[~own.referred], "referred": own[own.referred]}
+        found = [
+            {
+                "score": score,
+                "subset": subset,
+                "measure": measure,
+                "value": value,
+                "low": low,
+                "high": high,
+                "n": len(some),
+            }
+            for subset, some in subsets.items()
+            for measure, (value, low, high) in _measures(score, some, seed).items()
+        ]
+        rows += found
+        title = score.replace("_", " ").capitalize()
+        sections.append(
+            Section(
+                title,
+                items=[
+                    readable(pd.DataFrame(found)).drop(columns="Score"),
+                    *_charts(score, own, a.name, b.name),
+                ],
+            )
+        )
+    result = pd.DataFrame(rows)
+    write_frames(folder, {"agreement": result, "pairs": table})
+    leading = result[
+        (result.subset == "all") & result.measure.isin(["agreement", "icc"])
+    ].drop_duplicates("score")
+    headline = {
+        f"{r['Measure']}, {r['Score']}": r["Value"] for _, r in readable(leading.head(5)).iterrows()
+    }
+    about = "95% intervals resample whole patients. Differences are the second less the first."
+    write_report(
+        folder / "report.html",
+        f"Agreement of {a.name} and {b.name}",
+        about,
+        headline,
+        [*sections, Section("Notes", items=[notes])],
+    )
+    return result, notes
+
+
+def readable(result: pd.DataFrame) -> pd.DataFrame:
+    """Return measures as text."""
+
+    def text(measure: str, value: float) -> str:
+        return (
+            "" if np.isnan(value) else f"{value:.1%}" if measure == "agreement" else f"{value:.3f}"
+        )
+
+    rows = [
+        (
+            r["score"],
+            r["subset"],
+            r["measure"],
+            text(r["measure"], r["value"]),
+            " to ".join(filter(None, (text(r["measure"], r[k]) for k in ("low", "high")))),
+            r["n"],
+        )
+        for r in result.to_dict("records")
+    ]
+    table = pd.DataFrame(
+        rows, columns=["Score", "Spots", "Measure", "Value", "95% interval", "Cases"]
+    )
+    table[["Score", "Measure"]] = table[["Score", "Measure"]].replace(
+        {"_": " ", "icc": "ICC"}, regex=True
+    )
+    return table if table.Spots.nunique() > 1 else table.drop(columns="Spots")
+
+
+def _scale(pair: tuple[Row, Row], sides: Sequence[Side]) -> tuple[str | None, Scale | None]:
+    marker = pair[0].get("marker") or pair[1].get("marker")
+    studies_first = sorted(sides, key=lambda side: side.kind == "table")
+    return marker, next(
+        (side.scales[marker] for side in studies_first if marker in side.scales), None
+    )
+
+
+def _spot_values(pairs: list[tuple[Row, Row]], *sides: Side) -> list[dict[str, Any]]:
+    # The built-in model does not tell tumour from normal, so it cannot be wrong about that.
+    coarse = any(row.get("tissue_class") == "epithelial" for pair in pairs for row in pair)
+    values = []
+    for number, pair in enumerate(pairs):
+        both, (marker, scale) = pair[1] | pair[0], _scale(pair, sides)
+        for row in pair:
+            if scale and "percent_positive" in row:
+                row.setdefault("marker_status", scale.level(row["percent_positive"]))
+        about = {
+            "slide": both.get("slide"),
+            "spot": both.get("spot"),
+            "marker": marker,
+            "patient": both.get("patient"),
+        }
+        about |= {
+            "group": both.get("patient", f"spot {number}"),
+            "referred": bool(both.get("refer")),
+        }
+        for score in (name for name in SCORES if name in pair[0] and name in pair[1]):
+            x, y = (
+                "epithelial" if coarse and row[score] in EPITHELIAL else row[score] for row in pair
+            )
+            values.append({"score": score, **about, "first": x, "second": y})
+    return values
+
+
+def _patient_values(pairs: list[tuple[Row, Row]], *sides: Side) -> list[dict[str, Any]]:
+    """Pool percentages over the spots that both saw; without them, take the highest status."""
+    members = defaultdict(list)
+    for pair in pairs:
+        both = pair[1] | pair[0]
+        if "patient" in both and "spot" in both and not both.get("misplaced"):
+            members[both["patient"], *_scale(pair, sides)].append(pair)
+    values = []
+    for (patient, marker, scale), own in members.items():
+        weights = [(b | a).get("epithelial_nuclei", 1) for a, b in own]
+        x, y = (_pooled([pair[k] for pair in own], weights, scale) for k in (0, 1))
+        if x and y:
+            about = {
+                "marker": marker,
+                "patient": patient,
+                "group": patient,
+                "referred": any((a | b).get("refer") for a, b in own),
+            }
+            values.append({"score": "patient_status", **about, "first": x, "second": y})
+    return values
+
+
+def _pooled(rows: list[Row], weights: list[float], scale: Scale | None) -> str | None:
+    used = [
+        (row, w)
+        for row, w in zip(rows, weights, strict=True)
+        if "marker_status" in row
+        and row.get("counts", True)
+        and row.get("tissue_class", "tumour") in COUNTS_FOR_PATIENT
+    ]
+    if used and scale and all("percent_positive" in row for row, _ in used):
+        return str(
+            scale.level(
+                sum(row["percent_positive"] * w for row, w in used) / sum(w for _, w in used)
+            )
+        )
+    return max((row["marker_status"] for row, _ in used), key=_rank, default=None)
+
+
+def _rank(status: str) -> int:
+    return STATUSES.index(status) if status in STATUSES else -1
+
+
+def _levels(score: str, rows: pd.DataFrame) -> list[Any]:
+    seen = {*rows["first"], *rows["second"]}
+    if score in ORDINAL:
+        return list(range(int(min(seen)), int(max(seen)) + 1))
+    return sorted(seen, key=lambda level: (_rank(level), level))
+
+
+def _measures(score: str, rows: pd.DataFrame, seed: int) -> Measures:
+    groups, found = pd.factorize(rows.group)[0], {}
+    if score not in CONTINUOUS:
+        levels = _levels(score, rows)
+        x, y = (
+            pd.Index(levels).get_indexer(pd.Index(list(rows[side]))) for side in ("first", "second")
+        )
+        found["agreement"] = stats.share_with_interval(x == y, groups, seed)
+        for name in ("kappa", "weighted_kappa") if score in ORDINAL else ("kappa",):
+
+            def kappa(at: np.ndarray, weighted: bool = name != "kappa") -> float:
+                return stats.kappa(stats.contingency(x[at], y[at], len(levels)), weighted=weighted)
+
+            found[name] = stats.with_interval(kappa, groups, seed)
+    if score in (*ORDINAL, *CONTINUOUS):
+        values = rows[["first", "second"]].to_numpy(float)
+        change = values[:, 1] - values[:, 0]
+        measures = {
+            "mean_absolute_difference": lambda at: np.abs(change[at]).mean(),
+            "mean_difference": lambda at: change[at].mean(),
+        }
+        if score in CONTINUOUS and len(rows) > 2:
+            measures["icc"] = lambda at: stats.intraclass_correlation(values[at])
+            measures["lower_limit"] = lambda at: _limits(change[at])[0]
+            measures["upper_limit"] = lambda at: _limits(change[at])[1]
+        found |= {
+            name: stats.with_interval(measure, groups, seed) for name, measure in measures.items()
+        }
+    return found
+
+
+def _limits(change: np.ndarray) -> np.ndarray:
+    spread = change.std(ddof=1) if len(change) > 1 else np.nan
+    return np.asarray(change.mean() + np.array([-1.96, 1.96]) * spread)
+
+
+def _charts(score: str, rows: pd.DataFrame, first: str, second: str) -> list[Chart]:
+    def bland_altman(axes: Any) -> None:
+        axes.plot(values.mean(axis=1), change, "o", alpha=0.6, markersize=4)
+        axes.axhline(change.mean(), color=COLOURS[1])
+        for limit in _limits(change):
+            axes.axhline(limit, color=COLOURS[1], linestyle=":")
+        axes.set(xlabel="Mean of the two", ylabel=f"{second[:20]} less {first[:20]}")
+
+    def disagreements(axes: Any) -> None:
+        steps = np.arange(np.abs(change).max() + 2) - 0.5 if score in ORDINAL else 12
+        axes.hist(np.abs(change), steps, rwidth=0.85)
+        axes.set(xlabel="Absolute difference", ylabel="Spots")
+        axes.xaxis.get_major_locator().set_params(integer=True)
+
+    charts = []
+    if score not in CONTINUOUS:
+        levels = _levels(score, rows)
+        counts = pd.crosstab(rows["first"].to_numpy(), rows["second"].to_numpy()).reindex(
+            index=levels, columns=levels, fill_value=0
+        )
+        charts.append(
+            count_chart(
+                "Contingency table", counts.rename_axis(index=first[:30], columns=second[:30])
+            )
+        )
+    if score in (*ORDINAL, *CONTINUOUS):
+        values = rows[["first", "second"]].to_numpy(float)
+        change = values[:, 1] - values[:, 0]
+        charts += (
+            [chart("Bland-Altman plot", bland_altman, (4.4, 3.6))] if score in CONTINUOUS else []
+        )
+        charts.append(chart("Disagreements", disagreements, (3.2, 3.6)))
+    return charts

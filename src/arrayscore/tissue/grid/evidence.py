@@ -1,0 +1,75 @@
+"""How much each pixel of a slide's overview looks like tissue."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Field = NDArray[np.float32]
+FAINTEST = 0.012  # the share of light that the palest tissue takes
+
+
+def rough_evidence(rgb: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], Field]:
+    """Return the picture with unscanned areas painted as glass, and evidence against that glass."""
+    darkest = rgb.min(axis=2)
+    flat = cv2.morphologyEx(darkest, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 6
+    black = _opened(rgb.max(axis=2) < 25, max(3, max(darkest.shape) // 100))
+    # Pure white is padding, unless there is no flat ground besides: then it is the glass.
+    ground = flat & (darkest > 110)
+    tinted = ground & (darkest < 254)
+    ground = tinted if tinted.mean() > 0.15 or tinted.sum() > ground.sum() / 2 else ground
+    if not ground.any():
+        return rgb, np.zeros(darkest.shape, np.float32)
+    levels = np.convolve(np.bincount(darkest[ground], minlength=256), np.ones(5), "same")
+    peak = np.flatnonzero(levels >= 0.4 * levels.max())[-1] - 2
+    glass = np.median(rgb[ground & (np.abs(darkest.astype(int) - peak) <= 4)][::7], axis=0)
+    white = _opened(darkest >= 254, 5) if glass.min() < 250 else np.zeros_like(black)
+    painted = rgb.copy()
+    painted[cv2.dilate((black | white).astype(np.uint8), np.ones((7, 7), np.uint8)) > 0] = glass
+    darkness = _darkness(painted, np.maximum(glass, 1).astype(np.float32))
+    return painted, _soft(
+        darkness, max(0.025, 2 * float(np.percentile(np.abs(darkness[ground]), 75)))
+    )
+
+
+def fine_evidence(rgb: NDArray[np.uint8], diameter: float) -> Field:
+    """Judge against the glass nearby, passing over the edges of a coverslip."""
+    smooth = cv2.blur(rgb, (3, 3))
+    reach = np.ones((round(1.3 * diameter) | 1,) * 2, np.uint8)
+    lit = cv2.morphologyEx(cv2.medianBlur(smooth, 5), cv2.MORPH_CLOSE, reach)
+    darkness = _darkness(rgb, np.maximum(cv2.blur(lit, reach.shape), 1).astype(np.float32))
+    low, middle = np.percentile(darkness[::3, ::3], [5, 30])
+    darkness -= middle
+    threshold = max(FAINTEST, 3.5 * float(middle - low))
+    return np.asarray(
+        _soft(darkness, threshold) * ~_lines(darkness > threshold, diameter), np.float32
+    )
+
+
+def _lines(mask: NDArray[np.bool_], diameter: float) -> NDArray[np.bool_]:
+    """Mask long strokes near the axes that have no waist between spots."""
+    found = np.zeros(mask.shape, np.uint8)
+    length, thickness = round(3 * diameter), round(0.6 * diameter)
+    wide = _opened(mask, thickness)
+    thin = mask & (cv2.dilate(wide.astype(np.uint8), np.ones((thickness,) * 2, np.uint8)) == 0)
+    thin_bytes = cv2.dilate(thin.astype(np.uint8), np.ones((3, 3), np.uint8))
+    for shape in ((1, length), (length, 1)):
+        found |= _opened(thin_bytes > 0, shape)
+    return cv2.dilate(found, np.ones((5, 5), np.uint8)) > 0
+
+
+def _darkness(rgb: NDArray[np.uint8], glass: Any) -> Field:
+    passed = cv2.split(cv2.GaussianBlur(rgb.astype(np.float32), (0, 0), 0.8) / glass)
+    return np.asarray(1 - np.minimum.reduce(passed), np.float32)
+
+
+def _soft(values: Any, threshold: float) -> Field:
+    return np.asarray(np.clip(values / threshold - 0.5, 0, 1), np.float32)
+
+
+def _opened(mask: NDArray[np.bool_], size: int | tuple[int, int]) -> NDArray[np.bool_]:
+    sides = (size, size) if isinstance(size, int) else size
+    kernel = np.ones([side | 1 for side in sides], np.uint8)
+    edge: dict[str, Any] = {"borderType": cv2.BORDER_CONSTANT, "borderValue": 0}
+    return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, kernel, **edge) > 0)

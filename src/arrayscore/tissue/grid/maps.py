@@ -1,0 +1,311 @@
+"""Reading a block's map, and its table from core id to patient."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from arrayscore.errors import InputError
+from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records, read_records
+from arrayscore.files.rows import Row, listing, plain, read_sheets
+from arrayscore.tissue.grid.sheet import grid_cells, is_nothing, ordinal
+
+MAX_SIDE = 200
+PATIENT = (
+    "patient_id",
+    "patientid",
+    "patient_no",
+    "patient_number",
+    "case",
+    "case_id",
+    "subject",
+    "subject_id",
+    "donor",
+    "donor_id",
+    "accession",
+    "accession_id",
+    "unique_id",
+    "study_id",
+)
+_CORE = ("core_id", "coreid", "core_no", "core_number")
+_LONG = {
+    "position": ("pos", "spot", "core_name", "location", "coordinate", "well", "core_position"),
+    "image": ("file", "filename", "file_name", "image_name", "path"),
+    "row": (),
+    "column": ("col",),
+    "core": (*_CORE, "id", "sample", "sample_id"),
+    "patient": PATIENT,
+    "block": ("tma", "tma_block", "block_id"),
+}
+_PATIENTS = {"core": (*_CORE, "id"), "patient": PATIENT, "block": _LONG["block"]}
+_TISSUES = re.compile(
+    r"(?:.*_)?(tonsil|liver|kidney|placenta|spleen|appendix|colon|lung|muscle|skin|testis|thyroid"
+    r"|lymph_?node|brain|pancreas|prostate|uterus|myometrium|endometrium|cervix|ovary|heart|breast"
+    r"|stomach|thymus|adrenal|bladder|normal|control|ctrl|ctl|marker|orientation|ink|cell_?line"
+    r"|mcf_?7|t_?47_?d|mda_?mb|sk_?br|bt_?474|hela)s?(?:[_\d].*)?"
+)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+
+
+class Core(NamedTuple):
+    """What a map says of one place."""
+
+    core: str
+    patient: str | None
+    role: str  # patient, control or unassigned
+
+
+@dataclass(frozen=True)
+class ArrayMap:
+    """Cores by row and column, and by name for cropped spots."""
+
+    name: str
+    cells: dict[tuple[int, int], Core]
+    named: dict[str, Core]
+    restarts: bool = False  # its ids count from 1, and no table says whose they are
+
+    @property
+    def cores(self) -> list[Core]:
+        """Every core."""
+        return list((self.cells or self.named).values())
+
+
+def read_map(
+    path: Path,
+    *,
+    sheet: str | None = None,
+    patients: Path | None = None,
+    block: str | None = None,
+    controls: Sequence[str] = (),
+) -> ArrayMap:
+    """Read a grid of ids or a long table. A table of patients may also be another of its sheets."""
+    sheets = {name: list(rows) for name, rows in read_sheets(path, MAX_TABLE_BYTES)}
+    sheets = {name: rows for name, rows in sheets.items() if any(map(any, rows))}
+    tables = {
+        name: records
+        for name, rows in sheets.items()
+        if not _long_records(path, rows)
+        if (records := find_records(path, rows, _PATIENTS, ("core", "patient")))
+    }
+    name = choose_sheet(path, [name for name in sheets if name not in tables], sheet, block)
+    if records := _long_records(path, sheets[name]):
+        found = _from_table(path, _of_block(records, block))
+    else:
+        cells = {
+            key: text for key, text in grid_cells(sheets[name]).items() if not is_nothing(text)
+        }
+        counts = Counter(cells.values()).most_common(2)
+        zero_is_empty = len(counts) > 1 and counts[0][0] == "0" and counts[0][1] > counts[1][1]
+        cores = {
+            k: Core(t, t, "patient") for k, t in cells.items() if t != "0" or not zero_is_empty
+        }
+        found = ArrayMap(path.stem, cores, {})
+    if not found.cores:
+        raise InputError(f"{path}: holds no ids; give a grid of ids, or a table of position and id")
+    if any(len({key[axis] for key in found.cells}) > MAX_SIDE for axis in (0, 1)):
+        raise InputError(
+            f"{path}: has over {MAX_SIDE} rows or columns; "
+            "name the columns position and patient if it is a long table"
+        )
+    links = (
+        read_records(patients, _PATIENTS, ("core", "patient"))
+        if patients
+        else next(iter(tables.values()), None)
+    )
+    return _with_roles(path, found, _links(_of_block(links, block)) if links else None, controls)
+
+
+def choose_sheet(path: Path, names: Sequence[str], sheet: str | None, block: str | None) -> str:
+    """Return the sheet asked for; else the only one, the block's, or the one called a map."""
+    if sheet:
+        fitting = [[name for name in names if plain(name) == plain(sheet)]]
+    else:
+        blocks = [name for name in names if block and plain(name) == plain(block)]
+        fitting = [list(names), blocks, [name for name in names if "map" in plain(name).split("_")]]
+    for found in fitting:
+        if len(found) == 1:
+            return found[0]
+    if not names:
+        raise InputError(f"{path}: holds no map; give a grid of ids, or a table of position and id")
+    cause = f"has no sheet {sheet!r}" if sheet else "has several sheets"
+    raise InputError(f"{path}: {cause}; give --sheet, one of {listing(names)}")
+
+
+def spot_key(name: str) -> str:
+    """Return what is compared between a map and a file's name, so that A1, a-1 and A01 agree."""
+    stem = re.sub(r"(\.ome)?\.(jpe?g|png|tiff?|bmp|webp)$", "", name.casefold().replace("\\", "/"))
+    return re.sub(r"(?<![^/])([a-z]{1,2})[-_ ]?0*(\d+)$", r"\1\2", stem)
+
+
+def find_core(array_map: ArrayMap, path: Path) -> Core | None:
+    """Look up a spot file by its name, with as many of its folders as the map gives."""
+    keys = (spot_key("/".join(path.parts[start:])) for start in range(len(path.parts)))
+    return next((array_map.named[key] for key in keys if key in array_map.named), None)
+
+
+def cores_named(patients: dict[str, str], controls: Sequence[str] = ()) -> dict[str, Core]:
+    """Tell patients from controls among the ids that a grid file gives its spots."""
+    named = {
+        name: Core(text, text, "patient") for name, text in patients.items() if not is_nothing(text)
+    }
+    return _with_roles(Path(), ArrayMap("", {}, named), None, controls).named
+
+
+def _long_records(path: Path, rows: list[Row]) -> list[Record] | None:
+    for place in (("position",), ("image",), ("row", "column")):
+        for who in ("patient", "core"):
+            if records := find_records(path, rows, _LONG, (*place, who)):
+                return records
+    # QuPath calls the position "core". Without a header, two columns of which one has positions.
+    filled = [row for row in rows if any(row)]
+    body = [
+        row
+        for row in filled
+        if len(row) > 1 and re.fullmatch(r"[A-Za-z]-?\d\d?|\d\d?-\d\d?", row[0])
+    ]
+    narrow = not any(any(row[2:]) for row in filled)
+    core_header = (
+        any(plain(row[0]) == "core" for row in filled[:3]) and len({row[0][0] for row in body}) > 1
+    )
+    if len(body) >= max(4, len(filled) - 2) and (
+        (narrow and len(body) == len(filled)) or core_header
+    ):
+        columns = {"position": ("core",), "patient": PATIENT}
+        return find_records(
+            path, rows if core_header else [["core", "patient"], *rows], columns, list(columns)
+        )
+    return None
+
+
+def _of_block(records: list[Record], block: str | None) -> list[Record]:
+    blocks = list(dict.fromkeys(record["block"] for record in records if record["block"]))
+    own = [record for record in records if block and plain(record["block"]) == plain(block)]
+    if own or not blocks or (len(blocks) == 1 and not block) or "image" in records[0].cells:
+        return own or records
+    raise InputError(
+        f"{records[0].path}: lists the blocks {listing(blocks)}; give one with --block"
+    )
+
+
+def _from_table(path: Path, records: list[Record]) -> ArrayMap:
+    cells: dict[tuple[int, int], Core] = {}
+    named: dict[str, Core] = {}
+    dates = [_date(record["position"]) for record in records if record["position"]]
+    if any(dates) and (not all(dates) or len(set(dates)) < len(dates)):
+        raise InputError(
+            f"{path}: a spreadsheet turned positions such as 1-1 into dates; "
+            "format that column as text and enter them again"
+        )
+    for record in records:
+        who = record["patient"] or record["core"]
+        if is_nothing(who):
+            continue
+        known = record["patient"] or "patient" not in record.cells or _TISSUES.fullmatch(plain(who))
+        core = Core(record["core"] or who, who if known else None, "patient")
+        text = record["position"] or (record["row"] and f"{record['row']}-{record['column']}")
+        place = _date(text) or _place(text)
+        # Day and month may be either way round, which a slide's pattern settles but a name cannot.
+        name = "" if any(dates) and not record["image"] else spot_key(record["image"] or text)
+        if not place and not name:
+            raise record.error(f"{who} has no position; give one such as A1")
+        if (place and cells.setdefault(place, core) != core and not record["image"]) or (
+            name and named.setdefault(name, core) != core
+        ):
+            raise record.error(
+                f"{record['image'] or text} is listed twice with different ids; keep one"
+            )
+    return ArrayMap(path.stem, cells if len(cells) >= len(named) else {}, named)
+
+
+def _place(text: str) -> tuple[int, int] | None:
+    match = re.fullmatch(
+        r"r(\d+)\W*c(\d+)|([a-z]{1,2})\W*(\d+)|(\d+)[-_,./ ]+(\d+)|(\d+)\W*([a-z]{1,2})",
+        text.casefold(),
+    )
+    if not match:
+        return None
+    row, column = (ordinal(part) for part in filter(None, match.groups()))
+    return None if row is None or column is None else (row, column)
+
+
+def _date(text: str) -> tuple[int, int] | None:
+    """Return the month and day of a position that a spreadsheet made a date of."""
+    if match := re.fullmatch(r"\d{4}-(\d\d)-(\d\d)", text) or re.fullmatch(
+        r"(\d\d?)[/.](\d\d?)[/.]\d{4}", text
+    ):
+        return int(match[1]), int(match[2])
+    words = sorted(plain(text).split("_"))
+    if len(words) == 2 and words[0].isdecimal() and words[1] in _MONTHS:
+        return _MONTHS.index(words[1]) + 1, int(words[0])
+    return None
+
+
+def _links(records: list[Record]) -> dict[str, str]:
+    links: dict[str, str] = {}
+    for record in records:
+        if (
+            record["patient"]
+            and links.setdefault(loose_id(record["core"]), record["patient"]) != record["patient"]
+        ):
+            raise record.error(
+                f"core {record['core']} has two patients; if ids restart in each block, "
+                "add a column named block"
+            )
+    return links
+
+
+def loose_id(text: str) -> str:
+    """Return an id without what spreadsheets change: case, leading zeros and a trailing .0."""
+    return re.sub(r"^0+(?=\d)|(?<=\d)[.,]0$", "", text.casefold())
+
+
+def _with_roles(
+    path: Path, found: ArrayMap, links: dict[str, str] | None, controls: Sequence[str]
+) -> ArrayMap:
+    ids = (
+        {core.core for core in found.cores}
+        | {core.patient or "" for core in found.cores}
+        | set((links or {}).values())
+    )
+    tissues = {text: match[1] for text in ids if (match := _TISSUES.fullmatch(plain(text)))}
+    # In an array of colon cancers, "Colon 17" is a patient.
+    numbered = Counter(
+        word for word in tissues.values() if word not in ("control", "ctrl", "normal")
+    )
+    study = {word for word, count in numbered.items() if count > max(5, 0.3 * len(ids))}
+    own = [
+        re.compile(re.escape(plain(name)) + (r"(_?\d+)?" if name[-1].isalpha() else ""))
+        for name in controls
+        if name
+    ]
+
+    def is_control(text: str) -> bool:
+        named = text in tissues and tissues[text] not in study
+        return named or any(pattern.fullmatch(plain(text)) for pattern in own)
+
+    def resolved(core: Core) -> Core:
+        patient = core.patient if links is None else links.get(loose_id(core.core))
+        if name := next(filter(is_control, [core.core, patient or ""]), None):
+            return Core(name, None, "control")
+        return Core(core.core, patient, "patient" if patient else "unassigned")
+
+    result = replace(
+        found,
+        cells={k: resolved(c) for k, c in found.cells.items()},
+        named={k: resolved(c) for k, c in found.named.items()},
+    )
+    if links and not any(core.patient for core in result.cores):
+        raise InputError(
+            f"{path}: none of its ids is a core in the table of patients; use the same ids in both"
+        )
+    parts = [re.fullmatch(r"(\D*)(\d{1,4})", core.patient) for core in result.cores if core.patient]
+    numbers = {int(part[2]) for part in parts if part}
+    plain_count = (
+        bool(parts) and all(parts) and min(numbers) <= 1 and max(numbers) <= 1.5 * len(numbers)
+    )
+    says_patient = bool(found.named) or any(
+        part and plain(part[1]).startswith(("p", "case")) for part in parts
+    )
+    return replace(result, restarts=links is None and plain_count and not says_patient)

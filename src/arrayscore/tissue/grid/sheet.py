@@ -1,0 +1,125 @@
+"""A grid of cells in a spreadsheet, freed of its titles, notes and headers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from arrayscore.files.rows import Row, is_missing, plain
+
+Cells = dict[tuple[int, int], str]  # by row and column of the sheet, from 0
+
+_NOTHING = {"x", "xx", "xxx", "", "empty", "blank", "none", "gap", "no_core", "space", "missing"}
+_TITLE = re.compile(
+    r"(tma|map|block|slide|sector|quadrant|layout|array|date|notes?)\b\D*\d{0,3}\W*", re.IGNORECASE
+)
+_LABEL = re.compile(r"(?:(?:row|col|column|r|c)_?)?(\d{1,3})|(?:(?:row|col|column)_)?([a-z]{1,2})")
+
+
+def grid_cells(rows: Sequence[Row]) -> Cells:
+    """Return the cells of the grid itself, those that mark an empty place included."""
+    cells = {(r, c): text for r, row in enumerate(rows) for c, text in enumerate(row) if text}
+    cells = _without_notes(cells)
+    if not cells:
+        return cells
+    top, left = (min(key[axis] for key in cells) for axis in (0, 1))
+    across, down = _line(cells, top), _line(_turned(cells), left)
+    inner_across = {k: v for k, v in across.items() if k != left}
+    inner_down = {k: v for k, v in down.items() if k != top}
+    corner_free = ordinal(cells.get((top, left), "")) is None
+    both = corner_free and _counts(inner_across) and _counts(inner_down)
+    if both or _is_header(across, cells):
+        # Sectors may repeat their headers.
+        same = {r for r, _ in cells if inner_across.items() <= _line(cells, r).items()}
+        cells = {key: text for key, text in cells.items() if key[0] not in same}
+        down = inner_down
+    if both or _is_header(down, cells):
+        turned = _turned(cells)
+        same = {c for _, c in cells if down.items() <= _line(turned, c).items()}
+        cells = {key: text for key, text in cells.items() if key[1] not in same}
+    return cells
+
+
+def is_nothing(text: str) -> bool:
+    """Say whether a cell marks a place that has no core."""
+    return is_missing(text) or plain(text) in _NOTHING
+
+
+def _turned(cells: Cells) -> Cells:
+    return {(c, r): text for (r, c), text in cells.items()}
+
+
+def _line(cells: Cells, row: int) -> dict[int, str]:
+    return {c: text for (r, c), text in sorted(cells.items()) if r == row}
+
+
+def _without_notes(cells: Cells) -> Cells:
+    """Drop prose that stands outside the grid. A lone id may be a marker core, and stays."""
+    prose = {key for key, text in cells.items() if _is_prose(text)}
+    if len(prose) > len(cells) / 2:
+        return cells
+    ids = [Counter(key[axis] for key in cells.keys() - prose) for axis in (0, 1)]
+    notes = {(r, c) for r, c in prose if ids[0][r] < 2 or ids[1][c] < 2}
+    # "Block:" takes the value beside it along.
+    notes |= {(r, c + 1) for r, c in notes if ids[0][r] < max(ids[0].values()) / 2}
+    return {key: text for key, text in cells.items() if key not in notes}
+
+
+def _is_prose(text: str) -> bool:
+    dated = re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}", text)
+    long = len(text.split()) > 2 or text.endswith(":") or " = " in text or text[0] in "#`"
+    return bool(long or dated or _TITLE.fullmatch(text) or re.search(r"(?i)\b(map|layout)\b", text))
+
+
+def ordinal(text: str) -> int | None:
+    """Return the number of a row or column named as 3, C or "Row 3"."""
+    if not (match := _LABEL.fullmatch(plain(text))):
+        return None
+    return (
+        int(match[1])
+        if match[1]
+        else sum(26**k * (ord(c) - 96) for k, c in enumerate(match[2][::-1]))
+    )
+
+
+def _counts(line: dict[int, str]) -> bool:
+    """Say whether cells run 1, 2, 3 or A, B, C, either way, perhaps afresh in each sector."""
+    numbers = [ordinal(text) for text in line.values()]
+    if len(numbers) < 2 or None in numbers:
+        return False
+    for run in (numbers, numbers[::-1]):
+        steps = list(pairwise(run))
+        rising = [(a or 0) + 1 == b or (a, b) == (8, 10) for a, b in steps]  # I is often skipped
+        if (
+            run[0] in (0, 1)
+            and rising[0]
+            and all(up or b == 1 for up, (_, b) in zip(rising, steps, strict=True))
+        ):
+            return True
+    return False
+
+
+def _is_header(line: dict[int, str], cells: Cells) -> bool:
+    """Tell a lone header from a first line of cores that are numbered from 1."""
+    if not _counts(line):
+        return False
+    own = list(line.values())
+    rest = [t for t in (Counter(cells.values()) - Counter(own)).elements() if not is_nothing(t)]
+    shape = re.sub(r"\d+", "#", own[0]) if not own[0].isalpha() else None
+    alike = [
+        t
+        for t in rest
+        if (re.sub(r"\d+", "#", t) == shape if shape else t.isalpha() and len(t) < 3)
+    ]
+    if len(alike) < len(rest) / 2:
+        return True
+    numbers = [ordinal(text) or 10**6 for text in alike]
+    if not numbers or min(numbers) > 3 * len(own):
+        return bool(numbers)
+    # Ids that also stand elsewhere are replicates if they stand in the same order, in a whole line.
+    lines = [
+        list(_line(view, k).values())
+        for view in (cells, _turned(cells))
+        for k in {key[0] for key in view}
+    ]
+    return min(numbers) <= 1 and lines.count(own) < 2

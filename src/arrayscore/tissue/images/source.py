@@ -1,0 +1,58 @@
+"""Where a spot's pixels are: a whole file, or a region of a slide."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from arrayscore.tissue.images.glass import glass_colour
+from arrayscore.tissue.images.read import read_rgb
+from arrayscore.tissue.images.scale import check_area, resample
+from arrayscore.tissue.images.slide import Box, Image, open_slide
+
+STRAY_MPP = 8.0
+
+
+@dataclass(frozen=True)
+class Source:
+    """Small enough to send to a worker. ``outline`` is the spot's own ground, in slide pixels."""
+
+    path: Path
+    mpp: float
+    box: Box | None = None
+    outline: list[list[int]] | None = None
+
+    def read(self, target_mpp: float, *, alone: bool = True) -> tuple[Image, tuple[int, int]]:
+        """Return the image at ``target_mpp``, and its full-resolution height and width.
+
+        With ``alone``, the tissue of neighbouring spots is painted over with glass.
+        """
+        if self.box is None:
+            rgb = read_rgb(self.path)
+            check_area(rgb.shape, self.mpp, self.path.name)
+            return resample(rgb, self.mpp, target_mpp), (rgb.shape[0], rgb.shape[1])
+        shape = self.box[3], self.box[2]
+        check_area(shape, self.mpp, self.path.name)
+        height, width = (max(1, round(side * self.mpp / target_mpp)) for side in shape)
+        with open_slide(self.path) as slide:
+            image = slide.read(self.box, (width, height))
+        if alone and self.outline:
+            corners = np.subtract(self.outline, self.box[:2]) / self.box[2:]
+            _clear_neighbours(image, corners, target_mpp)
+        return image, shape
+
+
+def _clear_neighbours(image: Image, corners: np.ndarray, mpp: float) -> None:
+    """Clear all outside the outline, and pieces that lie mostly outside it and only reach in."""
+    glass, small = glass_colour(image, mpp=mpp), resample(image, mpp, STRAY_MPP)
+    own = np.zeros(small.shape[:2], np.uint8)
+    cv2.fillPoly(own, [(corners * own.shape[::-1]).round().astype(np.int32)], (1,))
+    count, pieces = cv2.connectedComponents(((small / glass).min(axis=2) < 0.95).astype(np.uint8))
+    inside = np.bincount(pieces[own > 0], minlength=count)
+    strays = (inside < np.bincount(pieces.ravel()) / 2) & (inside < inside[1:].max(initial=0))
+    strays[0] = False
+    foreign = cv2.dilate(strays[pieces].astype(np.uint8), np.ones((3, 3), np.uint8))
+    foreign[own == 0] = 1
+    mask = cv2.resize(foreign, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    cv2.copyTo(np.tile(glass.round().astype(np.uint8), (*mask.shape, 1)), mask, image)

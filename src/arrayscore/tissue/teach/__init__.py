@@ -1,0 +1,5 @@
+"""Learning from a lab's own labels: ``tissue train`` and ``tissue evaluate``."""
+
+from arrayscore.tissue.teach.run import evaluate, train
+
+__all__ = ["evaluate", "train"]

@@ -1,0 +1,254 @@
+"""The page that reports a cross-validation of labelled spots."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from arrayscore.files.report import (
+    COLOURS,
+    Chart,
+    Section,
+    chart,
+    confusion_chart,
+    percent,
+    write_report,
+)
+from arrayscore.learning.comparison import wilson
+from arrayscore.tissue.classify.names import TUMOUR
+from arrayscore.tissue.teach.evaluation import Evaluation
+
+
+def summaries(evaluation: Evaluation) -> list[pd.DataFrame]:
+    """Return a table of text for each kind of label that there is."""
+    parts = (
+        (evaluation.classes, _class_table),
+        (evaluation.scores, _score_table),
+        (evaluation.pixels, _pixel_table),
+    )
+    return [table(evaluation) for rows, table in parts if len(rows)]
+
+
+def write_evaluation(
+    path: Path, title: str, about: str, evaluation: Evaluation, notes: list[str]
+) -> None:
+    """Write the counterpart of each result in the paper."""
+    sections, headline = [], {}
+    if len(evaluation.classes):
+        sections += _class_sections(evaluation)
+        first = _class_table(evaluation).iloc[0]
+        headline = {
+            f"accuracy of {first.Method}": first.Accuracy,
+            "of spots referred": first.Referred,
+        }
+        headline["accuracy of the rest"] = first["Accuracy of the rest"] or "none left"
+    if len(evaluation.scores):
+        sections += _score_sections(evaluation)
+        for part, rows in evaluation.errors().groupby("part"):
+            headline[f"mean error of {_part(part)}, {rows.method.iloc[0]}"] = (
+                f"{rows.mean_error.iloc[0]:.2f}"
+            )
+    if len(evaluation.pixels):
+        text = (
+            "Each marked patient was left out in turn. The built-in nucleus model measures the "
+            "whole image."
+        )
+        sections.append(
+            Section(
+                "Pixel labelling", text, [_pixel_table(evaluation), _pixel_chart(evaluation.pixels)]
+            )
+        )
+    write_report(path, title, about, headline, [*sections, Section("Notes", items=[notes])])
+
+
+def _part(name: Any) -> str:
+    return str(name).removeprefix("quickscore_")
+
+
+def _class_table(evaluation: Evaluation) -> pd.DataFrame:
+    rows, accuracy = [], evaluation.accuracy().query("share == 1").groupby("method")
+    for method, own in evaluation.classes.query("share == 1").groupby("method", sort=False):
+        right, scores = own.label == own.prediction, accuracy.get_group(method)
+        low, high = wilson(right.mean(), own.patient.where(own.patient != "", own.image).nunique())
+        rows.append(
+            {
+                "Method": method,
+                "Accuracy": percent(right.mean()),
+                "95% interval": f"{100 * low:.0f}–{100 * high:.0f}%",
+                "Balanced": percent(scores.balanced_accuracy.mean()),
+                "Referred": percent(own.refer.mean()),
+                "Accuracy of the rest": percent(right[~own.refer].mean()),
+                "Tumours missed unreferred": percent(
+                    (~right & ~own.refer)[own.label == TUMOUR].mean()
+                ),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def _score_table(evaluation: Evaluation) -> pd.DataFrame:
+    table = evaluation.errors()
+    table["text"] = [
+        f"{r.mean_error:.2f} ± {r.deviation:.2f} ({r.normalised:.3f})" for r in table.itertuples()
+    ]
+    table["column"] = table.part.map(_part) + ", from " + table.measure
+    wide: pd.DataFrame = table.pivot(index="method", columns="column", values="text").loc[
+        table.method.unique()
+    ]
+    return wide.fillna("").rename_axis(index="Mapping", columns=None).reset_index()
+
+
+def _pixel_table(evaluation: Evaluation) -> pd.DataFrame:
+    rows = evaluation.pixels
+    errors = {name: (rows[name] - rows.marked).abs() for name in ("pixels", "nuclei")}
+    text = [f"{own.mean():.1f} points on {own.count()} images" for own in errors.values()]
+    return pd.DataFrame({"Measure": list(errors), "Error of percent positive": text})
+
+
+def _class_sections(evaluation: Evaluation) -> list[Section]:
+    full = evaluation.classes.query("share == 1")
+    methods, classes = list(full.groupby("method", sort=False)), sorted(full.label.unique())
+    matrices = [
+        confusion_chart(str(name), own, sorted({*classes, *own.prediction}), full.repeat.max())
+        for name, own in methods
+    ]
+    sections = [
+        Section(
+            "Spot class",
+            "All methods ran on the same folds, which keep each patient whole.",
+            [_class_table(evaluation)],
+        ),
+        Section(
+            "Confusion matrices",
+            "Spots, averaged over the repeats (the paper's Table I).",
+            [*matrices],
+        ),
+        Section(
+            "Referral by entropy",
+            "Spots above the threshold go to a pathologist (Fig. 6).",
+            [_entropy_chart(str(name), own) for name, own in methods[:3]],
+        ),
+    ]
+    if (accuracy := evaluation.accuracy()).share.nunique() > 1:
+        sections.append(
+            Section(
+                "Learning curves",
+                "Bars show one deviation over the repeats, which differ in seed (Fig. 7).",
+                [_curves(accuracy)],
+            )
+        )
+    return sections
+
+
+def _entropy_chart(method: str, rows: pd.DataFrame) -> Chart:
+    limits = np.linspace(0, rows.entropy.max() + 0.01, 60)[1:]
+    kept = rows.entropy.to_numpy() <= limits[:, None]
+    right, tumour = (rows.label == rows.prediction).to_numpy(), (rows.label == TUMOUR).to_numpy()
+    count = np.where(kept.any(axis=1), kept.sum(axis=1), np.nan)
+
+    def draw(axes: Any) -> None:
+        axes.plot(limits, 100 * kept.mean(axis=1), label="classified")
+        axes.plot(limits, 100 * (kept & right).sum(axis=1) / count, label="right, of those")
+        if tumour.any():
+            axes.plot(limits, 100 * (kept & ~right)[:, tumour].mean(axis=1), label="tumours missed")
+        axes.set(xlabel="Entropy threshold, bits", ylabel="%")
+        axes.legend(loc="center right")
+
+    return chart(method, draw, (4.2, 3.3))
+
+
+def _curves(accuracy: pd.DataFrame) -> Chart:
+    def draw(axes: Any) -> None:
+        for name, rows in accuracy.groupby("method", sort=False):
+            if len(sizes := rows.groupby("share")) > 1:
+                spread = 100 * sizes.accuracy.std().fillna(0)
+                axes.errorbar(
+                    sizes.training_spots.mean(),
+                    100 * sizes.accuracy.mean(),
+                    spread,
+                    label=name,
+                    capsize=2,
+                )
+        axes.set(xlabel="Training spots", ylabel="Accuracy, %")
+        if axes.containers:
+            axes.legend()
+
+    return chart("Accuracy by size of the training set", draw)
+
+
+def _score_sections(evaluation: Evaluation) -> list[Section]:
+    scores = evaluation.scores.assign(
+        error=(evaluation.scores.label - evaluation.scores.prediction).abs()
+    )
+    groups = [
+        (f"{_part(part).title()}, from {measure}", own)
+        for (part, measure), own in scores.groupby(["part", "measure"])
+    ]
+    text = (
+        "Mean and deviation of the absolute error in levels; in brackets, "
+        "over the number of levels (Table III, Fig. 9)."
+    )
+    return [
+        Section(
+            "Scoring error",
+            text,
+            [_score_table(evaluation), *(_error_chart(*pair) for pair in groups)],
+        ),
+        Section(
+            "Scoring error against entropy",
+            f"For {scores.method.iloc[0]} (Fig. 10).",
+            [_error_by_entropy(*pair) for pair in groups],
+        ),
+    ]
+
+
+def _error_chart(title: str, rows: pd.DataFrame) -> Chart:
+    shares = (
+        100
+        * pd.crosstab(rows.method, rows.error, normalize="index").loc[rows.method.unique()[::-1]]
+    )
+
+    def draw(axes: Any) -> None:
+        for error in shares:
+            axes.barh(
+                shares.index,
+                shares[error],
+                left=shares.cumsum(axis=1)[error] - shares[error],
+                label=str(error),
+            )
+        axes.set(xlabel="Spots, %")
+        axes.legend(title="Levels off", loc="center left", bbox_to_anchor=(1, 0.5))
+
+    return chart(title, draw, (5.6, 3))
+
+
+def _error_by_entropy(title: str, rows: pd.DataFrame) -> Chart:
+    own = rows[rows.method == rows.method.iloc[0]].sort_values("entropy")
+    count = np.arange(1, len(own) + 1)
+
+    def draw(axes: Any) -> None:
+        axes.plot(
+            own.entropy, count / len(own), label="share of spots scored", drawstyle="steps-post"
+        )
+        axes.plot(
+            own.entropy,
+            own.error.cumsum() / count,
+            label="their mean error",
+            drawstyle="steps-post",
+        )
+        axes.set(xlabel="Entropy threshold, bits")
+        axes.legend()
+
+    return chart(title, draw, (4.2, 3.3))
+
+
+def _pixel_chart(rows: pd.DataFrame) -> Chart:
+    def draw(axes: Any) -> None:
+        axes.plot([0, 100], [0, 100], ":", color=COLOURS[7])
+        for name in ("pixels", "nuclei"):
+            axes.plot(rows.marked, rows[name], "o", label=name)
+        axes.set(xlabel="Marked, % positive", ylabel="Measured, %")
+        axes.legend()
+
+    return chart("Percent positive by image", draw, (4.2, 3.8))

@@ -1,0 +1,286 @@
+"""Files in, files out: train and evaluate."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from arrayscore.errors import InputError
+from arrayscore.files.model import require_model_target, write_model
+from arrayscore.files.rows import listing
+from arrayscore.files.tables import require_apart, write_frames
+from arrayscore.learning.spaces import SPACES
+from arrayscore.parallel import Machines, Progress
+from arrayscore.tissue.classify.trained import METHODS, words_for
+from arrayscore.tissue.images.scale import check_mpp
+from arrayscore.tissue.model import KIND
+from arrayscore.tissue.score.mapping import MAPPINGS
+from arrayscore.tissue.score.scales import marker_key
+from arrayscore.tissue.study.store import STORE
+from arrayscore.tissue.teach import report
+from arrayscore.tissue.teach.evaluation import Protocol, cross_validate
+from arrayscore.tissue.teach.examining import Material, examine_all
+from arrayscore.tissue.teach.fitting import MIN_SCORED, Recipe, fit_model, hold_out
+from arrayscore.tissue.teach.labels import PARTS, Label, groups_of, read_costs, read_labels
+from arrayscore.tissue.teach.marks import Marks, find_marks
+
+File = str | Path
+USUAL_METHODS = ("default", "svm", "mlp", "glm", "lda", "tpm", "fsh")
+MAX_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Result:
+    """Tables to read, and what the user should know."""
+
+    tables: list[pd.DataFrame]
+    notes: list[str]
+
+
+def train(
+    labels: File,
+    output: File,
+    *,
+    mpp: float | None = None,
+    marker: str | None = None,
+    images: File | None = None,
+    nuclei: File | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result:
+    """Train whichever parts the labels allow, and save them as one model.
+
+    ``options`` are method, mapping, measure, max_entropy, costs, missed_tumours, score_errors and
+    seed, as the command takes them.
+    """
+    recipe = _recipe(options, has_marks=bool(nuclei))
+    require_model_target(Path(output))
+    spots, marks, notes = _read(Path(labels), mpp, marker, images, nuclei, recipe)
+    groups = groups_of(spots)
+    held = hold_out(
+        spots,
+        groups,
+        recipe,
+        {g for g, own in zip(groups, spots, strict=True) if own.name in marks},
+    )
+    sizes = {words_for(recipe.method)} if any(own.tissue_class for own in spots) else set()
+    material = examine_all(
+        spots,
+        groups,
+        marks,
+        sizes,
+        barred=held,
+        seed=recipe.seed,
+        machines=Machines(workers),
+        progress=progress,
+    )
+    model = fit_model(material, recipe, held)
+    parts = (
+        {f"class ({recipe.method})": listing(model.classifier.classes, 20)}
+        if model.classifier
+        else {}
+    )
+    parts |= {"pixel labeller": f"{len(marks)} marked images"} if model.pixels else {}
+    for mapping in model.mappings:
+        how = f"{recipe.mapping if mapping.fitted else 'direct'}, from {mapping.measure}"
+        parts[f"{mapping.part} ({how})"] = f"levels {listing(mapping.levels)}"
+    if not parts:
+        raise InputError(
+            f"{labels}: too few of its spots show stained epithelium to learn scores; "
+            "check the images and --mpp"
+        )
+    write_model(Path(output), KIND, model)
+    table = pd.DataFrame(parts.items(), columns=["Trained", "On"])
+    return Result([table], notes + _left_out(material, recipe.measure) + model.promises)
+
+
+def evaluate(
+    labels: File,
+    output: File,
+    *,
+    mpp: float | None = None,
+    marker: str | None = None,
+    images: File | None = None,
+    nuclei: File | None = None,
+    methods: str | None = None,
+    mappings: str | None = None,
+    folds: int = 10,
+    repeats: int = 3,
+    leave_one_out: bool = False,
+    curves: bool = True,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result:
+    """Cross-validate by patient. ``options`` are max_entropy, costs and seed."""
+    recipe, folder = _recipe(options, has_marks=bool(nuclei)), Path(output)
+    if folder.is_file() or (folder / STORE).exists():
+        raise InputError(f"{folder}: is a file or a study; give a folder of its own with -o")
+    names = ("accuracy", "predictions", "learning_curve", "scoring", "score_predictions", "pixels")
+    require_apart([folder / f"{name}.csv" for name in names], [labels, nuclei, recipe.costs])
+    chosen = _choose("--methods", (methods or "").replace("spaces", ",".join(SPACES)), METHODS)
+    protocol = Protocol(
+        chosen or USUAL_METHODS,
+        _choose("--mappings", mappings or "", MAPPINGS) or MAPPINGS,
+        folds,
+        repeats,
+        leave_one_out,
+        curves,
+    )
+    spots, marks, notes = _read(Path(labels), mpp, marker, images, nuclei, recipe)
+    sizes = {words_for(name) for name in protocol.methods if any(own.tissue_class for own in spots)}
+    material = examine_all(
+        spots,
+        groups_of(spots),
+        marks,
+        sizes,
+        seed=recipe.seed,
+        machines=Machines(workers),
+        progress=progress,
+    )
+    found = cross_validate(material, recipe, protocol, Machines(workers, scheduler), progress)
+    if not (tables := report.summaries(found)):
+        raise InputError(
+            f"{labels}: has too few patients to test on some and train on others; label more"
+        )
+    notes += _left_out(material, "nuclei")
+    if sizes:
+        notes.append(
+            f"{material.reserved.sum()} spots of patients who shaped the visual words were "
+            "never tested."
+        )
+    if not any(own.patient for own in spots):
+        notes.append(
+            "No patients are given, so spots count as independent. If some share a patient, "
+            "these figures are too good."
+        )
+    frames: dict[str, pd.DataFrame | None] = dict.fromkeys(names)
+    if len(found.classes):
+        accuracy = found.accuracy()
+        frames["accuracy"] = accuracy.query("share == 1").drop(columns=["share", "training_spots"])
+        frames["predictions"] = found.classes.query("share == 1").drop(
+            columns=["share", "training_spots"]
+        )
+        frames["learning_curve"] = accuracy if curves else None
+    if len(found.scores):
+        frames |= {"scoring": found.errors(), "score_predictions": found.scores}
+    write_frames(folder, frames | {"pixels": found.pixels if len(found.pixels) else None})
+    about = (
+        f"{len(spots)} spots; "
+        f"{folds} folds by patient{', and scores leaving one out' * leave_one_out}"
+    )
+    report.write_evaluation(
+        folder / "report.html", f"Cross-validation of {Path(labels).name}", about, found, notes
+    )
+    return Result(tables, notes)
+
+
+def _recipe(options: dict[str, Any], *, has_marks: bool) -> Recipe:
+    recipe = Recipe(**options)
+    for option, value, known in (
+        ("--method", recipe.method, METHODS),
+        ("--mapping", recipe.mapping, MAPPINGS),
+        ("--measure", recipe.measure, ("nuclei", "pixels")),
+    ):
+        if value not in known:
+            raise InputError(f"{option}: {value!r} is not known; give one of {', '.join(known)}")
+    for option, rate in (
+        ("--missed-tumours", recipe.missed_tumours),
+        ("--score-errors", recipe.score_errors),
+    ):
+        if rate is not None and not 0 < rate < 1:
+            raise InputError(
+                f"{option}: {rate:g} is not a rate; give one between 0 and 1, such as 0.05"
+            )
+    if recipe.measure == "pixels" and not has_marks:
+        raise InputError(
+            "--measure pixels: needs marked nuclei to learn from; give them with --nuclei"
+        )
+    return replace(recipe, costs=recipe.costs and Path(recipe.costs))
+
+
+def _choose(option: str, text: str, known: Collection[str]) -> Sequence[str]:
+    names = list(dict.fromkeys(filter(None, (word.strip().lower() for word in text.split(",")))))
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"{option}: {unknown[0]!r} is not known; choose from {', '.join(known)}")
+    return names
+
+
+def _read(
+    path: Path,
+    mpp: float | None,
+    marker: str | None,
+    images: File | None,
+    nuclei: File | None,
+    recipe: Recipe,
+) -> tuple[list[Label], dict[str, Marks], list[str]]:
+    """Read the labels and marks, and refuse those that can teach nothing."""
+    scale = None if mpp is None else check_mpp(mpp, "--mpp")
+    spots = read_labels(
+        path, mpp=scale, marker=marker_key(marker), images=Path(images) if images else None
+    )
+    if nuclei and path.is_dir():
+        raise InputError("--nuclei: goes with a table of images, not with a study; give the table")
+    marks, notes = find_marks(Path(nuclei), spots) if nuclei else {}, []
+    classes = Counter(own.tissue_class for own in spots if own.tissue_class)
+    scored = max(sum(part in own.levels for own in spots) for part in PARTS)
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"{path}: has {len(classes)} classes ({listing(classes, 4)}); "
+            f"give at most {MAX_CLASSES}"
+        )
+    if rare := [name for name, count in classes.items() if count < 3]:
+        notes.append(f"Left out of the classes, with under 3 spots (or misspelt): {listing(rare)}.")
+    learnable = sorted(set(classes) - set(rare))
+    if len(learnable) < 2:
+        cause = (
+            f"every row is {learnable[0]}"
+            if len(classes) == 1 and learnable
+            else "it lacks two classes of 3 spots each"
+        )
+        if scored < MIN_SCORED and not marks:
+            raise InputError(
+                f"{path}: nothing can be learned: {cause}, and under {MIN_SCORED} spots have "
+                "scores; label a second class, or give scores"
+            )
+        notes += [f"No classifier was trained, since {cause}."] if classes else []
+        learnable = []
+    if 0 < scored < 20:
+        notes.append(
+            f"Only {scored} spots have scores; a mapping needs {MIN_SCORED}, "
+            "and about 20 to be useful."
+        )
+    if recipe.costs:
+        read_costs(recipe.costs, learnable)
+    spots = [
+        own if own.tissue_class in learnable else replace(own, tissue_class="") for own in spots
+    ]
+    return (
+        [own for own in spots if own.tissue_class or own.levels or own.name in marks],
+        marks,
+        notes,
+    )
+
+
+def _left_out(material: Material, measure: str) -> list[str]:
+    pairs = list(zip(material.labels, material.spots, strict=True))
+    empty = [own.name for own, spot in pairs if not spot.usable]
+    bare = [
+        own.name
+        for own, spot in pairs
+        if spot.usable and own.levels and not spot.measures.get(measure)
+    ]
+    causes = {
+        "show no tissue, and were left out": empty,
+        "show no DAB-stained epithelium, so their scores were left out": bare,
+    }
+    return [
+        f"{len(names)} image(s) {cause}: {listing(names, 4)}."
+        for cause, names in causes.items()
+        if names
+    ]
