@@ -22,7 +22,7 @@ from arrayscore.learning.plsa import PLSA
 from arrayscore.parallel import Machines
 from arrayscore.simulate.matrix import draw_matrix
 from benchmarks.data import DATA
-from benchmarks.measuring import cpu_seconds, peak_megabytes
+from benchmarks.measuring import cpu_seconds, peak_megabytes, results
 
 HALVES = {
     "chosen on": ("colon", "dlbcl", "prostate", "brain5"),
@@ -87,7 +87,7 @@ def speed() -> pd.DataFrame:
             rows[f"Training `{method}` on 1,000 × 20,000 simulated, 5 classes"] = (
                 f"{time.perf_counter() - start:.0f} s, {peak:.0f} MB"
             )
-    return pd.Series(rows, name="Result").rename_axis("Measure").to_frame()
+    return results(rows)
 
 
 def _race(samples: Cohort, size: int, seed: int) -> tuple[float, float]:

@@ -15,8 +15,9 @@ from arrayscore.tissue.grid.fit import fit_map
 from arrayscore.tissue.grid.lattice import find_basis, grow, without_outliers
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import ArrayMap, Core
-from arrayscore.tissue.images.slide import open_slide
+from arrayscore.tissue.images.slide import read_overview
 from benchmarks.data import DATA
+from benchmarks.measuring import results
 from training.matching import TOLERANCE_UM, match
 
 Truth = dict[tuple[int, int], tuple[float, float]]  # the centre at each row and column
@@ -26,8 +27,7 @@ Truth = dict[tuple[int, int], tuple[float, float]]  # the centre at each row and
 def dearray(path: Path) -> tuple[list[Position], float]:
     """Return an overview's grid, and the seconds that it took."""
     start = time.process_time()
-    with open_slide(path) as slide:
-        return find_grid(*slide.overview()), time.process_time() - start
+    return find_grid(*read_overview(path)[:2]), time.process_time() - start
 
 
 def detection_f1() -> float:
@@ -132,4 +132,4 @@ def table() -> pd.DataFrame:
             rows[f"Maps {'with' if gaps else 'without'} added gaps, {name}"] = (
                 f"{taken.mean():.0%} fitted unaided; {wrong.sum()} wrong spots unreferred"
             )
-    return pd.Series(rows, name="Result").rename_axis("Measure").to_frame()
+    return results(rows)

@@ -5,6 +5,8 @@ import sys
 import time
 from collections.abc import Callable
 
+import pandas as pd
+
 # The high-water mark of a fresh process. getrusage would include this one's, which it inherits.
 _PROBE = """
 import atexit, pathlib, re
@@ -30,3 +32,8 @@ def peak_megabytes(*arguments: object) -> float:
     command = [sys.executable, "-c", _PROBE, *map(str, arguments)]
     output = subprocess.run(command, check=True, capture_output=True).stdout
     return int(output.split()[-1]) * 1024 / 1e6
+
+
+def results(rows: dict[str, str]) -> pd.DataFrame:
+    """Return a table of measures and their results."""
+    return pd.Series(rows, name="Result").rename_axis("Measure").to_frame()

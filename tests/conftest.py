@@ -1,4 +1,6 @@
 import csv
+import shutil
+import sys
 from functools import cache
 
 import numpy as np
@@ -6,7 +8,10 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
+from arrayscore.cli.main import main
+from arrayscore.simulate.demo import run_demo
 from arrayscore.simulate.spots import draw_spot
 from arrayscore.tissue.score.nuclei import with_calls
 from benchmarks.data import DATA
@@ -62,3 +67,41 @@ def nuclei():
         return with_calls(frame.assign(x=0.0, y=0.0))
 
     return build
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    def call(line):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["arrayscore", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().err
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's folder, outcome and table. Tests that change the study take `study`."""
+    folder = tmp_path_factory.mktemp("demo")
+    return folder, *run_demo(folder)
+
+
+@pytest.fixture
+def study(demo, tmp_path):
+    """A copy of the demo's study, moved together with its slide."""
+    return shutil.copytree(demo[0], tmp_path / "moved é study")
+
+
+@pytest.fixture
+def browser_page():
+    """A page in headless Chromium, on which any script error or dialog fails the test."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        page, problems = playwright.chromium.launch(executable_path=chromium).new_page(), []
+        for event in ("pageerror", "dialog"):
+            page.on(event, lambda detail: problems.append(detail))
+        yield page
+        assert problems == []

@@ -120,15 +120,20 @@ def _until_broken(
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
-    """Workers inherit the mask, so Ctrl-C cannot make one print a traceback while it starts."""
-    if sys.platform == "win32":
+    """Hold Ctrl-C back while workers start, here and in them, or they print tracebacks."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    caught: list[int] = []
+    handler = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if caught:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _start(function: Callable[[Any], Any]) -> None:

@@ -5,20 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from arrayscore.cli.main import main
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    def call(line):
-        monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["arrayscore", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().err
-
-    return call
-
 
 @pytest.mark.parametrize(
     ("arguments", "words"),
@@ -33,7 +19,7 @@ def command(tmp_path, monkeypatch, capsys):
         ("in --mpp 0.5 --cutoff 120", "--cutoff"),
         ("nowhere --mpp 0.5", "nowhere: no such"),
         ("bare --mpp 0.5", "bare: holds no spot image"),
-        ("slide.svs --mpp 0.5", "whole slides"),
+        ("slide.svs --mpp 0.5", "slide.svs: damaged"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing(tmp_path, save, command, arguments, words):

@@ -2,8 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from arrayscore.tissue.assessment import assess
 from arrayscore.tissue.images.read import read_rgb
-from arrayscore.tissue.pipeline import Measurement, assess, measure
+from arrayscore.tissue.pipeline import Measurement, measure
 from arrayscore.tissue.score.scales import status_scale
 from benchmarks import data as sets
 from benchmarks import referral

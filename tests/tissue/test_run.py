@@ -7,7 +7,7 @@ from PIL import Image
 
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots
-from arrayscore.tissue.study import rows, store
+from arrayscore.tissue.study import entering, rows
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_another_pixel_size_is_analysed_afresh(save, run):
 def test_results_of_another_model_are_redone_or_flagged(save, run, monkeypatch):
     save("in/A1.png", percent=100), save("old/A1.png", percent=50)
     run(), run("old")
-    for module in (store, rows):
+    for module in (entering, rows):
         monkeypatch.setattr(module, "weights_fingerprint", lambda: "newer")
     outcome = run()
     assert outcome.analysed == 1

@@ -31,7 +31,9 @@ def write_model(path: Path, kind: str, model: Any) -> None:
                 return value.item()
             if isinstance(value, np.ndarray):
                 name = f"{len(archive.filelist)}.npy"
-                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                entry = zipfile.ZipInfo(name)
+                entry.compress_type = zipfile.ZIP_DEFLATED if value.nbytes < 10**6 else 0
+                with archive.open(entry, "w", force_zip64=True) as member:
                     np.save(member, value, allow_pickle=False)
                 return {"$array": [name]}
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

@@ -16,7 +16,7 @@ def write_page(path: Path, template: Path, **context: Any) -> None:
 
 
 def render_page(template: Path, folders: Sequence[Path] = (), **context: Any) -> str:
-    """Render a template, which may use ``page.html``, the files beside it and those in ``folders``."""
+    """Render a template, which may use ``page.html`` and files beside it or in ``folders``."""
     loader = jinja2.FileSystemLoader(
         [template.parent, *folders, Path(__file__).with_name("templates")]
     )

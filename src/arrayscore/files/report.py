@@ -63,7 +63,7 @@ def chart(title: str, draw: Callable[[Any], Any], size: tuple[float, float] = (5
 
 def count_chart(title: str, counts: pd.DataFrame) -> Chart:
     """Draw a confusion matrix or contingency table, shaded by each row's shares."""
-    shares = counts.div(counts.sum(axis=1).clip(lower=1e-9), axis=0).to_numpy()
+    shares = counts.div(counts.sum(axis=1) + 1e-9, axis=0).to_numpy()
 
     def draw(axes: Any) -> None:
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolor="white")

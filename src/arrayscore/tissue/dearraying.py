@@ -14,7 +14,7 @@ from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import cores_named, read_map
 from arrayscore.tissue.grid.picture import draw_grid
 from arrayscore.tissue.images.modality import is_fluorescence
-from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, open_slide
+from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, read_overview
 from arrayscore.tissue.study.assigning import advice, draw_fit
 from arrayscore.tissue.survey import MIN_SPOT_UM, NO_GRID
 
@@ -50,8 +50,8 @@ def dearray(
     )
     if array_map and not array_map.cells:
         raise InputError(f"{map}: has names but no positions; give a grid, or positions such as A1")
-    with open_slide(path) as opened:
-        (overview, step), bounds = opened.overview(), opened.bounds
+    overview, step, opened = read_overview(path)
+    bounds = opened.bounds
     positions, cases = (
         read_grid(Path(grid), bounds) if grid else (find_grid(overview, step, bounds[:2]), {})
     )

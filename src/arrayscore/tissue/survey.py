@@ -10,7 +10,7 @@ from arrayscore.tissue.grid.exchange import read_grid
 from arrayscore.tissue.images.pixel_size import check_diameter
 from arrayscore.tissue.images.read import fingerprint, picture_size, recorded_mpp
 from arrayscore.tissue.images.scale import MAX_AREA_MM2, MAX_MPP, MIN_MPP, check_mpp
-from arrayscore.tissue.images.slide import SLIDE_SUFFIXES, open_slide, slide_fingerprint
+from arrayscore.tissue.images.slide import SLIDE_SUFFIXES, read_overview, slide_fingerprint
 from arrayscore.tissue.study.entering import Scan
 from arrayscore.tissue.study.pictures import jpeg
 
@@ -85,8 +85,7 @@ def _with_grid(question: Question) -> Scan:
     digest = digest or slide_fingerprint(scan.path)
     same = [old for old in question.known if old.fingerprint == digest]
     old = next((old for old in same if old.path == scan.path), next(iter(same), None))
-    with open_slide(scan.path) as slide:
-        overview, step = slide.overview()
+    overview, step, slide = read_overview(scan.path)
     cases = None
     if question.grid:
         positions, cases = read_grid(question.grid, slide.bounds)

@@ -1,8 +1,7 @@
 import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from arrayscore.tissue import score_spots
 
@@ -10,25 +9,17 @@ MARKUP = "<img src=x onerror=alert(1)><!--<script>"
 
 
 @pytest.fixture
-def page(tmp_path, save):
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("chromium is not on PATH")
+def page(tmp_path, save, browser_page):
     save("in/A1.png", percent=100), save("in/A2.png", kind="empty"), save("in/A3.png", percent=10)
     (tmp_path / "in/A4.jpg").write_text("x")
     study = tmp_path / ("study" if os.name == "nt" else MARKUP)
     score_spots(tmp_path / "in", study, mpp=0.5, marker="er", block=f"</script>{MARKUP}", workers=1)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        problems = []
-        for event in ("pageerror", "dialog", "requestfailed"):
-            page.on(event, lambda detail: problems.append(detail))
-        page.on(
-            "request", lambda request: request.url.startswith("file:") or problems.append(request)
-        )
-        page.goto((study / "report.html").as_uri())
-        yield page
-        assert problems == []
+    page, problems = browser_page, []
+    page.on("requestfailed", lambda request: problems.append(request))
+    page.on("request", lambda request: request.url.startswith("file:") or problems.append(request))
+    page.goto((study / "report.html").as_uri())
+    yield page
+    assert problems == []
 
 
 def test_the_gallery_sorts_and_filters(page):
@@ -58,3 +49,13 @@ def test_the_viewer_works_by_keyboard(page):
     expect(page.locator("#canvas .overlay")).to_be_hidden()
     page.keyboard.press("ArrowRight")
     expect(page.locator("#name")).to_have_text("A4")
+
+
+def test_the_slide_and_its_patients_lead_to_their_spots(demo, browser_page):
+    browser_page.goto((demo[0] / "report.html").as_uri())
+    expect(browser_page.locator("#slide")).to_contain_text("Tonsil (A-5)")
+    browser_page.click("[data-spot=B-5]")
+    expect(browser_page.locator("#details")).to_contain_text("SIM-2")
+    browser_page.keyboard.press("Escape")
+    browser_page.click("#patients >> text=Replicates disagree")
+    expect(browser_page.locator("#position")).to_have_text("1 of 2")

@@ -10,6 +10,7 @@ from arrayscore.errors import InputError
 from arrayscore.tissue.study.identity import Known, recognise
 from arrayscore.tissue.study.report import write_outputs
 from arrayscore.tissue.study.store import open_study
+from arrayscore.tissue.study.tables import Tables
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -27,16 +28,19 @@ def version_1(tmp_path):
 
 def test_format_1_opens_whole(version_1, table):
     with open_study(version_1) as study:
-        write_outputs(study)
+        write_outputs(Tables(study))
     rows = table(version_1)
-    assert [row["status"] for row in rows.values()] == ["scored", "missing", "failed"]
-    first = rows["simulated/A1"]
+    first = rows["slide/A-1"]
     assert (first["marker"], first["block"], first["cutoff"]) == ("er", "B1", "20.0")
-    assert (first["nuclei"], first["epithelial_nuclei"], first["positive_nuclei"]) == (
-        "41",
-        "41",
-        "19",
+    assert (first["patient"], first["percent_positive"], first["reader"]) == (
+        "P2",
+        "35.0",
+        "reader",
     )
+    assert (first["regions"], first["note"]) == ("1", "simulated")
+    assert float(first["machine_percent_positive"]) == pytest.approx(50, abs=10)
+    assert [row["status"] for row in rows.values()] == ["failed", *["scored"] * 3, "missing"]
+    assert (rows["slide/A-2"]["role"], rows["slide/B-1"]["source"]) == ("control", "machine")
 
 
 @pytest.mark.parametrize("change", ["DELETE FROM decisions", "UPDATE decisions SET reader = 'x'"])

@@ -29,14 +29,9 @@ def grid_cells(rows: Sequence[Row]) -> Cells:
     corner_free = ordinal(cells.get((top, left), "")) is None
     both = corner_free and _counts(inner_across) and _counts(inner_down)
     if both or _is_header(across, cells):
-        # Sectors may repeat their headers.
-        same = {r for r, _ in cells if inner_across.items() <= _line(cells, r).items()}
-        cells = {key: text for key, text in cells.items() if key[0] not in same}
-        down = inner_down
+        cells, down = _without_header(cells, inner_across), inner_down
     if both or _is_header(down, cells):
-        turned = _turned(cells)
-        same = {c for _, c in cells if down.items() <= _line(turned, c).items()}
-        cells = {key: text for key, text in cells.items() if key[1] not in same}
+        cells = _turned(_without_header(_turned(cells), _line(_turned(cells), left)))
     return cells
 
 
@@ -51,6 +46,13 @@ def _turned(cells: Cells) -> Cells:
 
 def _line(cells: Cells, row: int) -> dict[int, str]:
     return {c: text for (r, c), text in sorted(cells.items()) if r == row}
+
+
+def _without_header(cells: Cells, header: dict[int, str]) -> Cells:
+    """Drop a header row, also where a sector repeats it after a blank row."""
+    rows = {r for r, _ in cells}
+    same = {r for r in rows if r - 1 not in rows and header.items() <= _line(cells, r).items()}
+    return {key: text for key, text in cells.items() if key[0] not in same}
 
 
 def _without_notes(cells: Cells) -> Cells:

@@ -15,7 +15,8 @@ def is_fluorescence(rgb: NDArray[np.uint8]) -> bool:
     pixels = rgb.reshape(-1, 3).astype(np.float32)
     brightest = pixels.max(axis=1)
     lit = pixels[brightest > 20]
-    if np.percentile(brightest, 30) > 60 or len(lit) < 0.001 * len(pixels):
+    dark = 60 if np.ptp(pixels, axis=1).max() > 3 else 12  # grey tumour is dark, but not black
+    if np.percentile(brightest, 30) > dark or len(lit) < 0.001 * len(pixels):
         return False
     # Black padding or heavy DAB also darken a brightfield image, but the rest is pale or brown.
     red, green, blue = lit.T

@@ -136,6 +136,19 @@ def read_rgb(path: Path) -> NDArray[np.uint8]:
         return _upright(to_rgb(pixels), orientation)
 
 
+def strict_jpeg(data: bytes) -> NDArray[np.uint8] | None:
+    """Decode a JPEG, raising if data is lost; None if another decoder must deal with its header.
+
+    Other decoders carry on past lost data, and shift or bleach the rest.
+    """
+    try:
+        return np.asarray(simplejpeg.decode_jpeg(data, strict=True))
+    except ValueError as error:
+        if not _HARMLESS_JPEG_WARNING.search(str(error)):
+            raise
+    return None
+
+
 def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
     with Image.open(path) as image:
         width, height = image.size
@@ -146,12 +159,8 @@ def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
         if image.format == "PNG":  # Pillow would cut 16-bit colour down to its upper byte
             return imagecodecs.png_decode(path.read_bytes()), orientation
-        if image.format in ("JPEG", "MPO"):
-            try:  # strictly: Pillow carries on past lost data, and shifts or bleaches the rest
-                return simplejpeg.decode_jpeg(path.read_bytes(), strict=True), orientation
-            except ValueError as error:
-                if not _HARMLESS_JPEG_WARNING.search(str(error)):
-                    raise
+        if image.format in ("JPEG", "MPO") and (rgb := strict_jpeg(path.read_bytes())) is not None:
+            return rgb, orientation
         mode = "RGBA" if image.has_transparency_data else "RGB"
         return np.asarray(image.convert(mode)), orientation
 

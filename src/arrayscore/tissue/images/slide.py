@@ -21,6 +21,7 @@ from arrayscore.tissue.images.read import (
     is_tiff,
     read_rgb,
     recorded_mpp,
+    strict_jpeg,
     to_rgb,
 )
 
@@ -51,11 +52,11 @@ class Slide:
     mpp: float | None  # as recorded, credible or not
     bounds: Box  # the scanned part, whose corner is QuPath's origin
 
-    def read(self, box: Box, size: tuple[int, int]) -> Image:
+    def read(self, box: Box, size: tuple[int, int], slack: float = 1.03) -> Image:
         """Return a box at ``size``, from the coarsest level that suffices. Outside is white."""
         full = self.levels.sizes[0][0]
         steps = [full / width for width, _ in self.levels.sizes]
-        level = max(k for k, step in enumerate(steps) if not k or step <= 1.03 * box[2] / size[0])
+        level = max(k for k, step in enumerate(steps) if not k or step <= slack * box[2] / size[0])
         x, y, width, height = (round(value / steps[level]) for value in box)
         width, height = max(width, 1), max(height, 1)
         result = np.full((size[1], size[0], 3), 255, np.uint8)
@@ -67,11 +68,23 @@ class Slide:
                 result[rows, columns] = cv2.resize(piece, shape, interpolation=method)
         return result
 
-    def overview(self) -> tuple[Image, float]:
-        """Return the scanned part as a small picture, and the slide's pixels in each of its own."""
-        step = max(1.0, max(self.bounds[2:]) / OVERVIEW_PX)
-        width, height = (max(1, round(side / step)) for side in self.bounds[2:])
-        return self.read(self.bounds, (width, height)), step
+
+def read_overview(path: Path) -> tuple[Image, float, Slide]:
+    """Return a small picture of the scanned part, its scale, and the closed slide.
+
+    If a level is damaged a coarser one serves, so that only the damaged spots fail.
+    """
+    try:
+        return _overview(path, slack=1.4)
+    except InputError:
+        return _overview(path, slack=6)
+
+
+def _overview(path: Path, slack: float) -> tuple[Image, float, Slide]:
+    with open_slide(path) as slide:
+        step = max(1.0, max(slide.bounds[2:]) / OVERVIEW_PX)
+        width, height = (max(1, round(side / step)) for side in slide.bounds[2:])
+        return slide.read(slide.bounds, (width, height), slack if step > 1 else 1), step, slide
 
 
 @contextmanager
@@ -213,10 +226,19 @@ class _TiffLevels:
                     if len(data) < page.databytecounts[index]:
                         raise EOFError
                     top, left = row * tall - y, column * wide - x
-                    tile = key.decode(data, index, jpegtables=key.jpegtables)[0][0]
+                    tile = _decoded(key, data, index)
                     tile = tile[max(-top, 0) : height - top, max(-left, 0) : width - left]
                     pixels[max(top, 0) :, max(left, 0) :][: len(tile), : tile.shape[1]] = tile
             yield pixels
+
+
+def _decoded(page: Any, data: bytes, index: int) -> NDArray[Any]:
+    """Decode a tile or strip. tifffile would carry on past lost JPEG data, and make up pixels."""
+    if page.compression == 7 and page.dtype == np.uint8:
+        rgb = strict_jpeg(page.jpegtables[:-2] + data[2:] if page.jpegtables else data)
+        if rgb is not None and page.photometric == 6 and page.planarconfig == 1:
+            return rgb
+    return np.asarray(page.decode(data, index, jpegtables=page.jpegtables)[0][0])
 
 
 class _Whole:

@@ -71,7 +71,7 @@ class Evaluation:
         groups = self.scores.assign(
             error=(self.scores.label - self.scores.prediction).abs()
         ).groupby(keys, sort=False)
-        table: pd.DataFrame = groups.error.agg(spots="size", mean_error="mean", deviation="std")
+        table = pd.DataFrame(groups.error.agg(spots="size", mean_error="mean", deviation="std"))
         return table.assign(normalised=table.mean_error / groups.label.nunique()).reset_index()
 
 

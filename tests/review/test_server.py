@@ -1,0 +1,100 @@
+import http.client
+import json
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@contextmanager
+def serving(study, *options):
+    """Run the desk, and kill it without warning."""
+    command = [sys.executable, "-m", "arrayscore", "tissue", "review", study, "--no-browser"]
+    with subprocess.Popen(
+        [*command, "--reader", "ann", *options], stdout=subprocess.PIPE
+    ) as server:
+        try:
+            yield [server.stdout.readline() for _ in range(2)][1].decode().strip()
+        finally:
+            server.kill()
+
+
+def test_ten_spots_by_keyboard_survive_a_killed_server(study, browser_page, table):
+    page = browser_page
+    with serving(study) as address:
+        page.goto(address)
+        page.select_option("#show", "all")
+        expect(page.locator("#name")).to_have_text("A-1")
+        # Typed at full speed: each key must meet the spot that the last one left.
+        page.keyboard.type(f"ta12.5\ni2 x nq3 s a7aac{MARKUP}\nta55\nu66\n")
+        expect(page.locator("#details")).to_contain_text("66.0%")
+        expect(page.locator("#canvas .full")).to_be_visible()
+    page.keyboard.press("a")
+    expect(page.locator("#message")).to_contain_text("Not saved")
+    with serving(study):
+        rows = [row for row in table(study).values() if row["source"] == "reader"]
+    assert len(rows) == 10 and {row["reader"] for row in rows} == {"ann"}
+    assert [rows[k]["percent_positive"] for k in (1, 2, 3, 6, 9)] == ["12.5", "", "", "7.0", "66.0"]
+    assert [rows[k]["tissue_class"] for k in (0, 2, 3, 4)] == [
+        "tumour",
+        "invalid",
+        "normal",
+        "stroma",
+    ]
+    assert (rows[1]["quickscore_strength"], rows[8]["note"]) == ("2", MARKUP)
+
+
+def test_drawing_moving_and_a_second_tab(study, browser_page):
+    page = browser_page
+    with serving(study) as address:
+        page.goto(address)
+        other = page.context.browser.new_page()
+        other.goto(address)
+        count = page.locator("tr:has-text('All nuclei') td").nth(1)
+        before = count.inner_text()
+        page.keyboard.press("e")
+        page.mouse.move(300, 100)
+        page.mouse.down()
+        for x, y in ((570, 100), (570, 600), (300, 600)):
+            page.mouse.move(x, y, steps=3)
+        page.mouse.up()
+        expect(count).not_to_have_text(before)
+        page.keyboard.type("9\n")
+        expect(page.locator("#details")).to_contain_text("9.0%")
+        other.keyboard.press("t")
+        expect(other.locator("#percent")).to_have_value("9")
+        page.keyboard.press("m")
+        page.click("#relocate")
+        expect(page.locator("#map-hint")).to_contain_text("Click the place")
+        page.click("[data-spot=C-2]")
+        expect(page.locator("#map-spot")).to_contain_text("SIM-6")
+
+
+def test_only_its_own_page_gets_in_and_only_pictures_get_out(study):
+    with serving(study, "--blind") as address:
+        parts = urlsplit(address)
+
+        def status(path, body=None, **headers):
+            with closing(http.client.HTTPConnection(parts.netloc)) as connection:
+                headers["Content-Type"] = "application/json"
+                connection.request(
+                    "POST" if body else "GET", path, body and json.dumps(body), headers
+                )
+                return connection.getresponse().status
+
+        secret, change = parts.path, {"percent_positive": 5}
+        assert parts.hostname == "127.0.0.1"
+        assert (
+            status(f"{secret}spots/1/verdict", change) == status(f"{secret}pictures/1-1.jpg") == 200
+        )
+        assert status("/") == status("/wrong/queue") == status("/spots/1/verdict", change) == 403
+        assert status(secret, Host="example.org") == 403
+        assert status(f"{secret}spots/1/verdict", change, Origin="http://localhost:1") == 403
+        assert status(f"{secret}spots/1/verdict", {"percent_positive": 101}) == 422
+        assert status(f"{secret}spots/1/verdict", {"accept": True}) == 400
+        for name in ("../study.sqlite", "..%2Fspots.csv", "1-1.svg"):
+            assert status(f"{secret}pictures/{name}") == 404

@@ -1,0 +1,128 @@
+import datetime
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from arrayscore.errors import InputError
+from arrayscore.tissue.grid.maps import read_map
+
+
+@pytest.fixture
+def read(tmp_path):
+    def shape(text, patients=None, **options):
+        (tmp_path / "map.csv").write_text(text)
+        if patients:
+            (tmp_path / "patients.csv").write_text(patients)
+        cells = read_map(
+            tmp_path / "map.csv", patients=patients and tmp_path / "patients.csv", **options
+        ).cells
+        top, left = map(min, zip(*cells, strict=True))
+        return {(r - top, c - left): core.patient or core.role for (r, c), core in cells.items()}
+
+    return shape
+
+
+FORMS = [
+    "P1,P2,P3\nP4,x,Tonsil 2\n",
+    ";;;\n;Block 7 map;;\n;P1;P2;P3\n;P4;;tonsil\n;;;\n;x = no core here;;\n",
+    ",1,2,3\nA,P1,P2,P3\nB,P4,-,Liver\n",
+    "TMA 12\nRow/Col\tA\tB\tC\n1\tP1\tP2\tP3\n2\tP4\tN/A\tctrl\n",
+    "Date:,2024-01-05,\n1,2,3\nP1,P2,P3\nP4,,Kidney\n",
+    "Position,Patient ID\nA1,P1\nA-2,P2\na03,P3\nB1,P4\nB2,x\nB3,tonsil\n",
+    "pos;id\n1-1;P1\n1-2;P2\n1-3;P3\n2-1;P4\n2-3;tonsil\n",
+    "patient,col,row\nP1,1,A\nP2,2,A\nP3,3,A\nP4,1,B\nplacenta,3,B\n",
+    "A1,P1\nA2,P2\nA3,P3\nB1,P4\nB3,tonsil\n",
+    "position,patient\n1-Jan,P1\n2-Jan,P2\n3-Jan,P3\n1-Feb,P4\n3-Feb,tonsil\n",
+]
+
+
+@pytest.mark.parametrize("text", FORMS)
+def test_every_form_gives_the_same_map(read, text):
+    assert read(text) == {(0, 0): "P1", (0, 1): "P2", (0, 2): "P3", (1, 0): "P4", (1, 2): "control"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2,3\n4,5,6\n7,8,9",
+        "1,2,3\n1,2,3\n4,5,6",
+        "1,4,7\n2,5,8\n3,6,9",
+        ",1,2,3\n1,1,2,3\n2,4,5,6\n3,7,8,9",
+    ],
+)
+def test_cores_numbered_from_one_are_not_headers(read, text):
+    cells = read(text)
+    assert len(cells) == 9 and cells[0, 0] == "1"
+
+
+def test_cores_find_their_patients_by_block_despite_lost_zeros(read):
+    table = "block,core,patient\nA,007,Ann\nA,8,Bo\nB,7,Cy\n"
+    assert list(read("7,8\n9,Std\n", table, block="a", controls=("std",)).values()) == [
+        "Ann",
+        "Bo",
+        "unassigned",
+        "control",
+    ]
+    with pytest.raises(InputError, match="--block"):
+        read("7,8\n", table)
+    with pytest.raises(InputError, match="two patients"):
+        read("7,8\n", "core,patient\n7,Ann\n7,Cy\n")
+
+
+def test_a_cohort_named_after_its_organ_is_not_controls(read):
+    cells = read("\n".join(f"Colon {n},Colon {n + 20}" for n in range(3, 9)) + "\nTonsil,")
+    assert list(cells.values()).count("control") == 1
+
+
+def test_workbooks_with_several_sheets_and_dates(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["position", "id"])
+    for row in ([datetime.date(2024, 1, 2), 12], ["13-1", 13]):
+        book.active.append(row)
+    book.create_sheet("B2")["C3"] = "P9"
+    book.save(path := tmp_path / "maps.xlsx")
+    assert read_map(path, block="b2").cells[2, 2].patient == "P9"
+    for options, words in (({}, "--sheet"), ({"sheet": "Sheet"}, "into dates")):
+        with pytest.raises(InputError, match=words):
+            read_map(path, **options)
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(
+                [
+                    "",
+                    "1",
+                    "2",
+                    "A",
+                    "B",
+                    "A1",
+                    "x",
+                    "core",
+                    "row",
+                    "col",
+                    "position",
+                    "patient",
+                    "Block: 1 a",
+                ]
+            ),
+            max_size=5,
+        ),
+        max_size=6,
+    )
+)
+def test_any_sheet_gives_a_map_or_a_message(tmp_path_factory, rows):
+    (path := tmp_path_factory.getbasetemp() / "any.csv").write_text("\n".join(map(",".join, rows)))
+    try:
+        assert read_map(path).cores
+    except InputError as error:
+        assert str(error).startswith(str(path))
+
+
+def test_a_real_labs_map(data):
+    folder = data / "maps"
+    found = read_map(folder / "example_er.xlsx", patients=folder / "example_metadata.xlsx")
+    assert (len(found.cells), found.cells[1, 2].patient) == (50, "pt1.tma1")

@@ -1,0 +1,182 @@
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from arrayscore.errors import InputError
+from arrayscore.simulate.slides import write_slide
+from arrayscore.tissue import score_spots
+from arrayscore.tissue.dearraying import dearray
+from arrayscore.tissue.grid.exchange import read_grid
+from arrayscore.tissue.images.read import read_rgb
+from arrayscore.tissue.upkeep import export_study
+
+PERCENTS = [[90, 0, 50], [30, 70, 100]]
+
+
+@pytest.fixture
+def slide(tmp_path, spot):
+    """A full 2 × 3 grid, whose map says what each spot was drawn as."""
+    (tmp_path / "map.csv").write_text(
+        "\n".join(",".join(f"D{p:03}x" for p in row) for row in PERCENTS)
+    )
+
+    def write(name="er.tif", percents=PERCENTS, **options):
+        spots = {
+            (r, c): spot(percent=p).rgb for r, row in enumerate(percents) for c, p in enumerate(row)
+        }
+        write_slide(tmp_path / name, spots, mpp=0.5, **options)
+        return tmp_path / name
+
+    return write
+
+
+def as_drawn(patients):
+    return patients.percent_positive.tolist() == pytest.approx(
+        [int(p[1:4]) for p in patients.patient], abs=8
+    )
+
+
+def test_a_symmetric_grid_gets_no_patients_until_it_is_settled(slide, tmp_path):
+    path, study = slide(percents=[row[::-1] for row in PERCENTS]), tmp_path / "s"
+    first = score_spots(path, study, map=tmp_path / "map.csv", marker="er", workers=1)
+    assert first.spots.patient.isna().all() and first.spots.percent_positive.notna().all()
+    assert first.patients.percent_positive.isna().all() and first.patients.refer.all()
+    assert "--orientation" in first.notices[0] and len(list(study.glob("pictures/slide-1-*"))) == 4
+    second = score_spots(path, study, orientation="mirror")
+    assert second.analysed == 0 and as_drawn(second.patients)
+    assert score_spots(path, study, map=tmp_path / "map.csv").patients.equals(second.patients)
+
+
+def test_a_manifest_and_a_failed_stain(slide, tmp_path):
+    slide(), slide("pr.tif", turn=4), slide("bad.tif", [[0] * 3] * 2)
+    (tmp_path / "broken.svs").write_text("x")
+    (tmp_path / "other.csv").write_text("=1+1,Q2,Q3\nQ4,Q5,Q6")
+    rows = [
+        "Path;Block;Marker;Map;Orientation",
+        "er.tif;A;ER;map.csv;same",
+        "pr.tif;A;PgR;;same",
+        "bad.tif;B;ER;other.csv;0",
+        "broken.svs;C;ER;;",
+    ]
+    (tmp_path / "manifest.csv").write_text("\n".join(rows))
+    outcome = score_spots([], tmp_path / "s", manifest=tmp_path / "manifest.csv")
+    assert len(outcome.failures) == 1
+    patients = outcome.patients
+    assert as_drawn(patients[patients.blocks == "A"]) and (patients.blocks == "A").sum() == 12
+    assert patients[patients.blocks == "B"].reason.str.contains("stain may have failed").all()
+    book = openpyxl.load_workbook(tmp_path / "s" / "scores.xlsx")
+    assert (book["bad"]["A2"].value, book["bad"]["A2"].data_type) == ("=1+1", "s")
+    assert book["er"]["A6"].value == pytest.approx(90, abs=8)
+    assert {"ER status", "PR status"} < {cell.value for cell in book["Patients"][1]}
+
+
+def test_core_ids_that_restart_in_each_block_are_not_one_patient(slide, tmp_path):
+    (tmp_path / "cores.csv").write_text("1,2,3\n4,5,6")
+    options = {"map": tmp_path / "cores.csv", "orientation": "same", "marker": "er", "workers": 1}
+    score_spots(slide(), tmp_path / "s", block="A", **options)
+    assert (
+        len(score_spots(slide("b.tif", turn=2), tmp_path / "s", block="B", **options).patients)
+        == 12
+    )
+    table = "block,core,patient\n" + "".join(
+        f"{b},{n},{b * (n > 1)}P{n}\n" for b in "AB" for n in range(1, 7)
+    )
+    (tmp_path / "patients.csv").write_text(table)
+    for name, block in (("er.tif", "A"), ("b.tif", "B")):
+        outcome = score_spots(
+            tmp_path / name,
+            tmp_path / "s",
+            block=block,
+            patients=tmp_path / "patients.csv",
+            **options,
+        )
+    assert outcome.patients.set_index("patient").loc["P1", ["spots_used", "blocks"]].tolist() == [
+        2,
+        "A, B",
+    ]
+
+
+def test_another_section_proposes_the_fit(tmp_path, spot):
+    spots = {(r, c): spot(percent=50).rgb.copy() for r in range(3) for c in range(4)}
+    for place, lost in (((0, 1), 300), ((1, 0), 240), ((0, 0), 200)):
+        spots[place][:lost] = (243, 241, 240)
+    (tmp_path / "map.csv").write_text(
+        "\n".join(",".join(f"P{r}{c}" for c in range(4)) for r in range(3))
+    )
+    write_slide(tmp_path / "er.tif", spots, mpp=0.5)
+    write_slide(
+        tmp_path / "pr.tif", {(2 - r, 3 - c): image for (r, c), image in spots.items()}, mpp=0.5
+    )
+    score_spots(
+        tmp_path / "er.tif", tmp_path / "s", map=tmp_path / "map.csv", block="A", orientation="same"
+    )
+    outcome = score_spots(tmp_path / "pr.tif", tmp_path / "s", block="A", marker="pr")
+    assert "--orientation turn180:1 if that is right" in outcome.notices[0]
+    assert outcome.spots.query("slide == 'pr'").patient.isna().all()
+
+
+def test_a_corrected_grid_keeps_results_and_qupath_gets_them(slide, tmp_path):
+    path, study = slide(), tmp_path / "s"
+    first = score_spots(path, study, workers=1).spots
+    dearray(path, tmp_path / "g")
+    grid = pd.read_csv(tmp_path / "g/grid.csv")
+    grid.assign(row=3 - grid.row, patient=list("UVWYZQ"), doubt=["odd"] + [""] * 5).to_csv(
+        tmp_path / "g/grid.csv", sep=";", decimal=","
+    )
+    x, y = grid.loc[2, ["x", "y"]]
+    ring = [[x, y - 300], [x + 300, y - 300], [x + 300, y + 300], [x, y + 300]]
+    region = {
+        "type": "Feature",
+        "geometry": {"type": "Polygon", "coordinates": [ring]},
+        "properties": {"classification": {"name": "Ignore*"}},
+    }
+    (tmp_path / "r.geojson").write_text(json.dumps(region))
+    outcome = score_spots(path, study, grid=tmp_path / "g/grid.csv", regions=tmp_path / "r.geojson")
+    spots = outcome.spots.set_index("patient")
+    assert outcome.analysed == 0 and spots.spot["V"] == "B-2"
+    assert spots.nuclei["W"] / first.nuclei[2] == pytest.approx(0.5, abs=0.15)
+    assert spots.refer["U"] and outcome.patients.spots_used.tolist() == [1, 0, 1, 1, 1, 1]
+    qptma, scores, nuclei, _ = export_study(study, tmp_path / "q")
+    positions, cases = read_grid(qptma, (0, 0, 9999, 9999))
+    assert (cases["B-3"], positions[5].x, positions[5].y) == (
+        "W",
+        pytest.approx(x, abs=0.2),
+        pytest.approx(y, abs=0.2),
+    )
+    assert read_grid(qptma, (100, 0, 9999, 9999))[0][5].x == pytest.approx(x + 100, abs=0.2)
+    assert list(pd.read_csv(scores, sep="\t").core) == list(spots.spot)
+    assert len(json.loads(nuclei.read_text())["features"]) == first.nuclei.sum()
+
+
+def test_a_long_table_maps_spot_files(save, tmp_path):
+    save("in/A01.png", percent=100), save("in/A2.png"), save("in/odd.png", percent=50)
+    (tmp_path / "map.csv").write_text("file,patient\na-1.jpg,P1\nA2,P2\nA3,P3")
+    options = {"mpp": 0.5, "map": tmp_path / "map.csv", "marker": "er", "workers": 1}
+    outcome = score_spots(tmp_path / "in", tmp_path / "s", **options)
+    assert outcome.patients.marker_status.fillna("").tolist() == ["positive", "negative", ""]
+    save("in/other block/A2.png", percent=30)
+    with pytest.raises(InputError, match="fits both"):
+        score_spots(tmp_path / "in", tmp_path / "s", **options)
+
+
+def test_a_slide_of_real_spots_scores_as_their_files_do(data, tmp_path):
+    paths = sorted((data / "spots" / "ki67_prostate").iterdir())
+    write_slide(
+        tmp_path / "slide.tif",
+        {divmod(k, 3): read_rgb(path) for k, path in enumerate(paths)},
+        mpp=0.23,
+        turn=5,
+        glass=(250, 250, 250),
+    )
+    on_slide = score_spots(tmp_path / "slide.tif", tmp_path / "a").spots
+    as_files = (
+        score_spots(paths, tmp_path / "b", mpp=0.23)
+        .spots.set_index("spot")
+        .loc[[p.stem for p in paths]]
+    )
+    assert on_slide.percent_positive.tolist() == pytest.approx(
+        as_files.percent_positive.tolist(), abs=2
+    )
+    assert on_slide.nuclei.tolist() == pytest.approx(as_files.nuclei.tolist(), rel=0.05)
