@@ -2,13 +2,20 @@
 
 import sys
 
-from benchmarks import accuracy, data, expression, peer, referral, speed
+from benchmarks import accuracy, cohort, data, expression, grids, learning, peer, referral, speed
 
 TABLES = {
     "accuracy": accuracy.table,
     "referral": referral.table,
-    "speed": speed.table,
+    "grids": grids.table,
+    "classes": learning.classes,
+    "promise": learning.promise,
+    "ordinal": learning.ordinal,
     "expression": expression.accuracy,
+    "speed": speed.table,
+    "scaling": cohort.scaling,
+    "pages": cohort.pages,
+    "learning-speed": learning.speed,
     "expression-speed": expression.speed,
 }
 

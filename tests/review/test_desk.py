@@ -71,6 +71,13 @@ def test_review_brings_back_a_blurred_spot_and_confirms_tumour(desk):
     )
 
 
+def test_a_second_reader_confirms_what_is_on_screen(desk):
+    decide(desk, "B-1", percent_positive=60.0)
+    for changes in ({"tissue_class": "tumour"}, {"accept": True}):
+        row = decide(Desk(desk.study, Sitting("ben")), "B-1", **changes)[0]
+        assert (row["percent_positive"], row["tissue_class"]) == (60, "tumour")
+
+
 def test_regions_change_scores_and_undo_takes_them_back(desk):
     before = decide(desk, "B-5", accept=True)[0]
     half = [[before["x"], 0], [9999, 0], [9999, 9999], [before["x"], 9999]]
@@ -131,8 +138,17 @@ def test_blind_sittings_hide_the_machine_and_alone_count_against_it(study, tmp_p
 
 
 def test_imported_scores_long_and_in_the_maps_shape(study, tmp_path):
-    (long := tmp_path / "long.csv").write_text("Spot;Percent;Class\nb5;12,5;T\nA1;x;\n")
+    (long := tmp_path / "long.csv").write_text(
+        "Spot;Percent;Class;Patient\nb5;12,5;T;SIM-2\nA1;x;;\n"
+    )
     assert [import_reader(study, long, Sitting("ann")) for _ in range(2)] == [1, 0]
+    for columns, words in (
+        ("percent,patient\nB1,70,SIM-2", "is patient SIM-4"),
+        ("percent\nB1,70", "lies as mirror"),
+    ):
+        long.write_text(f"spot,{columns}")
+        with pytest.raises(InputError, match=words):
+            import_reader(study, long, Sitting("ann"))
     text = "Scores\n,1,2,3,4,5\nA,9,,,6,6\nB,5,x,3,x,1\nC,1,1,1,x,4\nD,4,4,5,3,\n"
     (sheet := tmp_path / "sheet.csv").write_text(text)
     assert import_reader(study, sheet, Sitting("bo"), score="proportion", unknown="9") == 13

@@ -98,6 +98,17 @@ def test_core_ids_that_restart_in_each_block_are_not_one_patient(slide, tmp_path
     ]
 
 
+def test_a_mended_map_reaches_its_block_and_a_mended_block_leaves_it(slide, tmp_path):
+    study, path = tmp_path / "s", tmp_path / "map.csv"
+    options = {"orientation": "same", "block": "A", "workers": 1}
+    score_spots(slide(), study, map=path, marker="er", **options)
+    score_spots(slide("pr.tif", turn=2), study, marker="pr", **options)
+    path.write_text(path.read_text().replace("D090x", "D091x"))
+    assert list(score_spots(tmp_path / "er.tif", study).spots.patient).count("D091x") == 2
+    spots = score_spots(tmp_path / "pr.tif", study, block="B").spots
+    assert spots.groupby("block").patient.count().tolist() == [6, 0]
+
+
 def test_another_section_proposes_the_fit(tmp_path, spot):
     spots = {(r, c): spot(percent=50).rgb.copy() for r in range(3) for c in range(4)}
     for place, lost in (((0, 1), 300), ((1, 0), 240), ((0, 0), 200)):

@@ -69,7 +69,7 @@ def import_scores(
 
     who = Sitting(reader, sitting, blind)
     added = import_reader(study, table, who, sheet=sheet, slide=slide, score=score, unknown=unknown)
-    print(f"Imported {added} new decisions.")
+    print(f"Decisions imported: {added}.")
     report(study)
 
 
@@ -87,5 +87,5 @@ def agreement(
     from arrayscore.tissue.agreement import compare
 
     result, notes = compare.agreement(first, second, output, all_decisions=all_decisions, seed=seed)
-    show(compare.readable(result), notes)
+    show(compare.readable(result[result.subset == "all"]), [*notes, "Differences are B less A."])
     print(f"\nReport: {output / 'report.html'}")

@@ -91,7 +91,12 @@ def find_records(
             raise InputError(
                 f"{path}: row {number} has more cells than the header; check its commas"
             )
-        if any(cells.values()) and row != header and not (note and _is_prose(row[0])):
+        if (
+            any(cells.values())
+            and row != header
+            and plain(row[0]) != "total"
+            and not (note and _is_prose(row[0]))
+        ):
             records.append(
                 Record(path, number, {k: "" if is_missing(v) else v for k, v in cells.items()})
             )

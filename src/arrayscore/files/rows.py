@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import charset_normalizer
 import python_calamine
@@ -84,7 +85,7 @@ def read_sheets(path: Path, limit: int = MAX_BYTES) -> Iterator[tuple[str, Itera
             for about in book.sheets_metadata:
                 visible = about.visible == python_calamine.SheetVisibleEnum.Visible
                 if visible and about.typ == python_calamine.SheetTypeEnum.WorkSheet:
-                    cells = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                    cells = _unmerged(book.get_sheet_by_name(about.name))
                     yield about.name, ([_text(cell) for cell in row] for row in cells)
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
@@ -94,7 +95,7 @@ def read_sheets(path: Path, limit: int = MAX_BYTES) -> Iterator[tuple[str, Itera
 
 def plain(name: str) -> str:
     """Reduce a heading to lower-case words, so that "Patient ID" and "patient_id" are equal."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", name).casefold()).strip("_")
 
 
 def is_missing(cell: str) -> bool:
@@ -128,6 +129,18 @@ def _separator(lines: list[str]) -> str:
             return " "
     enough = max(1, 0.6 * max(agreeing.values()))
     return next((mark for mark, count in agreeing.items() if count >= enough), ",")
+
+
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """Repeat a merged cell's value over its range, unless it is as wide as a title."""
+    cells: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if top < len(cells) and left < len(cells[top]):
+            value = cells[top][left]
+            is_title = right - left > (0 if " " in str(value) else 3)
+            for row in [] if is_title else cells[top : bottom + 1]:
+                row[left : right + 1] = [value] * len(row[left : right + 1])
+    return cells
 
 
 def _text(cell: Any) -> str:

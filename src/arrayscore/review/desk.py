@@ -7,7 +7,13 @@ from arrayscore.errors import InputError
 from arrayscore.review import worklist
 from arrayscore.tissue.classify.names import EPITHELIAL, class_name
 from arrayscore.tissue.study.assigning import settle
-from arrayscore.tissue.study.decisions import FIELDS_AND_NOTE, Sitting, append, is_verdict
+from arrayscore.tissue.study.decisions import (
+    FIELDS_AND_NOTE,
+    Sitting,
+    append,
+    has_scores,
+    is_verdict,
+)
 from arrayscore.tissue.study.report import card, slide_cards
 from arrayscore.tissue.study.store import Study
 from arrayscore.tissue.study.tables import Tables
@@ -94,7 +100,9 @@ class Desk:
             raise InputError("These spots came as separate files, so there is no slide to show")
         spots = [self._card(row) for row in self.tables.spots.values() if row["slide_id"] == key]
         hidden: Json = (
-            {"warning": None, "problem": None, "candidates": []} if self.sitting.blind else {}
+            {"warning": None, "problem": None, "caution": None, "candidates": [], "drawn": []}
+            if self.sitting.blind
+            else {}
         )
         return {"slide": about | hidden, "spots": spots}
 
@@ -113,7 +121,15 @@ class Desk:
         if changes.keys() & _SCORES[:2]:
             verdict |= dict.fromkeys((*_SCORES[:2], "marker_status"))
         accept = changes.pop("accept", False)
-        verdict |= changes | ({"accepted": self._answer(key)} if accept else {})
+        verdict |= changes
+        shown = self.tables.histories[key].verdict
+        if accept and shown and not self.sitting.blind and not has_scores(verdict):
+            # What is accepted is what is on screen, which may be another reader's verdict.
+            theirs = {name: shown.get(name) for name in verdict if name != "note"}
+            verdict |= {name: value for name, value in theirs.items() if verdict[name] is None}
+            accept = not has_scores(verdict) or verdict["tissue_class"] not in (None, *EPITHELIAL)
+        if accept:
+            verdict["accepted"] = self._answer(key)
         percent, level, strength = (verdict[score] for score in _SCORES)
         if strength is not None and (
             (strength == 0 and (percent or (level or 0) > 1))
@@ -121,7 +137,7 @@ class Desk:
         ):
             if "quickscore_strength" in changes:
                 raise InputError(
-                    f"Strength {strength} contradicts your proportion; change that first"
+                    f"Strength {strength} contradicts your percent or proportion; change that first"
                 )
             verdict["quickscore_strength"] = None
         self._store(key, "verdict", **verdict)
@@ -177,7 +193,9 @@ class Desk:
             if wanted <= e.items()
         ]
         if not mine:
-            raise InputError("There is nothing of yours to undo")
+            raise InputError(
+                "you have no decision to undo; an orientation is changed on the slide (M)"
+            )
         mine.sort(key=lambda entry: entry["id"])
         last = mine[-2:] if mine[-1].get("follows") else mine[-1:]
         self._store(last[0]["spot_id"], "undo", ids=[entry["id"] for entry in last])
@@ -210,7 +228,7 @@ class Desk:
         return [
             row["id"],
             row["spot"],
-            row["patient"] or row["slide"],
+            row["patient"] or row["core"] or row["slide"],
             rank,
             rank is None and row["source"] == "reader",
         ]

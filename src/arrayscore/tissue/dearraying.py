@@ -5,10 +5,10 @@ from pathlib import Path
 
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
-from arrayscore.files.rows import require_file
+from arrayscore.files.rows import listing, require_file
 from arrayscore.files.tables import require_apart
 from arrayscore.tissue.grid.dearray import find_grid
-from arrayscore.tissue.grid.exchange import read_grid, write_grid, write_qptma
+from arrayscore.tissue.grid.exchange import checked_grid, write_grid, write_qptma
 from arrayscore.tissue.grid.fit import fit_map, read_orientation
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import cores_named, read_map
@@ -53,7 +53,9 @@ def dearray(
     overview, step, opened = read_overview(path)
     bounds = opened.bounds
     positions, cases = (
-        read_grid(Path(grid), bounds) if grid else (find_grid(overview, step, bounds[:2]), {})
+        checked_grid(Path(grid), overview, bounds)
+        if grid
+        else (find_grid(overview, step, bounds[:2]), {})
     )
     if not positions and is_fluorescence(overview):
         raise InputError(
@@ -75,13 +77,15 @@ def dearray(
         cores = {
             name: core for name, core in cores.items() if name in on_grid or core.role == "control"
         }
-        notes.append(f"the map lies as {chosen.label}" if chosen else advice(fitting))
+        notes.append(
+            fitting.caution or (f"the map lies as {chosen.label}" if chosen else advice(fitting))
+        )
         for fit in [chosen] if chosen else fitting.candidates:
             picture = draw_fit(overview, bounds, positions, array_map, fit)
             write_atomically(folder / f"fit-{fit.label.replace(':', '-')}.jpg", picture)
     if doubtful := [p.name for p in positions if p.doubt]:
         notes.append(
-            f"check the place of {', '.join(doubtful)}, and then empty their doubt in grid.csv"
+            f"check the place of {listing(doubtful)}, and then empty their doubt in grid.csv"
         )
     write_grid(folder / "grid.csv", positions, cores)
     write_atomically(folder / "grid.jpg", draw_grid(overview, bounds, positions))

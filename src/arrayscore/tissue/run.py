@@ -86,7 +86,7 @@ def score_spots(
         mpp,
         spot_diameter,
         sheet=sheet,
-        controls=tuple(name.strip() for name in controls.split(",")),
+        controls=tuple(filter(None, (name.strip() for name in controls.split(",")))),
         orientation=orientation and read_orientation(orientation),
         **{name: Path(path) for name, path in files.items() if path},
     )

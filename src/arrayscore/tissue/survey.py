@@ -6,7 +6,7 @@ from statistics import median
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.grid.dearray import find_grid
-from arrayscore.tissue.grid.exchange import read_grid
+from arrayscore.tissue.grid.exchange import checked_grid
 from arrayscore.tissue.images.pixel_size import check_diameter
 from arrayscore.tissue.images.read import fingerprint, picture_size, recorded_mpp
 from arrayscore.tissue.images.scale import MAX_AREA_MM2, MAX_MPP, MIN_MPP, check_mpp
@@ -88,7 +88,7 @@ def _with_grid(question: Question) -> Scan:
     overview, step, slide = read_overview(scan.path)
     cases = None
     if question.grid:
-        positions, cases = read_grid(question.grid, slide.bounds)
+        positions, cases = checked_grid(question.grid, overview, slide.bounds)
     else:
         positions = old.positions if old else find_grid(overview, step, slide.bounds[:2])
     if not positions:

@@ -27,6 +27,7 @@ def read(tmp_path):
 FORMS = [
     "P1,P2,P3\nP4,x,Tonsil 2\n",
     ";;;\n;Block 7 map;;\n;P1;P2;P3\n;P4;;tonsil\n;;;\n;x = no core here;;\n",
+    "TMA7\n,1,2,3\nA,P1,P2,P3\nB,P4,,Skin\n\nJS 2024\n",
     ",1,2,3\nA,P1,P2,P3\nB,P4,-,Liver\n",
     "TMA 12\nRow/Col\tA\tB\tC\n1\tP1\tP2\tP3\n2\tP4\tN/A\tctrl\n",
     "Date:,2024-01-05,\n1,2,3\nP1,P2,P3\nP4,,Kidney\n",
@@ -57,6 +58,18 @@ def test_cores_numbered_from_one_are_not_headers(read, text):
     assert len(cells) == 9 and cells[0, 0] == "1"
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("1,2,3\n101,102,103\n104,105,106", "headers or ids"),
+        ("Block 1\n" + "a,b,c\n" * 2 + "Block 2\nd,e,f", "several blocks"),
+    ],
+)
+def test_an_ambiguous_sheet_is_refused(read, text, words):
+    with pytest.raises(InputError, match=words):
+        read(text)
+
+
 def test_cores_find_their_patients_by_block_despite_lost_zeros(read):
     table = "block,core,patient\nA,007,Ann\nA,8,Bo\nB,7,Cy\n"
     assert list(read("7,8\n9,Std\n", table, block="a", controls=("std",)).values()) == [
@@ -82,8 +95,10 @@ def test_workbooks_with_several_sheets_and_dates(tmp_path):
     for row in ([datetime.date(2024, 1, 2), 12], ["13-1", 13]):
         book.active.append(row)
     book.create_sheet("B2")["C3"] = "P9"
+    book["B2"].merge_cells("C3:D3")
+    book["B2"]["E3"] = "P10"
     book.save(path := tmp_path / "maps.xlsx")
-    assert read_map(path, block="b2").cells[2, 2].patient == "P9"
+    assert read_map(path, block="b2").cells[2, 3].patient == "P9"
     for options, words in (({}, "--sheet"), ({"sheet": "Sheet"}, "into dates")):
         with pytest.raises(InputError, match=words):
             read_map(path, **options)

@@ -98,10 +98,14 @@ function showQueue() {
   byId("queue").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }
 
+const brief = (spot) => spot.status === "scored" && element("div", "", [capital(spot.tissue_class),
+  ...[["quickscore_proportion", "proportion"], ["quickscore_strength", "strength"], ["allred", "Allred"]]
+    .map(([name, label]) => `${label} ${spot[name] ?? "open"}`)].join(" · "));
+
 function details(spot) {
   const from = element("div", "soft", origin(spot));
   if (data.blind) return [from];
-  const own = element("div", spot.refer ? "refer" : "", ...headline(spot), ...reasons(spot));
+  const own = element("div", spot.refer ? "refer" : "", ...headline(spot), brief(spot), ...reasons(spot));
   if (!spot.whole) return [from, own, scoreTable(spot)];
   const { patient, percent_positive: share, marker_status: status, spots_used: used, spots_total: total } = spot.whole;
   const summary = [share != null && `${percent(share)}%`, status, `${used} of ${total} spots`].filter(Boolean).join(" · ");

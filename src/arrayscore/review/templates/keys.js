@@ -21,7 +21,12 @@ const actions = {
   "-": () => zoom(1 / 1.5),
   escape: () => takePen(null),
   ...(data.blind ? {} : {
-    a: () => act(async () => { await send("verdict", { accept: true }); await onwards(1); }),
+    a: () => act(async () => {
+      await send("verdict", { accept: true });
+      // Stay where the decision leaves a score open.
+      if (desk.spot?.reasons.some((reason) => reason.startsWith("The reader"))) say("Saved, but it still needs a percent");
+      else await onwards(1);
+    }),
     o: () => document.body.classList.toggle("no-overlay"),
     p: () => document.body.classList.toggle("with-pixels"),
     e: () => takePen("skip"),
@@ -40,11 +45,15 @@ for (const button of document.querySelectorAll(".levels button")) {
 function saveOnLeaving(id, save) {
   let edited = false;
   byId(id).oninput = () => { edited = true; };
-  byId(id).onblur = () => { if (edited) save(byId(id).value.trim()); edited = false; };
+  byId(id).onblur = () => { 
+    if (edited) save(byId(id).value.trim());
+    edited = false;
+    desk.work.then(() => show(desk.spot));
+  };
   byId(id).onkeydown = (event) => {
-    if (event.key === "Escape") { edited = false; act(() => show(desk.spot)); }
-    // A percent holds no letters, so a letter ends it and then does its own work.
-    const isCommand = id === "percent" && /^[a-z]$/i.test(event.key) && !event.ctrlKey && !event.metaKey;
+    if (event.key === "Escape") edited = false;
+    // A percent holds no letters, so a letter or → ends it and then does its own work.
+    const isCommand = id === "percent" && /^([a-z]|ArrowRight)$/i.test(event.key) && !event.ctrlKey && !event.metaKey;
     if (["Enter", "Escape"].includes(event.key) || isCommand) byId(id).blur();
     if (!isCommand) event.stopPropagation();
   };
@@ -52,7 +61,7 @@ function saveOnLeaving(id, save) {
 saveOnLeaving("note", (text) => decide({ note: text || null }));
 saveOnLeaving("percent", (text) => act(() => {
   const value = text ? Number(text.replace(",", ".").replace("%", "")) : null;
-  if (Number.isNaN(value)) throw new Error(`${text} is not a percentage`);
+  if (!(value >= 0 && value <= 100)) throw new Error(`${text} is not a percentage from 0 to 100`);
   return send("verdict", { percent_positive: value });
 }));
 

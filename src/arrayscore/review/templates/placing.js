@@ -17,6 +17,7 @@ async function openMap(slideId = desk.spot?.slide_id) {
     onclick: () => act(async () => {
       await ask(`slides/${slideId}/orientation`, { label });
       data.unsettled = data.unsettled.filter((id) => id !== slideId);
+      say(`Saved the orientation ${label}`);
       showUnsettled();
       await loadQueue();
       await openMap(slideId);
@@ -25,7 +26,9 @@ async function openMap(slideId = desk.spot?.slide_id) {
   byId("map-name").textContent = slide?.name ?? desk.spot.slide;
   byId("map-hint").textContent = relocating ? "Click the place whose patient this spot has." : slide ? "Click a spot to choose it." : "";
   byId("map-body").replaceChildren(...(slide
-    ? [slideNotes(slide), candidateFits(slide, confirm), slideMap(slide, spots, choose, { marked: desk.spot?.id })] : []));
+    ? [slideNotes(slide), candidateFits(slide, confirm), slideMap(slide, spots, choose, { faint: true, marked: desk.spot?.id }),
+      slide.chosen && slide.drawn?.length ? element("details", "", element("summary", "", `The map lies as ${slide.chosen}. Change that…`),
+        candidateFits(slide, confirm, slide.drawn)) : ""] : []));
   if (!data.blind) {
     byId("moving").hidden = !here;
     byId("map-spot").textContent = here ? [desk.spot.spot, whose(desk.spot)].filter(Boolean).join(" · ") : "";
@@ -52,6 +55,7 @@ if (!data.blind) {
   byId("confirm").onclick = () => act(() => moveSpot({ to: desk.spot.id }));
   byId("relocate").onclick = () => act(() => { relocating = true; return openMap(); });
   byId("reassign").onclick = () => act(() => moveSpot({ patient: byId("patient").value }));
+  byId("patient").onkeydown = (event) => { if (event.key === "Enter") byId("reassign").click(); };
   byId("control").onclick = () => act(() => moveSpot({ role: "control" }));
   byId("nobody").onclick = () => act(() => moveSpot({ role: "unassigned" }));
 }

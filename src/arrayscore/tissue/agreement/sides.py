@@ -61,7 +61,7 @@ def read_side(text: str, *, blind_only: bool) -> Side:
         | {name: row[f"machine_{name}"] for name in MACHINE}
         | {"counts": not row["machine_faulty"]}
         for row in tables.spots.values()
-        if row["picture"]
+        if row["picture"] or row["status"] == "missing"
     ]
     return Side("machine", "machine", [_given(row) for row in rows], scales)
 
@@ -175,6 +175,7 @@ def _from_reader(
             row["tissue_class"] = verdict["tissue_class"] or (verdict.get("accepted") or {}).get(
                 "tissue_class"
             )
+            row["h_score"] = row.get("h_score") if verdict.get("accepted") else None
             kept = {
                 name: row.get(name)
                 for name in (*_ABOUT, *FIELDS, "allred", "h_score", "marker_status")

@@ -1,5 +1,7 @@
 """The names of spot classes."""
 
+from unicodedata import normalize
+
 from arrayscore.files.rows import plain
 
 TUMOUR = "tumour"
@@ -18,4 +20,4 @@ _USUAL = {spelling: name for name, spellings in _SPELLINGS.items() for spelling 
 
 def class_name(text: str) -> str:
     """Return the usual spelling of a class, or a lab's own class in lower case."""
-    return _USUAL.get(plain(text), " ".join(text.casefold().split()))
+    return _USUAL.get(plain(text), " ".join(normalize("NFKC", text).casefold().rstrip(".").split()))

@@ -15,7 +15,7 @@ from arrayscore.tissue.grid.layout import Position, position_name
 SURE = 0.4  # the contrast of a spot that shapes the grid; fainter ones only join it
 WORKING_DIAMETER = 40.0  # pixels; finer overviews are shrunk to it
 MAX_SPOTS = 3000
-BETWEEN = "Its position is doubtful: it lies between rows or columns"
+BETWEEN = "Its position is doubtful: it or its sector lies between rows or columns"
 SHARED = "Its position is doubtful: another piece of tissue lies as near to it"
 
 
@@ -41,9 +41,9 @@ def find_grid(
         return []
     lattice = without_outliers(grow(discs.centres[sure], basis, discs.contrast[sure]))
     # Tissue that lies between the discs, or discs with no order, are no array.
-    orderly = (lattice.on_grid & ~lattice.doubtful).sum()
+    orderly = lattice.orderly().sum()
     covered = discs.fill[discs.contrast > SURE / 2].sum() * np.pi * diameter**2 / 4
-    if orderly < max(3, 0.65 * lattice.on_grid.sum()) or covered < 0.5 * evidence.sum():
+    if orderly < max(3, 0.6 * lattice.on_grid.sum()) or covered < 0.5 * evidence.sum():
         return []
     if orderly < 8 and (np.median(discs.contrast[sure]) < 0.65 or covered < 0.8 * evidence.sum()):
         return []

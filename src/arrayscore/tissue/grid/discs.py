@@ -57,6 +57,12 @@ def find_discs(rgb: NDArray[np.uint8], evidence: Field, diameter: float) -> Disc
     return _without_dirt(discs, *np.vstack(textures).T)
 
 
+def measure_fills(evidence: Field, centres: Points, diameter: float) -> Points:
+    """Return the share of tissue in the disc at each centre."""
+    x, y = np.clip(centres.astype(int), 0, np.subtract(evidence.shape[::-1], 1)).T
+    return np.asarray(_responses(evidence, max(diameter, 5), 0)[1][y, x], float)
+
+
 def _peaks(evidence: Field, diameter: float) -> Discs:
     contrast, fill = _responses(evidence, diameter, 0.6)
     # A fragment fits equally well anywhere in a disc; a slight pull centres the disc on it.

@@ -2,16 +2,21 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records, read_records
 from arrayscore.files.rows import read_lines
 from arrayscore.files.tables import as_text, write_csv
-from arrayscore.tissue.grid.layout import Position, position_name
+from arrayscore.tissue.grid.discs import measure_fills
+from arrayscore.tissue.grid.evidence import fine_evidence, rough_evidence
+from arrayscore.tissue.grid.layout import BARE, Position, position_name
 from arrayscore.tissue.grid.maps import MAX_SIDE, Core
 from arrayscore.tissue.images.slide import Box
 
@@ -63,9 +68,36 @@ def read_grid(path: Path, bounds: Box) -> Grid:
             raise record.error(
                 f"{position.name} occurs twice; give each spot its own row and column"
             )
+    spots = [pair for pair in pairs if pair[0].present]
+    if len(spots) > 1:
+        centres = [(p.x, p.y) for p, _ in spots]
+        for (p, record), gap in zip(spots, KDTree(centres).query(centres, 2)[0][:, 1], strict=True):
+            if gap < 0.3 * p.diameter:
+                raise record.error(f"{p.name} lies on another spot; correct its x and y")
     if not any(position.present and position.row for position, _ in pairs):
         raise InputError(f"{path}: has no spot that is present and has a row and a column; mend it")
     return [p for p, _ in pairs], {p.name: r["patient"] for p, r in pairs if r["patient"]}
+
+
+def checked_grid(path: Path, overview: NDArray[np.uint8], bounds: Box) -> Grid:
+    """Read a grid and measure its places' tissue, refusing one that is another section's."""
+    positions, cases = read_grid(path, bounds)
+    step = bounds[2] / overview.shape[1]
+    diameter = float(np.median([p.diameter for p in positions])) / step
+    centres = (np.array([(p.x, p.y) for p in positions]) - bounds[:2]) / step
+    fills = measure_fills(
+        fine_evidence(rough_evidence(overview)[0], max(diameter, 5)), centres, diameter
+    )
+    present = np.array([p.present for p in positions])
+    bare, missed = int((present & (fills <= BARE)).sum()), int((~present & (fills > 0.6)).sum())
+    if bare > present.sum() / 2 or (min(bare, missed) > 1 and bare + missed > 0.1 * len(present)):
+        raise InputError(
+            f"{path}: {bare} of its spots lie on bare glass, and {missed} of its absent ones on "
+            "tissue; give this slide's own grid"
+        )
+    return [
+        replace(p, fill=round(float(fill), 2)) for p, fill in zip(positions, fills, strict=True)
+    ], cases
 
 
 def write_qptma(

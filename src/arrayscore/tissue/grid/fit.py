@@ -14,13 +14,14 @@ import numpy as np
 from arrayscore.errors import InputError
 from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.tissue.grid.lattice import GAP
-from arrayscore.tissue.grid.layout import Position
+from arrayscore.tissue.grid.layout import BARE, Position
 from arrayscore.tissue.grid.maps import ArrayMap
 
 TURNS = ("same", "turn90", "turn180", "turn270")
 ORIENTATIONS = (*TURNS, "mirror", *(f"mirror-{turn}" for turn in TURNS[1:]))
 CERTAINTY = 0.98
 STRAY_RATE = 0.01
+SINGLE_SPOT = 2e-4  # a rival with odds above this is only one stray behind
 LANE_COST = 3.5  # log odds against a lane that only the map or only the slide has
 OVERHANG = 2  # lines of the grid that may lie outside the map
 MAX_ALIGNMENTS, MAX_SHOWN = 300, 12
@@ -45,6 +46,7 @@ class Fitting:
     chosen: Fit | None
     candidates: list[Fit]
     problem: str = ""
+    caution: str = ""  # about a fit that was taken
 
 
 def read_orientation(text: str) -> str:
@@ -102,7 +104,12 @@ def fit_map(
             shown,
             "most of the map's cores are not on the slide, so it may be another block's",
         )
-    return Fitting(best, shown)
+    rivals = [fit for fit, answer in zip(wanted, answers, strict=True) if answer != answers[0]]
+    slender = not orientation and any(
+        fit.probability > SINGLE_SPOT * best.probability for fit in rivals
+    )
+    caution = f"only one spot shows that the map lies as {best.label}; check the slide's picture"
+    return Fitting(best, shown, caution=caution if slender else "")
 
 
 def likeness(fit: Fit, positions: Sequence[Position], other: Mapping[Cell, float]) -> float:
@@ -120,8 +127,8 @@ class _Grid:
 
     def __init__(self, positions: Sequence[Position]) -> None:
         self.places = [p for p in positions if p.row and p.column]
-        self.spots = [p for p in self.places if p.present]
-        self.extras = [p for p in positions if p.present and not p.row]
+        self.spots = [p for p in self.places if p.present and p.fill > BARE]
+        self.extras = [p for p in positions if p.present and not p.row and p.fill > 0.7]
         indices = np.array([(p.row, p.column) for p in self.spots]).reshape(-1, 2)
         self.lines = [np.unique(column) for column in indices.T]
         self.ranks = np.column_stack(

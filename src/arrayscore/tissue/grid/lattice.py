@@ -13,6 +13,7 @@ from scipy.spatial import KDTree
 from arrayscore.tissue.grid.discs import Points
 
 SNAP = 0.36  # pitches from a line, beyond which a point's place is doubtful
+SNAP_ACROSS = 0.27  # the same for the first step into a sector, which may really lie 0.7 aside
 MIN_SPACING = 0.7
 GAP = 1.3  # pitches between lines, from which there is a lane or a lost line
 NEAR = 10  # placed points that vote on a new one
@@ -31,6 +32,12 @@ class Lattice:
     def on_grid(self) -> NDArray[np.bool_]:
         """Which points have a place."""
         return np.asarray(np.isfinite(self.coordinates[:, 0]))
+
+    def orderly(self) -> NDArray[np.bool_]:
+        """Say which points have a neighbour about one pitch along a row or a column."""
+        steps = self.points @ np.linalg.inv(self.basis)
+        beside = steps[:, None] + np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+        return np.asarray(KDTree(steps).query(beside)[0].min(axis=1) < 0.2)
 
     def lines(self, axis: int) -> Points:
         """Return the coordinates of the columns (0) or rows (1) that hold a point."""
@@ -86,7 +93,9 @@ def grow(points: Points, basis: Points, trust: Points | None = None) -> Lattice:
             placed = np.flatnonzero(np.isfinite(coordinates[:, 0]))
             near = placed[distances[chosen, placed] < reach[chosen] + 0.6]
             # A sector that hangs on one doubtful step is doubtful as a whole.
-            doubtful[chosen] = miss > SNAP or (len(near) > 0 and doubtful[near].all())
+            leads = (waiting & (distances[chosen] < GAP)).any()
+            snap = SNAP_ACROSS if reach[chosen] > GAP and leads else SNAP
+            doubtful[chosen] = miss > snap or (len(near) > 0 and doubtful[near].all())
             coordinates[chosen] = place
             taken.add(tuple(place))
             for axis in (0, 1):
@@ -98,6 +107,8 @@ def grow(points: Points, basis: Points, trust: Points | None = None) -> Lattice:
                 guesses[new] = _guess(offsets[new, voters], coordinates[voters], trust[voters])
         (left,) = np.nonzero(waiting)
         if not len(left):
+            # Of two large sectors that do not line up, either may be the one that is out of place.
+            doubtful |= doubtful.sum() > max(4, count / 4)
             return Lattice(points, coordinates, doubtful, basis)
         snapped, misses, costs = np.stack(
             [_snap(guesses[left, axis], np.array(lines[axis])) for axis in (0, 1)], axis=2

@@ -7,6 +7,7 @@ import numpy as np
 
 from arrayscore.tissue.images.slide import Box
 
+BARE = 0.02  # the fill of a place that has no tissue
 MARGIN = 1.15  # a spot's ground, over its diameter
 
 

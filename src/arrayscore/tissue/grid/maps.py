@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from arrayscore.errors import InputError
 from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records, read_records
@@ -64,12 +65,32 @@ class ArrayMap:
     name: str
     cells: dict[tuple[int, int], Core]
     named: dict[str, Core]
-    restarts: bool = False  # its ids count from 1, and no table says whose they are
+    restarts: bool = False  # its ids count from 1, and nothing says in which block
+    table: str = ""  # the name of its table of patients
 
     @property
     def cores(self) -> list[Core]:
         """Every core."""
         return list((self.cells or self.named).values())
+
+
+@dataclass(frozen=True)
+class MapFile:
+    """Where a map comes from."""
+
+    path: Path
+    sheet: str | None = None
+    patients: Path | None = None
+    controls: tuple[str, ...] = ()
+
+    def exists(self) -> bool:
+        """Say whether it can still be read."""
+        return self.path.exists() and (not self.patients or self.patients.exists())
+
+    def read(self, block: str | None) -> ArrayMap:
+        """Read it."""
+        options = {name: value for name, value in vars(self).items() if name != "path"}
+        return read_map(self.path, block=block, **options)
 
 
 def read_map(
@@ -94,7 +115,9 @@ def read_map(
         found = _from_table(path, _of_block(records, block))
     else:
         cells = {
-            key: text for key, text in grid_cells(sheets[name]).items() if not is_nothing(text)
+            key: text
+            for key, text in grid_cells(path, sheets[name], _is_tissue).items()
+            if not is_nothing(text)
         }
         counts = Counter(cells.values()).most_common(2)
         zero_is_empty = len(counts) > 1 and counts[0][0] == "0" and counts[0][1] > counts[1][1]
@@ -114,7 +137,12 @@ def read_map(
         if patients
         else next(iter(tables.values()), None)
     )
-    return _with_roles(path, found, _links(_of_block(links, block)) if links else None, controls)
+    found = _with_roles(path, found, _links(_of_block(links, block)) if links else None, controls)
+    if not links:
+        return found
+    return replace(
+        found, table=links[0].path.name, restarts=found.restarts and not links[0]["block"]
+    )
 
 
 def choose_sheet(path: Path, names: Sequence[str], sheet: str | None, block: str | None) -> str:
@@ -153,6 +181,10 @@ def cores_named(patients: dict[str, str], controls: Sequence[str] = ()) -> dict[
     return _with_roles(Path(), ArrayMap("", {}, named), None, controls).named
 
 
+def _is_tissue(text: str) -> bool:
+    return bool(_TISSUES.fullmatch(plain(text)))
+
+
 def _long_records(path: Path, rows: list[Row]) -> list[Record] | None:
     for place in (("position",), ("image",), ("row", "column")):
         for who in ("patient", "core"):
@@ -181,12 +213,13 @@ def _long_records(path: Path, rows: list[Row]) -> list[Record] | None:
 
 def _of_block(records: list[Record], block: str | None) -> list[Record]:
     blocks = list(dict.fromkeys(record["block"] for record in records if record["block"]))
-    own = [record for record in records if block and plain(record["block"]) == plain(block)]
+    if len(blocks) > 1 and (bare := [record for record in records if not record["block"]]):
+        raise bare[0].error("has no block, though other rows have; fill it in on every row")
+    own = [r for r in records if block and loose_id(plain(r["block"])) == loose_id(plain(block))]
     if own or not blocks or (len(blocks) == 1 and not block) or "image" in records[0].cells:
         return own or records
-    raise InputError(
-        f"{records[0].path}: lists the blocks {listing(blocks)}; give one with --block"
-    )
+    cause = f"has no block {block}" if block else "lists several blocks"
+    raise InputError(f"{records[0].path}: {cause}; give --block, one of {listing(blocks)}")
 
 
 def _from_table(path: Path, records: list[Record]) -> ArrayMap:
@@ -258,7 +291,7 @@ def _links(records: list[Record]) -> dict[str, str]:
 
 def loose_id(text: str) -> str:
     """Return an id without what spreadsheets change: case, leading zeros and a trailing .0."""
-    return re.sub(r"^0+(?=\d)|(?<=\d)[.,]0$", "", text.casefold())
+    return re.sub(r"^0+(?=\d)|(?<=\d)[.,]0$", "", normalize("NFKC", text).casefold())
 
 
 def _with_roles(
@@ -300,12 +333,10 @@ def _with_roles(
         raise InputError(
             f"{path}: none of its ids is a core in the table of patients; use the same ids in both"
         )
-    parts = [re.fullmatch(r"(\D*)(\d{1,4})", core.patient) for core in result.cores if core.patient]
+    parts = [re.fullmatch(r"(\D*)(\d{1,4})", core.core) for core in result.cores if core.patient]
     numbers = {int(part[2]) for part in parts if part}
-    plain_count = (
-        bool(parts) and all(parts) and min(numbers) <= 1 and max(numbers) <= 1.5 * len(numbers)
+    counting = bool(parts) and all(parts) and min(numbers) <= 4 and max(numbers) <= 2 * len(numbers)
+    says_patient = any(part and plain(part[1]).startswith(("p", "case")) for part in parts)
+    return replace(
+        result, restarts=counting and not says_patient and not (found.named and not links)
     )
-    says_patient = bool(found.named) or any(
-        part and plain(part[1]).startswith(("p", "case")) for part in parts
-    )
-    return replace(result, restarts=links is None and plain_count and not says_patient)

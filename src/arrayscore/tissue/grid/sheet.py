@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from pathlib import Path
 
+from arrayscore.errors import InputError
 from arrayscore.files.rows import Row, is_missing, plain
 
 Cells = dict[tuple[int, int], str]  # by row and column of the sheet, from 0
@@ -16,10 +18,13 @@ _TITLE = re.compile(
 _LABEL = re.compile(r"(?:(?:row|col|column|r|c)_?)?(\d{1,3})|(?:(?:row|col|column)_)?([a-z]{1,2})")
 
 
-def grid_cells(rows: Sequence[Row]) -> Cells:
+def grid_cells(path: Path, rows: Sequence[Row], is_control: Callable[[str], bool]) -> Cells:
     """Return the cells of the grid itself, those that mark an empty place included."""
     cells = {(r, c): text for r, row in enumerate(rows) for c, text in enumerate(row) if text}
-    cells = _without_notes(cells)
+    titles = {plain(text) for text in cells.values() if re.fullmatch(r"(?i)block\W*\w{1,6}", text)}
+    if 1 < len(titles) < len(cells) / 4:
+        raise InputError(f"{path}: has the maps of several blocks on one sheet; give each its own")
+    cells = _without_strangers(_without_notes(cells), is_control)
     if not cells:
         return cells
     top, left = (min(key[axis] for key in cells) for axis in (0, 1))
@@ -28,9 +33,9 @@ def grid_cells(rows: Sequence[Row]) -> Cells:
     inner_down = {k: v for k, v in down.items() if k != top}
     corner_free = ordinal(cells.get((top, left), "")) is None
     both = corner_free and _counts(inner_across) and _counts(inner_down)
-    if both or _is_header(across, cells):
+    if both or _is_header(path, across, cells):
         cells, down = _without_header(cells, inner_across), inner_down
-    if both or _is_header(down, cells):
+    if both or _is_header(path, down, cells):
         cells = _turned(_without_header(_turned(cells), _line(_turned(cells), left)))
     return cells
 
@@ -67,6 +72,21 @@ def _without_notes(cells: Cells) -> Cells:
     return {key: text for key, text in cells.items() if key not in notes}
 
 
+def _without_strangers(cells: Cells, is_control: Callable[[str], bool]) -> Cells:
+    """Drop a short title or signature: above or below the grid, and shaped like no id in it."""
+    shapes = {key: re.sub(r"\d+", "#", text.casefold()) for key, text in cells.items()}
+    common, widths = Counter(shapes.values()), Counter(row for row, _ in cells)
+    body = [row for row, width in widths.items() if width > max(1, max(widths.values()) / 3)]
+    if not body or common.most_common(1)[0][1] < max(3, len(cells) / 4):
+        return cells
+    inner = {shape for (row, _), shape in shapes.items() if min(body) <= row <= max(body)}
+    return {
+        key: text
+        for key, text in cells.items()
+        if shapes[key] in inner or is_control(text) or is_nothing(text)
+    }
+
+
 def _is_prose(text: str) -> bool:
     dated = re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}", text)
     long = len(text.split()) > 2 or text.endswith(":") or " = " in text or text[0] in "#`"
@@ -101,7 +121,7 @@ def _counts(line: dict[int, str]) -> bool:
     return False
 
 
-def _is_header(line: dict[int, str], cells: Cells) -> bool:
+def _is_header(path: Path, line: dict[int, str], cells: Cells) -> bool:
     """Tell a lone header from a first line of cores that are numbered from 1."""
     if not _counts(line):
         return False
@@ -115,13 +135,17 @@ def _is_header(line: dict[int, str], cells: Cells) -> bool:
     ]
     if len(alike) < len(rest) / 2:
         return True
-    numbers = [ordinal(text) or 10**6 for text in alike]
-    if not numbers or min(numbers) > 3 * len(own):
+    numbers = {ordinal(text) or 10**6 for text in alike}
+    if not numbers or min(numbers) >= 10**6:
         return bool(numbers)
-    # Ids that also stand elsewhere are replicates if they stand in the same order, in a whole line.
-    lines = [
-        list(_line(view, k).values())
-        for view in (cells, _turned(cells))
-        for k in {key[0] for key in view}
-    ]
-    return min(numbers) <= 1 and lines.count(own) < 2
+    views = cells, _turned(cells)
+    lines = [list(_line(view, k).values()) for view in views for k in {key[0] for key in view}]
+    # Cores go on counting from the first line, or repeat it as replicates.
+    if lines.count(own) > 1 or (
+        min(numbers) <= 3 * len(own) and not {*map(ordinal, own)} <= numbers
+    ):
+        return False
+    raise InputError(
+        f"{path}: {', '.join(own[:3])}… could be headers or ids; label both rows and columns, with "
+        "the corner cell empty"
+    )

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from arrayscore.files.atomic import write_atomically
+from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.fit import Cell, Fit, Fitting, fit_map, likeness
 from arrayscore.tissue.grid.layout import Position
-from arrayscore.tissue.grid.maps import ArrayMap, Core, cores_named, find_core
+from arrayscore.tissue.grid.maps import ArrayMap, Core, MapFile, cores_named, find_core
 from arrayscore.tissue.grid.picture import draw_grid
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.study.entering import Scan, stored_positions
@@ -32,37 +33,80 @@ def stored_map(slide: sqlite3.Row) -> ArrayMap | None:
     stored = json.loads(slide["map"])
     cells = {(row, column): Core(*core) for row, column, *core in stored["cells"]}
     named = {name: Core(*core) for name, core in stored["named"].items()}
-    return ArrayMap(stored["name"], cells, named, stored["restarts"])
+    return ArrayMap(**stored | {"cells": cells, "named": named})
+
+
+def stored_map_file(study: Study, slide: sqlite3.Row) -> MapFile | None:
+    """Return where a slide's map came from."""
+    if not slide["map_file"]:
+        return None
+    path, sheet, patients, controls = json.loads(slide["map_file"])
+    return MapFile(study.absolute(path), sheet, patients and study.absolute(patients), (*controls,))
 
 
 def assign(study: Study, scans: Sequence[Scan], ids: Sequence[list[int]]) -> list[str]:
     """Store the scans' maps and apply them. Returns what the user should know."""
     slide_of = dict(study.database.execute("SELECT id, slide_id FROM spots").fetchall())
-    slides, wholes, strangers = study.slides(), [], []
-    texts = {id(s.array_map): s.array_map for s in scans}
-    stored = {key: value and map_text(value) for key, value in texts.items()}
+    notices, strangers, done = [], [], set()
     with study.database:
         for scan, own in zip(scans, ids, strict=True):
-            slide, text = slides[slide_of[own[0]]], stored[id(scan.array_map)]
-            if scan.positions:
-                wholes.append(slide["id"])
-                if scan.orientation or (text and _shape(text) != _shape(slide["map"])):
-                    by = scan.orientation and "--orientation"
-                    study.update("slides", slide["id"], orientation=scan.orientation, settled_by=by)
-            elif scan.array_map:
-                core = find_core(scan.array_map, scan.path)
-                strangers += [] if core else [scan.path]
+            if (key := slide_of[own[0]]) not in done:
+                done.add(key)
+                notices += _set_map(study, key, scan, scan.orientation)
+            if not scan.positions:
+                core = scan.array_map and find_core(scan.array_map, scan.path)
+                strangers += [scan.path] if scan.array_map and not core else []
                 _give(study, own[0], core or NOBODY)
-            if text and text != slide["map"]:
-                study.update("slides", slide["id"], map=text)
-        for slide_id in wholes:
-            _fit(study, slide_id)
-    notices = (
-        [f"{len(strangers)} file(s) are not in the map and have no patient, such as {strangers[0]}"]
-        if strangers
-        else []
-    )
+        mapped = {
+            scan.block: scan for scan in scans if scan.block and scan.positions and scan.array_map
+        }
+        for key, slide in study.slides().items():
+            if key not in done and slide["fingerprint"] and slide["block"] in mapped:
+                notices += _follow(study, slide, mapped[slide["block"]])
+    if strangers:
+        notices.append(f"{len(strangers)} file(s) are not in the map, such as {strangers[0]}")
     return notices + propose(study)
+
+
+def _set_map(study: Study, key: int, scan: Scan, orientation: str | None) -> list[str]:
+    slide = study.database.execute("SELECT * FROM slides WHERE id = ?", (key,)).fetchone()
+    if orientation or not _alike(stored_map(slide), scan.array_map):
+        by = orientation and "--orientation"
+        study.update("slides", key, orientation=orientation, settled_by=by)
+    origin = None
+    if file := scan.map_file:
+        patients = file.patients and study.relative(file.patients)
+        origin = json.dumps([study.relative(file.path), file.sheet, patients, file.controls])
+    text = scan.array_map and map_text(scan.array_map)
+    study.update("slides", key, map=text, map_file=origin, fitting=None)
+    cores = scan.array_map.cores if scan.array_map else []
+    absent = sorted({core.core for core in cores if core.role == "unassigned"})
+    notices = [f"cores {listing(absent, 5)} are not in the table of patients"] if absent else []
+    notices += _fit(study, key) if slide["fingerprint"] else []
+    return [f"{Path(slide['path']).name}: {notice}" for notice in notices]
+
+
+def _follow(study: Study, slide: sqlite3.Row, scan: Scan) -> list[str]:
+    """Pass a block's map on to a section that has none, or has what the map corrects."""
+    own, name = stored_map(slide), Path(slide["path"]).name
+    if own == scan.array_map:
+        return []
+    if own and not _alike(own, scan.array_map) and stored_map_file(study, slide) != scan.map_file:
+        return [f"{name}: is of block {scan.block} too, but keeps another map; score it with --map"]
+    return [
+        f"{name}: now has block {scan.block}'s new map",
+        *_set_map(study, slide["id"], scan, None),
+    ]
+
+
+def _alike(old: ArrayMap | None, new: ArrayMap | None) -> bool:
+    """Say whether an orientation that was settled for one map holds for another."""
+    if not old or not new or old.cells.keys() != new.cells.keys():
+        return False
+    return (
+        sum(old.cells[cell].core == core.core for cell, core in new.cells.items())
+        > len(new.cells) / 2
+    )
 
 
 def settle(study: Study, slide_id: int, orientation: str, reader: str) -> None:
@@ -114,11 +158,7 @@ def draw_fit(
     return draw_grid(overview, bounds, positions, labels, f"--orientation {fit.label}")
 
 
-def _shape(text: str | None) -> list[list[int]]:
-    return sorted(cell[:2] for cell in json.loads(text)["cells"]) if text else []
-
-
-def _fit(study: Study, slide_id: int) -> None:
+def _fit(study: Study, slide_id: int) -> list[str]:
     slide = study.database.execute("SELECT * FROM slides WHERE id = ?", (slide_id,)).fetchone()
     positions, array_map = stored_positions(study, slide_id), stored_map(slide)
     cores, cells = cores_named(json.loads(slide["cases"] or "{}")), {}
@@ -128,7 +168,12 @@ def _fit(study: Study, slide_id: int) -> None:
         cores = {name: array_map.cells[cell] for name, cell in cells.items()}
         labels = [fit.label for fit in fitting.candidates]
         chosen = fitting.chosen and fitting.chosen.label
-        state = {"chosen": chosen, "problem": fitting.problem, "candidates": labels}
+        state = {
+            "chosen": chosen,
+            "problem": fitting.problem,
+            "candidates": labels,
+            "caution": fitting.caution,
+        }
         study.update("slides", slide_id, fitting=json.dumps(state))
     for spot_id, position in positions.items():
         core = cores.get(position.name, NOBODY)
@@ -136,6 +181,7 @@ def _fit(study: Study, slide_id: int) -> None:
         if not position.row and core.role == "patient":
             core = NOBODY
         _give(study, spot_id, core, cells.get(position.name) if position.row else None)
+    return [fitting.caution] if array_map and fitting.caution else []
 
 
 def _give(study: Study, spot_id: int, core: Core, cell: Cell | None = None) -> None:

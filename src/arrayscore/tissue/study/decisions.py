@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.classify.names import EPITHELIAL
 from arrayscore.tissue.study.store import Study
 
 FIELDS = ("tissue_class", "percent_positive", "quickscore_proportion", "quickscore_strength")
@@ -49,7 +50,16 @@ class History:
             for e in self.entries
             if e["kind"] == "verdict"
         }
-        return max(filter(is_verdict, latest.values()), key=lambda entry: entry["id"], default=None)
+        verdicts = sorted(filter(is_verdict, latest.values()), key=lambda entry: entry["id"])
+        # A later reader who only names the kind of epithelium leaves the earlier scores standing.
+        if (
+            len(verdicts) > 1
+            and not has_scores(last := verdicts[-1])
+            and last["tissue_class"] in EPITHELIAL
+        ):
+            scored = [entry for entry in verdicts if has_scores(entry)]
+            return scored[-1] | {"tissue_class": last["tissue_class"]} if scored else last
+        return verdicts[-1] if verdicts else None
 
     @property
     def regions(self) -> list[dict[str, Any]]:
@@ -59,7 +69,14 @@ class History:
 
 def is_verdict(decision: Decision) -> bool:
     """Say whether a decision gives a class or a score, or accepts the machine's."""
-    return any(decision.get(name) is not None for name in (*FIELDS, "marker_status", "accepted"))
+    return has_scores(decision) or decision.get("tissue_class") is not None
+
+
+def has_scores(decision: Decision) -> bool:
+    """Say whether a decision gives a score, or accepts the machine's."""
+    return any(
+        decision.get(name) is not None for name in (*FIELDS[1:], "marker_status", "accepted")
+    )
 
 
 def append(

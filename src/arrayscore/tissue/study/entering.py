@@ -14,7 +14,7 @@ from arrayscore import __version__
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.tissue.grid.layout import Position, grounds
-from arrayscore.tissue.grid.maps import ArrayMap
+from arrayscore.tissue.grid.maps import ArrayMap, MapFile
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.score.network import weights_fingerprint
 from arrayscore.tissue.study.identity import Known, recognise
@@ -34,6 +34,7 @@ class Scan:
     block: str | None = None
     spot_diameter_mm: float | None = None
     array_map: ArrayMap | None = None
+    map_file: MapFile | None = None
     problem: str = ""  # why it cannot be analysed
     positions: list[Position] = field(default_factory=list)
     stamp: str = ""

@@ -127,6 +127,7 @@ def _touches(rings: list[Any], outline: str | None) -> bool:
 
 
 def _text(value: Any) -> str:
+    value = str(value).lower() if isinstance(value, bool) else value
     return "" if value is None else as_text(" ".join(str(value).replace('"', "'").split()))
 
 

@@ -10,7 +10,7 @@ from arrayscore.errors import InputError
 from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records
 from arrayscore.files.rows import listing, plain, read_sheets
 from arrayscore.tissue.classify.names import class_name
-from arrayscore.tissue.grid.maps import choose_sheet, loose_id, spot_key
+from arrayscore.tissue.grid.maps import PATIENT, choose_sheet, loose_id, spot_key
 from arrayscore.tissue.grid.sheet import is_nothing
 from arrayscore.tissue.score.scales import marker_key
 from arrayscore.tissue.study.decisions import FIELDS_AND_NOTE, Sitting, append
@@ -39,6 +39,8 @@ def read_scores(record: Record) -> dict[str, Any]:
         name: "" if name in SCORE_COLUMNS and plain(text) == "x" else text
         for name, text in record.cells.items()
     }
+    if "quickscore_strength" in cells:  # as in 2+
+        cells["quickscore_strength"] = cells["quickscore_strength"].removesuffix("+")
     record = Record(record.path, record.row, cells)
     scores = {
         "tissue_class": class_name(record["tissue_class"]) or None,
@@ -53,9 +55,9 @@ def read_scores(record: Record) -> dict[str, Any]:
 def require_percents(path: Path, scores: list[dict[str, Any]]) -> None:
     """Refuse percentages that may be shares, which is how a workbook stores 35%."""
     values = [own["percent_positive"] for own in scores if own.get("percent_positive")]
-    if len(values) > 1 and max(values) <= 1 and min(values) < 1:
+    if sum(value < 1 for value in values) > max(1, len(values) / 2):
         raise InputError(
-            f"{path}: every percent is at most 1, so they may be shares; write 35 for 35%, "
+            f"{path}: most percents are under 1, so they may be shares; write 35 for 35%, "
             "without the percent format"
         )
 
@@ -95,12 +97,18 @@ def import_scores(
         else find_records(
             path,
             rows,
-            {**KEY_COLUMNS, "core": ("core_id",), **SCORE_COLUMNS, "note": ("notes", "comment")},
+            {
+                **KEY_COLUMNS,
+                "core": ("core_id",),
+                "patient": PATIENT,
+                **SCORE_COLUMNS,
+                "note": ("notes", "comment"),
+            },
             (),
         )
     )
     if records and {"spot", "core"} & set(records[0].cells):
-        readings = list(_long(records, spots, blanks))
+        readings = list(_long(records, tables, spots, blanks))
     else:
         readings = list(_shaped(path, rows, tables, spots, score, blanks))
     if not readings:
@@ -120,6 +128,10 @@ def import_scores(
             last = tables.histories[key].last(
                 "verdict", reader=sitting.reader, sitting=sitting.name
             )
+            # A sheet may hold one kind of score, so it adds to the reader's others.
+            scores = {
+                name: last[name] for name in FIELDS_AND_NOTE if last and last[name] is not None
+            } | scores
             if not last or any(last[name] != scores.get(name) for name in FIELDS_AND_NOTE):
                 added += bool(
                     append(
@@ -134,7 +146,9 @@ def import_scores(
     return added
 
 
-def _long(records: list[Record], spots: list[Row], blanks: set[str]) -> Iterator[Reading]:
+def _long(
+    records: list[Record], tables: Tables, spots: list[Row], blanks: set[str]
+) -> Iterator[Reading]:
     by_name, by_core, seen = defaultdict(list), defaultdict(list), set()
     for row in spots:
         by_name[spot_key(row["spot"])].append(row)
@@ -165,8 +179,29 @@ def _long(records: list[Record], spots: list[Row], blanks: set[str]) -> Iterator
                 f"{record['spot'] or record['core']} {cause}; "
                 "give slide and spot as spots.csv has them"
             )
+        _require_same_spot(record, found[0], tables)
         seen.add(found[0]["id"])
         yield found[0]["id"], scores | ({"note": record["note"]} if record["note"] else {})
+
+
+def _require_same_spot(record: Record, spot: Row, tables: Tables) -> None:
+    """A lab's list may name places as the map has them, and not as the scan does."""
+    remedy = "name spots as spots.csv does, or import a sheet in the map's shape"
+    for name in ("patient", "core"):
+        known = spot[name] or record[name]
+        if record[name] and loose_id(record[name]) not in map(
+            loose_id, (known, known.split("/")[-1])
+        ):
+            raise record.error(f"{spot['spot']} is {name} {spot[name]} in the study; {remedy}")
+    if spot["status"] == "missing":
+        raise record.error(f"{spot['spot']} has no tissue in the study; {remedy}")
+    lies = json.loads(tables.slides[spot["slide_id"]]["fitting"] or "{}").get("chosen") or "same"
+    if not lies.startswith("same") and not any(record[n] for n in ("slide", "patient", "core")):
+        raise record.error(
+            f"the map lies as {lies}, so {record['spot']} could be its place or the scan's; "
+            "add the "
+            "slide or patient column of spots.csv, or import a sheet in the map's shape"
+        )
 
 
 def _shaped(

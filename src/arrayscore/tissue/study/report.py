@@ -94,7 +94,14 @@ def slide_cards(tables: Tables) -> list[dict[str, Any]]:
             own = {"id": key, "name": tables.slide_names[key], "warning": tables.warnings.get(key)}
             own |= {name: slide[name] for name in ("marker", "block", "settled_by")}
             own |= {"bounds": json.loads(slide["bounds"] or "null"), "picture": slide_picture(key)}
-            cards.append(own | state | {"candidates": fits if state.get("problem") else []})
+            cards.append(
+                own
+                | state
+                | {
+                    "candidates": fits if state.get("problem") else [],
+                    "drawn": [fit for fit in fits if (tables.study.folder / fit[1]).exists()],
+                }
+            )
     return cards
 
 

@@ -71,16 +71,18 @@ def spot_row(
         "source": "machine",
         "regions": len(regions) or None,
         "picture": picture_stem(spot["id"], spot["run_id"]) if spot["measured"] else None,
-        "note": "; ".join(
-            filter(
-                None,
-                {
-                    e["reader"]: e["note"] for e in history.entries if e["kind"] == "verdict"
-                }.values(),
-            )
-        ),
+        "note": _notes(history),
     }
     return reviewed(row, history.verdict, status) if history.verdict else row
+
+
+def _notes(history: History) -> str:
+    """Join each reader's latest note, naming any author but the reader whose verdict counts."""
+    notes = {e["reader"]: e["note"] for e in history.entries if e["kind"] == "verdict"}
+    own = history.verdict and history.verdict["reader"]
+    return "; ".join(
+        text if who == own else f"{who}: {text}" for who, text in notes.items() if text
+    )
 
 
 def _assessed(

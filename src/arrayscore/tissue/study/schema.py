@@ -24,7 +24,8 @@ CREATE TABLE slides (
     block TEXT,
     mpp REAL,
     spot_diameter_mm REAL,  -- set where mpp was worked out from it
-    map TEXT,  -- JSON, as are bounds, cases and fitting
+    map TEXT,  -- JSON, as are map_file, bounds, cases and fitting
+    map_file TEXT,
     -- The rest is for whole slides only.
     fingerprint TEXT,
     stamp TEXT,  -- the file's size and time when its fingerprint was taken

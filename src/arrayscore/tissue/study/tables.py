@@ -82,7 +82,9 @@ class Tables:
     def _prefixes(self) -> dict[int, str]:
         """Ids that count from 1 in several blocks are cores' numbers, and not one patient's."""
         owners = {
-            key: self.slides[key]["block"] or m.name for key, m in self.maps.items() if m.restarts
+            key: self.slides[key]["block"] or m.name
+            for key, m in self.maps.items()
+            if m.restarts and not m.table
         }
         return (
             {key: f"{owner}/" for key, owner in owners.items()}
@@ -156,9 +158,22 @@ class Tables:
         self._spellings = defaultdict(set)
         for patient, _ in everyone:
             self._spellings[loose_id(patient)].add(patient)
+        self._unblocked = self._shared_cores()
         self.patients: dict[PatientKey, Row] = {}
         for pair in everyone:
             self._combine(pair)
+
+    def _shared_cores(self) -> dict[str | None, str]:
+        """Find patients whose core number stands in two blocks that one table cannot tell apart."""
+        blocks = defaultdict(set)
+        for key, own in self.maps.items():
+            for core in own.cores if own.restarts and own.table else ():
+                blocks[own.table, core].add(self.slides[key]["block"] or own.name)
+        return {
+            core.patient: f"Core {core.core} is in {len(found)} blocks: give {table} a block column"
+            for (table, core), found in blocks.items()
+            if len(found) > 1
+        }
 
     def _placed(self, key: int) -> Row:
         """Add to a spot's own row what its place and its slide say of it."""
@@ -212,6 +227,7 @@ class Tables:
         more = (
             [f"The map of {self._unsettled[key]} is not settled"] if key in self._unsettled else []
         )
+        more += filter(None, [self._unblocked.get(patient)])
         if others := self._spellings[loose_id(patient)] - {patient}:
             more.append(f"It may be the same patient as {listing(sorted(others))}: spell ids alike")
         reasons = more + row["reasons"]

@@ -175,7 +175,12 @@ def _run(
     task, records = tasks[index], []
     recipe = replace(recipe, seed=recipe.seed + task.repeat)
     about = [
-        {"image": material.labels[k].name, "patient": material.labels[k].patient} for k in task.test
+        {
+            "image": material.labels[k].name,
+            "patient": material.labels[k].patient,
+            "group": material.groups[k],
+        }
+        for k in task.test
     ]
     if task.part:
         rows, inputs, levels = material.scored(task.part, task.measure)

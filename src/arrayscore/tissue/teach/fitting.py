@@ -153,11 +153,13 @@ def _promise_tumours(
     calls = classifier.call(*material.histograms(words_for(recipe.method), rows))
     missed = (calls.missed_tumour >= 0) & [not doubts for doubts in calls.doubts]
     threshold = promised_threshold(calls.missed_tumour, missed, material.groups[rows], rate)
+    promising = replace(classifier, tumour_threshold=min(threshold, 2.0))
+    referred = np.mean((calls.missed_tumour >= threshold) | [bool(own) for own in calls.doubts])
     text = (
         f"With 95% confidence, under {100 * rate:g}% of tumours get another class unreferred "
-        f"({count} held-out patients)."
+        f"({count} held out, of whose tumours {referred:.0%} are referred)."
     )
-    return replace(classifier, tumour_threshold=min(threshold, 2.0)), text
+    return promising, text
 
 
 def _promise_scores(
@@ -178,7 +180,8 @@ def _promise_scores(
     threshold = promised_threshold(doubts[seen], wrong[seen], material.groups[seen], rate)
     text = (
         f"With 95% confidence, under {100 * rate:g}% of spots are off by two levels or more "
-        f"unreferred ({count} held-out patients)."
+        f"unreferred ({count} held out, "
+        f"of whose spots {np.mean(doubts[seen] >= threshold):.0%} are referred for it)."
     )
     return min(threshold, 99.0), text
 

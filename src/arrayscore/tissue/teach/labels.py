@@ -87,6 +87,8 @@ def read_costs(path: Path, classes: list[str]) -> Costs:
     if np.isnan(values[np.eye(len(classes), len(columns)) == 0]).any():
         raise InputError(f"{path}: has empty cells; give every cost")
     values = np.nan_to_num(values)
+    if (values.diagonal() > values[:, : len(classes)].min(axis=1)).any():
+        raise InputError(f"{path}: a right call costs more than a wrong one; give costs, not gains")
     return Costs(values[:, : len(classes)], values[:, -1] if "refer" in header else None)
 
 
@@ -97,8 +99,9 @@ def _from_table(path: Path, mpp: float | None, images: Path | None) -> list[Labe
     for record in records:
         name = record["image"].replace("\\", "/")
         places = [
-            folder / name
+            folder / f"{name}{ending}"
             for folder in ([images] if images else [path.parent, path.parent / "images"])
+            for ending in ("", ".jpg", ".png", ".tif")
         ]
         image = next((place.resolve() for place in places if name and place.is_file()), None)
         if image is None:
@@ -108,16 +111,25 @@ def _from_table(path: Path, mpp: float | None, images: Path | None) -> list[Labe
             )
         scores = read_scores(record)
         if "percent_positive" in scores:
-            scores.setdefault(PARTS[0], QUICKSCORE_PROPORTION.level(scores["percent_positive"]))
+            level = QUICKSCORE_PROPORTION.level(scores["percent_positive"])
+            if abs(scores.setdefault(PARTS[0], level) - level) > 1:
+                raise record.error("its percent and its proportion contradict each other; mend one")
         scale = check_mpp(
             record.number("mpp", MIN_MPP, MAX_MPP) or mpp or recorded_mpp(image), image.name
         )
         levels = {part: scores[part] for part in PARTS if part in scores}
-        about = record["patient"], marker_key(record["marker"]), scores.get("tissue_class", "")
+        about = record["patient"], _marker(record), scores.get("tissue_class", "")
         label = Label(name, Source(image, scale), fingerprint(image), *about, levels)
         if replace(labels.setdefault(image, label), name=name) != label:
             raise record.error(f"{name} is listed twice with different labels; keep one")
     return list(labels.values())
+
+
+def _marker(record: Record) -> str | None:
+    try:
+        return marker_key(record["marker"])
+    except InputError as error:
+        raise record.error(str(error).removeprefix("--")) from None
 
 
 def _from_study(folder: Path) -> list[Label]:

@@ -55,6 +55,8 @@ def paint(
         return _from_mask(marks, full, shape)
     labels, complete = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
     kinds = [_kind(mark.name) for mark in marks]
+    if np.mean([(mark.rings[0][0] > full[::-1]).any() for mark in marks]) > 0.2:
+        raise InputError("--nuclei: many marks lie outside their image; give them in its pixels")
     rings = [[(ring * mpp / FEATURE_MPP).astype(np.int32) for ring in mark.rings] for mark in marks]
     for radius in (RIM_UM, DISC_UM):
         for mark, kind, own in zip(marks, kinds, rings, strict=True):

@@ -70,7 +70,8 @@ def _class_table(evaluation: Evaluation) -> pd.DataFrame:
     rows, accuracy = [], evaluation.accuracy().query("share == 1").groupby("method")
     for method, own in evaluation.classes.query("share == 1").groupby("method", sort=False):
         right, scores = own.label == own.prediction, accuracy.get_group(method)
-        low, high = wilson(right.mean(), own.patient.where(own.patient != "", own.image).nunique())
+        low, high = wilson(right.mean(), own.group.nunique())
+        missed = (~right & ~own.refer)[own.label == TUMOUR]
         rows.append(
             {
                 "Method": method,
@@ -79,9 +80,11 @@ def _class_table(evaluation: Evaluation) -> pd.DataFrame:
                 "Balanced": percent(scores.balanced_accuracy.mean()),
                 "Referred": percent(own.refer.mean()),
                 "Accuracy of the rest": percent(right[~own.refer].mean()),
-                "Tumours missed unreferred": percent(
-                    (~right & ~own.refer)[own.label == TUMOUR].mean()
-                ),
+                "Tumours missed unreferred": (
+                    f"{percent(missed.mean())} of {len(missed) // own.repeat.max()}"
+                )
+                if len(missed)
+                else "",
             }
         )
     return pd.DataFrame(rows)
@@ -197,8 +200,12 @@ def _score_sections(evaluation: Evaluation) -> list[Section]:
         ),
         Section(
             "Scoring error against entropy",
-            f"For {scores.method.iloc[0]} (Fig. 10).",
-            [_error_by_entropy(*pair) for pair in groups],
+            "For the first mapping that has a posterior (Fig. 10).",
+            [
+                _error_by_entropy(title, own[own.method != "direct"])
+                for title, own in groups
+                if set(own.method) != {"direct"}
+            ],
         ),
     ]
 

@@ -14,6 +14,7 @@ from arrayscore.files.rows import listing
 from arrayscore.files.tables import require_apart, write_frames
 from arrayscore.learning.spaces import SPACES
 from arrayscore.parallel import Machines, Progress
+from arrayscore.tissue.classify.names import COUNTS_FOR_PATIENT
 from arrayscore.tissue.classify.trained import METHODS, words_for
 from arrayscore.tissue.images.scale import check_mpp
 from arrayscore.tissue.model import KIND
@@ -84,6 +85,10 @@ def train(
         if model.classifier
         else {}
     )
+    if model.classifier:
+        parts["classes that are scored"] = listing(
+            set(model.scorable) & {*model.classifier.classes}
+        )
     parts |= {"pixel labeller": f"{len(marks)} marked images"} if model.pixels else {}
     for mapping in model.mappings:
         how = f"{recipe.mapping if mapping.fitted else 'direct'}, from {mapping.measure}"
@@ -154,11 +159,6 @@ def evaluate(
             f"{material.reserved.sum()} spots of patients who shaped the visual words were "
             "never tested."
         )
-    if not any(own.patient for own in spots):
-        notes.append(
-            "No patients are given, so spots count as independent. If some share a patient, "
-            "these figures are too good."
-        )
     frames: dict[str, pd.DataFrame | None] = dict.fromkeys(names)
     if len(found.classes):
         accuracy = found.accuracy()
@@ -170,10 +170,9 @@ def evaluate(
     if len(found.scores):
         frames |= {"scoring": found.errors(), "score_predictions": found.scores}
     write_frames(folder, frames | {"pixels": found.pixels if len(found.pixels) else None})
-    about = (
-        f"{len(spots)} spots; "
-        f"{folds} folds by patient{', and scores leaving one out' * leave_one_out}"
-    )
+    about = f"{len(spots)} spots; {folds} folds"
+    about += " by patient" * any(own.patient for own in spots)
+    about += ", and scores leaving one out" * leave_one_out
     report.write_evaluation(
         folder / "report.html", f"Cross-validation of {Path(labels).name}", about, found, notes
     )
@@ -260,11 +259,27 @@ def _read(
     spots = [
         own if own.tissue_class in learnable else replace(own, tissue_class="") for own in spots
     ]
-    return (
-        [own for own in spots if own.tissue_class or own.levels or own.name in marks],
-        marks,
-        notes,
-    )
+    spots = [own for own in spots if own.tissue_class or own.levels or own.name in marks]
+    return spots, marks, notes + _cautions(spots)
+
+
+def _cautions(spots: list[Label]) -> list[str]:
+    notes, sizes = [], Counter(own.tissue_class for own in spots if own.tissue_class)
+    if loose := sum(not own.patient for own in spots):
+        notes.append(
+            f"{loose} of {len(spots)} spots have no patient, and each counts as one. If some share "
+            "a patient, accuracies and promises are too good."
+        )
+    if few := [f"{name} ({count})" for name, count in sizes.items() if count < 20]:
+        notes.append(
+            f"Classes with under 20 spots are learned and measured poorly: {listing(few)}."
+        )
+    if sizes and not sizes.keys() & COUNTS_FOR_PATIENT:
+        notes.append(
+            f"No class is called tumour, only {listing(sizes)}, so no spot will count towards a "
+            "patient. Rename the class if it is tumour."
+        )
+    return notes
 
 
 def _left_out(material: Material, measure: str) -> list[str]:

@@ -59,7 +59,7 @@ function scoreTable(spot) {
   const chances = (name) => spot.posteriors[name] && element("div", "soft",
     spot.posteriors[name].map(([level, p]) => `${level}: ${p > 0.99 ? ">99" : Math.round(100 * p)}%`).join(" · "));
   const rows = [
-    ["tissue_class", "Class"], ["marker_status", "Status"], ["quickscore_proportion", "Quickscore proportion (1–6)"],
+    ["tissue_class", "Class"], ["marker_status", "Status"], ["quickscore_proportion", "Quickscore proportion"],
     ["quickscore_strength", "Quickscore strength (0–3)"], ["allred", "Allred (0–8)"], ["irs", "IRS (0–12)"],
     ["h_score", "H-score (0–300)", Math.round], ["positive_nuclei", "Positive epithelial nuclei"],
     ["epithelial_nuclei", "Epithelial nuclei"], ["nuclei", "All nuclei"],

@@ -12,21 +12,22 @@ function shade(spot) {
   return `color-mix(in oklab, #7a3a0c ${10 * Math.sqrt(spot.percent_positive)}%, #cfe0f7)`;
 }
 
-function slideMap(slide, members, choose, { labelled = true, marked } = {}) {
+function slideMap(slide, members, choose, { faint = false, marked } = {}) {
   const [x, y, width, height] = slide.bounds;
   const discs = members.map((spot) => {
     const size = spot.diameter;
     const ring = spot.id === marked ? "#0b4fff" : spot.refer ? "#f08a00" : "#8894a2";
-    const lines = [whose(spot) ?? spot.spot, "percent_positive" in spot ? `${Math.round(spot.percent_positive)}%` : ""];
+    const share = "percent_positive" in spot ? `${Math.round(spot.percent_positive)}%` : "";
+    const lines = faint ? [whose(spot) ?? "", spot.spot] : [whose(spot) ?? spot.spot, share];
     const node = drawn("g", { "data-spot": spot.spot },
       drawn("title", {}, [spot.spot, whose(spot), spot.status && outcome(spot)].filter(Boolean).join(" · ")),
       drawn("circle", {
-        cx: spot.x, cy: spot.y, r: size / 2, fill: shade(spot), "pointer-events": "all", stroke: ring,
+        cx: spot.x, cy: spot.y, r: size / 2, fill: shade(spot), "fill-opacity": faint ? 0.25 : 1, "pointer-events": "all", stroke: ring,
         "stroke-width": size / (ring === "#8894a2" ? 60 : 11), "stroke-dasharray": spot.status === "missing" ? size / 15 : "none",
       }),
-      ...(labelled ? lines : []).map((line, index) => drawn("text", {
+      ...lines.map((line, index) => drawn("text", {
         x: spot.x, y: spot.y + (index - 0.5) * size / 4, "font-size": size / Math.max(5, line.length / 1.7),
-        fill: spot.percent_positive > 35 ? "#fff" : "#1b2430",
+        fill: spot.percent_positive > 35 && !faint ? "#fff" : "#1b2430",
       }, line)));
     node.onclick = () => choose(spot);
     return node;
@@ -40,11 +41,11 @@ function slideMap(slide, members, choose, { labelled = true, marked } = {}) {
 
 function slideNotes(slide) {
   const problem = slide.problem && `No patients were assigned: ${slide.problem}.`;
-  return element("div", "refer", ...[problem, slide.warning].filter(Boolean).map((text) => element("div", "reason", text)));
+  return element("div", "refer", ...[problem, capital(slide.caution), slide.warning].filter(Boolean).map((text) => element("div", "reason", text)));
 }
 
-function candidateFits(slide, caption) {
-  return element("div", "fits", ...slide.candidates.map(([label, src]) => element("figure", "",
+function candidateFits(slide, caption, fits = slide.candidates) {
+  return element("div", "fits", ...fits.map(([label, src]) => element("figure", "",
     Object.assign(element("a", "", Object.assign(element("img", ""), { src, alt: label })), { href: src, target: "_blank" }),
     caption(label), label === slide.proposed && element("div", "read", "Matches another section of this block"))));
 }

@@ -1,0 +1,175 @@
+"""Whole cohorts: cores, growth with the number of spots, a large slide, and the pages at scale."""
+
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect, sync_playwright
+
+from arrayscore.simulate.demo import run_demo
+from arrayscore.simulate.slides import write_slide
+from arrayscore.simulate.spots import draw_spot
+from arrayscore.tissue.study.pictures import jpeg
+from arrayscore.tissue.upkeep import rewrite
+from benchmarks import data
+from benchmarks.measuring import peak_megabytes, results
+
+COMMAND = [sys.executable, "-m", "arrayscore"]
+
+
+def timed(work: Callable[..., object], *arguments: object) -> tuple[float, object]:
+    """Return the seconds on the clock, and the result."""
+    start = time.perf_counter()
+    result = work(*arguments)
+    return time.perf_counter() - start, result
+
+
+def run(*arguments: object) -> None:
+    """Run the command line."""
+    subprocess.run([*COMMAND, *map(str, arguments)], check=True, capture_output=True)
+
+
+def write_copies(folder: Path, images: list[np.ndarray], count: int) -> Path:
+    """Fill a folder with JPEGs that differ only in a trailing number."""
+    folder.mkdir()
+    encoded = [jpeg(image) for image in images]
+    for index in range(count):
+        (folder / f"{index}.jpg").write_bytes(encoded[index % len(images)] + b"%d" % index)
+    return folder
+
+
+def scaling() -> pd.DataFrame:
+    """Time the whole command."""
+    real = [
+        cv2.resize(case.rgb, (2600, 2600), interpolation=cv2.INTER_AREA)
+        for case in data.spots("ki67_prostate")
+    ]
+    small = [draw_spot(percent=20 * k, diameter_um=160, seed=k).rgb for k in range(5)]
+    rows = {"`--help`": f"{min(timed(run, '--help')[0] for _ in range(5)):.2f} s"}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        spots = write_copies(folder / "real", real, 120)
+        one, two = (
+            timed(
+                run,
+                "tissue",
+                "score",
+                spots,
+                "--mpp",
+                0.274,
+                "--workers",
+                n,
+                "-o",
+                folder / f"w{n}",
+            )[0]
+            for n in (1, 2)
+        )
+        rows["120 real spots on one core, and on two"] = (
+            f"{one:.0f} s and {two:.0f} s: {one / two:.2f} times faster"
+        )
+        for count in (200, 2000):
+            spots = write_copies(folder / str(count), small, count)
+            seconds, peak = timed(
+                peak_megabytes,
+                "tissue",
+                "score",
+                spots,
+                "--mpp",
+                0.5,
+                "--workers",
+                1,
+                "-o",
+                folder / f"s{count}",
+            )
+            rows[f"{count:,} small simulated spots, one core"] = (
+                f"{1000 * seconds / count:.0f} ms a spot, {peak:.0f} MB"
+            )
+        slide = folder / "slide.tif"
+        write_slide(
+            slide,
+            {divmod(k, 20): real[k % 6] for k in range(200)},
+            mpp=0.25,
+            turn=2,
+            glass=(250, 250, 250),
+        )
+        rows["`dearray` on a slide of 200 real spots at 0.25 µm, with start-up"] = (
+            f"{timed(run, 'tissue', 'dearray', slide, '-o', folder / 'grid')[0]:.1f} s"
+        )
+        seconds, peak = timed(
+            peak_megabytes, "tissue", "score", slide, "--workers", 1, "-o", folder / "slide"
+        )
+        scored = (pd.read_csv(folder / "slide" / "spots.csv").status == "scored").sum()
+        rows["Scoring that slide on one core"] = f"{scored} spots in {seconds:.0f} s, {peak:.0f} MB"
+    return results(rows)
+
+
+def multiply(study: Path, copies: int) -> None:
+    """Repeat the demo's slide in its store, with new patients, as if each had been scored."""
+    with closing(sqlite3.connect(study / "study.sqlite")) as database, database:
+        (size,) = database.execute("SELECT max(id) FROM spots").fetchone()
+        for copy in range(1, copies):
+            changes = {"slides": {"id": f"1 + {copy}", "path": f"'{copy}.tif'"}}
+            changes["spots"] = {
+                "id": f"id + {copy * size}",
+                "slide_id": f"1 + {copy}",
+                "fingerprint": f"'{copy}'",
+            }
+            changes |= {
+                name: {"spot_id": f"spot_id + {copy * size}"}
+                for name in ("results", "assignments", "assessments")
+            }
+            changes["assignments"]["patient"] = f"patient || '-{copy}'"
+            for table, new in changes.items():
+                names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+                first = f"{names[0]} <= {1 if table == 'slides' else size}"
+                database.execute(
+                    f"INSERT INTO {table} SELECT {', '.join(new.get(n, n) for n in names)} "
+                    f"FROM {table} WHERE {first}"
+                )
+
+
+def pages() -> pd.DataFrame:
+    """Time the report and the desk in Chromium, on a study of 20,000 positions."""
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        study = Path(name)
+        run_demo(study)
+        multiply(study, 1000)
+        rows = {
+            (
+                "Writing the tables, workbook and report of 20,000 rows"
+            ): f"{timed(rewrite, study)[0]:.0f} s"
+        }
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto((study / "report.html").as_uri())
+        expect(page.locator("#count")).to_contain_text("20000")
+        opened = page.evaluate(
+            "performance.getEntriesByType('navigation')[0].domContentLoadedEventEnd"
+        )
+        rows["Opening the report"] = f"{opened:.0f} ms"
+        with subprocess.Popen(
+            [*COMMAND, "tissue", "review", name, "--no-browser", "--reader", "a"],
+            stdout=subprocess.PIPE,
+        ) as server:
+            page.goto([server.stdout.readline() for _ in range(2)][1].decode())
+            for title, action in (
+                ("The desk's queue", "act(loadQueue)"),
+                ("The next spot", "actions.arrowright()"),
+                ("Accepting, and the next spot", "actions.a()"),
+            ):
+                script = f"""async () => {{
+                    await desk.work; const start = performance.now(); {action}; await desk.work;
+                    await new Promise(requestAnimationFrame);
+                    return performance.now() - start; }}"""
+                times = [page.evaluate(script) for _ in range(20)]
+                rows[title] = f"{np.median(times):.0f} ms; at worst {max(times):.0f} ms"
+            server.kill()
+    return results(rows)
