@@ -1,6 +1,7 @@
 """Print the measured figures: ``python -m benchmarks [TABLE]...``."""
 
 import sys
+import warnings
 
 from benchmarks import accuracy, cohort, data, expression, grids, learning, peer, referral, speed
 
@@ -25,6 +26,7 @@ if __name__ == "__main__":
         sys.exit(f"Choose from: {', '.join(TABLES)}")
     if not data.DATA.is_dir():
         sys.exit(f"{data.DATA}: no such folder; set ARRAYSCORE_DATA to the public data sets")
+    warnings.filterwarnings("ignore", module="histomicstk")
     if not peer.INSTALLED and {"accuracy", "speed"} & set(names):
         print("HistomicsTK is not installed, so its figures are left out.", file=sys.stderr)
     for name in names:

@@ -17,15 +17,15 @@ from training.tiles import load_tiles
 
 STAININGS = 8
 # The validation tiles are full of lymphocytes, which are easy. This gives about 80% elsewhere.
-SPECIFICITY = 0.94
+SPECIFICITY = 0.925
 
 
 def calibrate(data: Path, seed: int = 0) -> tuple[float, float, float]:
     """Return the centre thresholds of negative and positive nuclei, and the epithelial offset.
 
-    Positive nuclei get the threshold of best F1. Negative ones, which are the ones that get
-    missed, get the lowest that costs under 0.01 of it. The offset calls ``SPECIFICITY`` of
-    stromal cells and lymphocytes non-epithelial.
+    Positive nuclei, which are conspicuous, get the highest threshold that costs under 0.003 of the
+    best F1. Negative ones, which get missed, get the lowest that costs under 0.01. The offset
+    calls ``SPECIFICITY`` of stromal cells and lymphocytes non-epithelial.
     """
     rng = np.random.default_rng(seed)
     cases = [(tile, tile.rgb) for tile in load_tiles(data, "endonuke", "val")]
@@ -39,9 +39,12 @@ def calibrate(data: Path, seed: int = 0) -> tuple[float, float, float]:
         return 2 * pairs / sum(len(found) + len(marks) for found, marks in tables)
 
     grid = np.arange(0.1, 0.5, 0.02).tolist()
-    positive = max(grid, key=lambda level: f1(0.3, level))
-    scores = {level: f1(level, positive) for level in grid}
-    negative = min(level for level in grid if scores[level] > max(scores.values()) - 0.01)
+
+    def near_best(scores: list[float], cost: float) -> list[float]:
+        return [level for level, f in zip(grid, scores, strict=True) if f > max(scores) - cost]
+
+    positive = max(near_best([f1(0.3, level) for level in grid], 0.003))
+    negative = min(near_best([f1(level, positive) for level in grid], 0.01))
     others = []
     for tile, image, m in maps:
         nuclei = read_nuclei(image, m, (negative, positive))

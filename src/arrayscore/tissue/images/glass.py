@@ -32,7 +32,7 @@ def unscanned(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.bool_]:
 def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
     """Estimate the RGB of bare glass, or of the clearest gaps where no glass is in view."""
     small = _without_white_margins(resample(rgb, mpp, max(mpp, COARSE_MPP)))
-    darkest = small.min(axis=2)
+    darkest = np.minimum.reduce(cv2.split(small))
     flat = cv2.morphologyEx(darkest, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)) <= 5
     # Pure white beside tissue is clipped glass; beside something flat and darker it is padding.
     white = darkest >= 254
@@ -54,7 +54,9 @@ def glass_colour(rgb: NDArray[np.uint8], *, mpp: float) -> NDArray[np.float32]:
 
 def _without_white_margins(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Crop edges that are pure white, and the row beside each that they bleed into."""
-    x, y, width, height = cv2.boundingRect((rgb.min(axis=2) < 254).astype(np.uint8))
+    x, y, width, height = cv2.boundingRect(
+        (np.minimum.reduce(cv2.split(rgb)) < 254).astype(np.uint8)
+    )
     return rgb[y + 1 : y + height - 1, x + 1 : x + width - 1] if min(width, height) > 25 else rgb
 
 

@@ -12,7 +12,7 @@ Modality = Literal["dab", "he", "greyscale", "fluorescence"]
 
 def is_fluorescence(rgb: NDArray[np.uint8]) -> bool:
     """Say whether an image, before white balance, glows on a dark ground."""
-    pixels = rgb.reshape(-1, 3).astype(np.float32)
+    pixels = _some(rgb.reshape(-1, 3)).astype(np.float32)
     brightest = pixels.max(axis=1)
     lit = pixels[brightest > 20]
     dark = 60 if np.ptp(pixels, axis=1).max() > 3 else 12  # grey tumour is dark, but not black
@@ -27,6 +27,7 @@ def is_fluorescence(rgb: NDArray[np.uint8]) -> bool:
 
 def brightfield_modality(tissue: NDArray[np.uint8]) -> Modality:
     """Name the stain of white-balanced tissue pixels of shape (n, 3)."""
+    tissue = _some(tissue)
     if np.percentile(np.ptp(tissue, axis=1), 99) <= 3:
         return "greyscale"
     density = optical_density(tissue)
@@ -39,6 +40,12 @@ def brightfield_modality(tissue: NDArray[np.uint8]) -> Modality:
 
 def brown_share(tissue: NDArray[np.uint8]) -> float:
     """Return how much of the paler half of white-balanced tissue pixels is browner than blue."""
+    tissue = _some(tissue)
     lightness = tissue.mean(axis=1)
     red, _, blue = tissue[lightness >= np.median(lightness)].astype(int).T
     return float((red > blue + 2).mean())
+
+
+def _some(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Shares and percentiles need only some thousands of pixels."""
+    return np.ascontiguousarray(pixels[:: len(pixels) // 10_000 | 1])

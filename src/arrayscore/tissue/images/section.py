@@ -31,11 +31,12 @@ class Section:
 
 def find_section(small: NDArray[np.uint8]) -> Section:
     """Find the tissue in a white-balanced image at ``COARSE_MPP``."""
-    density = optical_density(small).mean(axis=2)
+    density = np.add.reduce(cv2.split(optical_density(small))) / np.float32(3)
     # Shading and out-of-focus dirt are smooth and grey; tissue has texture or colour.
     relief = density - cv2.blur(density, (5, 5))
     rough = cv2.blur(np.abs(relief), (9, 9)) > 0.0025
-    coloured = np.ptp(cv2.blur(small, (3, 3)), axis=2) > 8
+    planes = cv2.split(cv2.blur(small, (3, 3)))
+    coloured = np.maximum.reduce(planes) - np.minimum.reduce(planes) > 8
     solid = (density > FAINTEST_TISSUE) & (rough | coloured)
     # The walls of fat cells are fainter still, but long. They are often torn, so bridge the gaps.
     open_ground = ~_near(_opened(solid, 8), 8)

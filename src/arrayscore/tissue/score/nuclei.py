@@ -16,8 +16,8 @@ from arrayscore.tissue.score.network import MPP, OUTPUTS, STRIDE, predict_maps
 
 # These operating points come from the validation tiles: see training/calibrate.py. A stained
 # nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
-CENTRE_THRESHOLDS = (0.22, 0.34)  # negative, positive
-EPITHELIAL_OFFSET = -0.45
+CENTRE_THRESHOLDS = (0.20, 0.40)  # negative, positive
+EPITHELIAL_OFFSET = -0.65
 
 # Where even the mean peak is below this, the "nuclei" are often the grain of bare collagen.
 FAINT_PEAKS, FAINT_PENALTY = 0.5, 12.0
@@ -124,8 +124,12 @@ def _neighbourhood_mean(
 def _dab(image: NDArray[np.uint8], points: NDArray[np.float64]) -> NDArray[np.float32]:
     disc = _disc(CORE_RADIUS_UM / MPP)
     offsets = np.argwhere(disc) - len(disc) // 2
-    pixels = np.clip(points.astype(int)[:, None, ::-1] + offsets, 0, np.array(image.shape[:2]) - 1)
-    density = DENSITY_OF_LEVEL[image[pixels[..., 0], pixels[..., 1]]].mean(axis=1)
+    x, y = points.astype(int).T
+    rows, columns = (
+        np.clip(at + offsets[:, [k]], 0, image.shape[k] - 1) for k, at in enumerate((y, x))
+    )
+    levels = image.reshape(-1, 3).take(rows * image.shape[1] + columns, axis=0)
+    density = DENSITY_OF_LEVEL.take(levels).mean(axis=0)
     return np.maximum(separate(density)[:, 1], 0)
 
 

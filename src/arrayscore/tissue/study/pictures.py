@@ -37,17 +37,18 @@ def _overlay(spot: Measurement) -> bytes:
     """Draw rings that leave the stain visible, which become dots when shown small."""
     nuclei = spot.nuclei
     groups = {
-        "other": (~nuclei.epithelial, 1.5),
-        "negative": (nuclei.epithelial & ~nuclei.positive, 3.5),
-        "positive": (nuclei.epithelial & nuclei.positive, 3.5),
+        "other": (~nuclei.epithelial, 15),
+        "negative": (nuclei.epithelial & ~nuclei.positive, 35),
+        "positive": (nuclei.epithelial & nuclei.positive, 35),
     }
-    paths = []
+    paths, points = [], (nuclei[["x", "y"]].to_numpy() + 0.5) * spot.mpp
     for name, (members, radius) in groups.items():
-        centres = (nuclei.loc[members, ["x", "y"]].to_numpy() + 0.5) * spot.mpp
-        rings = "".join(
-            f"M{x - radius:.1f} {y:.1f}a{radius} {radius} 0 1 0 0-.05z" for x, y in centres.tolist()
+        # Whole tenths of a µm, which are quicker to write than decimals.
+        starts = (points[members.to_numpy()] * 10 - (radius, 0)).round().astype(int)
+        rings = (f"M%d %da{radius} {radius} 0 1 0 0-.5z" * len(starts)) % tuple(
+            starts.ravel().tolist()
         )
-        paths.append(f'<path color="{COLOURS[name]}" d="{rings}"/>')
+        paths.append(f'<path transform="scale(.1)" color="{COLOURS[name]}" d="{rings}"/>')
     width, height = spot.width * spot.mpp, spot.height * spot.mpp
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}">'
