@@ -62,9 +62,11 @@ def speed() -> pd.DataFrame:
     rows = {}
     with threadpool_limits(1):
         for name, size in (("colon", 6), ("dlbcl", 12)):
-            ours, peer = np.mean([_race(cohort(name), size, seed) for seed in range(5)], axis=0)
-            rows[f"PLSA to KL-NMF's likelihood, {name}, {size} topics"] = (
-                f"{ours:.3f} s against {peer:.3f} s: {peer / ours:.1f} times faster"
+            samples = cohort(name)
+            ours, peer = np.transpose([_race(samples, size, seed) for seed in range(11)])
+            rows[f"PLSA to KL-NMF's likelihood, {name}, {size} topics, 11 seeds"] = (
+                f"{np.median(peer / ours):.1f} times faster at the median, "
+                f"{peer.sum() / ours.sum():.1f} in total"
             )
     matrix, labels = files("colon")
     with tempfile.TemporaryDirectory() as name:

@@ -33,6 +33,8 @@ def decimal_mark(path: Path, cells: Iterable[str]) -> str:
             votes["." if mark == "," else ","] += 1
         else:
             doubtful.append(cell)
+        if max(votes.values()) > 1000:
+            break
     if any(votes.values()) or not doubtful:
         return max(votes, key=votes.__getitem__)
     # Every mark stands before three digits. Among small whole numbers it may mark thousands.

@@ -34,22 +34,24 @@ class Linear:
 
 def standardised(blocks: Iterable[Floats], n_train: int) -> Iterator[tuple[Floats, Floats, Floats]]:
     """Standardise each block in place by its first ``n_train`` rows; yield it, mean and 1/scale."""
-    reach = np.sqrt(n_train)
+    reach = n_train**0.5
     for block in blocks:
         train, rest = block[:n_train], block[n_train:]
-        mean = np.full(n_train, 1 / n_train) @ train
+        mean = np.full(n_train, 1 / n_train, block.dtype) @ train
         block -= mean
         scale = np.sqrt(np.einsum("ij,ij->j", train, train) / n_train)
-        inverse = 1 / np.where(scale > 1e-9 * np.abs(mean) + 1e-30, scale, np.inf)
+        inverse = 1 / np.where(
+            scale > np.finfo(block.dtype).resolution ** 0.6 * np.abs(mean) + 1e-30, scale, np.inf
+        )
         block *= inverse
         if len(rest):
-            np.clip(rest, -reach, reach, out=rest)
+            np.minimum(np.maximum(rest, -reach, out=rest), reach, out=rest)
         yield block, mean, inverse
 
 
 def kernel(blocks: Iterable[Floats], n_train: int) -> Floats:
     """Return the inner products of all rows, standardised by the first ``n_train``."""
-    return np.asarray(sum(block @ block.T for block, _, _ in standardised(blocks, n_train)))
+    return np.asarray(sum(block @ block.T for block, _, _ in standardised(blocks, n_train)), float)
 
 
 def solve(gram: Floats, codes: Integers, n_classes: int, cost: float = 1) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from arrayscore.learning.plsa import TOL, Topics, fit_topics, integer_seed, reso
 from arrayscore.learning.spaces import PER_CLASS, SPACES, Folded
 
 INNER_FOLDS = 3
-ROUGH = 0.01  # EM's tolerance for models that serve only to calibrate
+ROUGH = 0.05  # EM's tolerance for models that serve only to calibrate
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ def fit_spaces(
         embedding = embed(counts[train], codes[train], n_topics, seed, tol=ROUGH)
         order = np.r_[train, test]
         folded, parts = embedding.fold(counts[order]), np.split(np.arange(len(order)), [len(train)])
+        folded = [one.in_single_precision() for one in folded]
         for space in supervised:
             gram = kernel_svm.kernel(SPACES[space](folded, embedding.priors), len(train))
             split = parts[0], parts[1]

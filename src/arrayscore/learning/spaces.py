@@ -5,6 +5,7 @@ so each is a generator of documents-by-features blocks, about one for each topic
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +23,12 @@ class Folded:
         self.counts, self.model = counts, model
         self.mixtures = fold_in(counts, model.words) if mixtures is None else mixtures
         self.lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1e-12)
+
+    def in_single_precision(self) -> "Folded":
+        """Return a copy whose features take half the time, and are good to a few digits."""
+        words, shares, mass = (a.astype(np.float32) for a in astuple(self.model)[:3])
+        model = Topics(words, shares, mass, self.model.divergence)
+        return Folded(self.counts.astype(np.float32), model, self.mixtures.astype(np.float32))
 
     def ratio(self) -> Floats:
         """Return n / p(w|d)."""

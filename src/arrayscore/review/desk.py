@@ -49,10 +49,11 @@ class Desk:
     ) -> list[list[Any]]:
         """Return a short line for each spot that the filters leave."""
         spots, words = self.tables.spots, search.casefold()
+        ranks = {} if self.sitting.blind else worklist.open_spots(self.tables)
         if self.sitting.blind:
             keys = [key for key in self.blind if show != "open" or not self._decided(key)]
         elif show == "open":
-            keys = worklist.open_spots(self.tables)
+            keys = list(ranks)
         else:
             keys = [
                 k
@@ -66,7 +67,7 @@ class Desk:
         )
         searched = ("spot",) if self.sitting.blind else ("spot", "patient", "reason")
         return [
-            self._line(row)
+            self._line(row, ranks.get(row["id"]))
             for row in rows
             if not words or any(words in (row[n] or "").casefold() for n in searched)
         ]
@@ -76,7 +77,7 @@ class Desk:
         row, stored = self._row(key), self.tables.stored[key]
         verdict = self._verdict(key)
         shown = self._card(row) | {
-            "line": self._line(row),
+            "line": self._line(row, worklist.priority(self.tables, row)),
             "mpp": row["mpp"],
             "corner": [stored["x"] or 0, stored["y"] or 0],
         }
@@ -220,11 +221,10 @@ class Desk:
             scored or verdict["tissue_class"] not in (None, *EPITHELIAL)
         )
 
-    def _line(self, row: Row) -> list[Any]:
+    def _line(self, row: Row, rank: int | None) -> list[Any]:
         """Id, name, origin, priority, and whether it is done."""
         if self.sitting.blind:
             return [row["id"], row["spot"], row["slide"], None, self._decided(row["id"])]
-        rank = worklist.priority(self.tables, row)
         return [
             row["id"],
             row["spot"],

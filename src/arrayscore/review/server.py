@@ -1,5 +1,6 @@
 """Running the desk on loopback, and keeping the study's tables in step with it."""
 
+import gc
 import os
 import secrets
 import socket
@@ -34,6 +35,8 @@ def serve(
     ):
         desk, token = Desk(study, sitting, sample), secrets.token_urlsafe(24)
         write_outputs(desk.tables)  # a killed server may have left them behind the store
+        sys.setswitchinterval(0.0005)  # so that writing the tables never holds up a request
+        gc.freeze()  # nor a search for garbage among the rows
         lock, changed = threading.Lock(), threading.Event()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
         print(f"Review desk for {sitting.reader}; keep this address to yourself. Ctrl-C ends it.")

@@ -1,6 +1,7 @@
 """Which spots a reader sees, and in what order."""
 
 import hashlib
+from operator import itemgetter
 
 from arrayscore.tissue.classify.names import TUMOUR
 from arrayscore.tissue.study.patients import is_usable
@@ -27,14 +28,14 @@ def priority(tables: Tables, row: Row) -> int | None:
     return 0 if patient["status_in_doubt"] else 1 if patient["refer"] else 2
 
 
-def open_spots(tables: Tables) -> list[int]:
-    """Return the spots that need a look, the weightiest first and each patient's together."""
+def open_spots(tables: Tables) -> dict[int, int]:
+    """Return the priority of each spot that needs a look, in order, each patient's together."""
     ranked = [
         (rank, row["patient"] or "", key)
         for key, row in tables.spots.items()
         if (rank := priority(tables, row)) is not None
     ]
-    return [key for *_, key in sorted(ranked, key=lambda item: item[:2])]
+    return {key: rank for rank, _, key in sorted(ranked, key=itemgetter(0, 1))}
 
 
 def blind_spots(tables: Tables, sample: int) -> dict[int, str]:

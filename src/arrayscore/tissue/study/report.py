@@ -66,7 +66,9 @@ def write_outputs(tables: Tables) -> None:
         markers=[_distributions(key, own) for key, own in by_marker.items() if own],
         colours=COLOURS,
         data={
-            "spots": [card(row, drawn=f"{row['picture']}{VIEW}" in drawn) for row in spots],
+            "spots": _columns(
+                [card(row, drawn=f"{row['picture']}{VIEW}" in drawn) for row in spots]
+            ),
             "patients": [
                 [row.get(name) for name in PATIENT_SHOWN] for row in tables.patients.values()
             ],
@@ -82,6 +84,13 @@ def card(row: Row, *, drawn: bool = True) -> dict[str, Any]:
     """Return what a page shows of a spot."""
     names = (*SHOWN, "picture") if drawn else SHOWN
     return {name: row[name] for name in names if row.get(name) is not None and row[name] != ""}
+
+
+def _columns(cards: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """Lay cards out by column, with posteriors as text: a large report then opens far sooner."""
+    columns = {name: [own.get(name) for own in cards] for name in (*SHOWN, "picture")}
+    texts = [json.dumps(own, separators=(",", ":")) for own in columns.pop("posteriors")]
+    return columns | {"posteriors": texts}
 
 
 def slide_cards(tables: Tables) -> list[dict[str, Any]]:

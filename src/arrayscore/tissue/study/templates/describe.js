@@ -56,8 +56,9 @@ const reasons = (spot) => [
 ];
 
 function scoreTable(spot) {
-  const chances = (name) => spot.posteriors[name] && element("div", "soft",
-    spot.posteriors[name].map(([level, p]) => `${level}: ${p > 0.99 ? ">99" : Math.round(100 * p)}%`).join(" · "));
+  const posteriors = typeof spot.posteriors === "string" ? JSON.parse(spot.posteriors) : spot.posteriors;
+  const chances = (name) => posteriors[name] && element("div", "soft",
+    posteriors[name].map(([level, p]) => `${level}: ${p > 0.99 ? ">99" : Math.round(100 * p)}%`).join(" · "));
   const rows = [
     ["tissue_class", "Class"], ["marker_status", "Status"], ["quickscore_proportion", "Quickscore proportion"],
     ["quickscore_strength", "Quickscore strength (0–3)"], ["allred", "Allred (0–8)"], ["irs", "IRS (0–12)"],

@@ -1,6 +1,9 @@
 // The filtered, sorted gallery, a page at a time.
 const PAGE_SIZE = 60;
-const { spots } = data;
+const spots = data.spots.id.map(() => ({}));
+for (const [name, values] of Object.entries(data.spots)) {
+  values.forEach((value, index) => { if (value !== null) spots[index][name] = value; });
+}
 const gallery = { show: "all", page: 0 };
 const tiles = document.querySelectorAll("[data-show]");
 
