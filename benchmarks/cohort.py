@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -76,6 +77,7 @@ def scaling() -> pd.DataFrame:
         rows["120 real spots on one core, and on two"] = (
             f"{one:.0f} s and {two:.0f} s: {one / two:.2f} times faster"
         )
+        rows["The same for two unrelated runs at once: this machine's limit"] = _ceiling(spots, one)
         for count in (200, 2000):
             spots = write_copies(folder / str(count), small, count)
             seconds, peak = timed(
@@ -110,6 +112,17 @@ def scaling() -> pd.DataFrame:
         scored = (pd.read_csv(folder / "slide" / "spots.csv").status == "scored").sum()
         rows["Scoring that slide on one core"] = f"{scored} spots in {seconds:.0f} s, {peak:.0f} MB"
     return results(rows)
+
+
+def _ceiling(spots: Path, alone: float) -> str:
+    halves = [sorted(spots.iterdir())[k::2] for k in (0, 1)]
+    lines = [
+        ["tissue", "score", *own, "--mpp", 0.274, "--workers", 1, "-o", f"{spots}{k}"]
+        for k, own in enumerate(halves)
+    ]
+    with ThreadPoolExecutor() as pool:
+        seconds, _ = timed(lambda: list(pool.map(lambda line: run(*line), lines)))
+    return f"{alone / seconds:.2f} times faster"
 
 
 def multiply(study: Path, copies: int) -> None:

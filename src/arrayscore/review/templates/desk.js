@@ -98,7 +98,7 @@ function showQueue() {
   byId("queue").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
 }
 
-const brief = (spot) => spot.status === "scored" && element("div", "", [capital(spot.tissue_class),
+const brief = (spot) => spot.status === "scored" && element("div", "hint", [capital(spot.tissue_class),
   ...[["quickscore_proportion", "proportion"], ["quickscore_strength", "strength"], ["allred", "Allred"]]
     .map(([name, label]) => `${label} ${spot[name] ?? "open"}`)].join(" · "));
 

@@ -153,7 +153,8 @@ def _promise_tumours(
     calls = classifier.call(*material.histograms(words_for(recipe.method), rows))
     missed = (calls.missed_tumour >= 0) & [not doubts for doubts in calls.doubts]
     threshold = promised_threshold(calls.missed_tumour, missed, material.groups[rows], rate)
-    promising = replace(classifier, tumour_threshold=min(threshold, 2.0))
+    threshold = min(threshold, rate)  # a lucky sample must not pass spots that are likelier tumour
+    promising = replace(classifier, tumour_threshold=threshold)
     referred = np.mean((calls.missed_tumour >= threshold) | [bool(own) for own in calls.doubts])
     text = (
         f"With 95% confidence, under {100 * rate:g}% of tumours get another class unreferred "
