@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/arrayscore demo
 
 test: .venv/developing
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/developing
 	$(BIN)/ruff check .

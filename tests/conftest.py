@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 from PIL import Image
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from arrayscore.cli.main import main
 from arrayscore.simulate.demo import run_demo
@@ -18,6 +18,7 @@ from benchmarks.data import DATA
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+expect.set_options(timeout=30_000)  # no test is about speed
 
 
 @pytest.fixture(scope="session")

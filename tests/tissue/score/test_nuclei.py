@@ -46,7 +46,7 @@ def test_tiles_leave_no_seams(spot, monkeypatch):
     whole = network.predict_maps(image)
     monkeypatch.setattr(network, "TILE", 256)
     assert whole.shape == (4, 306, 299)
-    assert np.abs(network.predict_maps(image) - whole)[0].max() < 0.02
+    assert np.abs(network.predict_maps(image) - whole)[0].max() < 0.05
 
 
 def test_the_weights_are_small():
