@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from arrayscore.tissue.grid.cores import ArrayMap, Core
 from arrayscore.tissue.grid.dearray import find_grid, lay_out
 from arrayscore.tissue.grid.fit import fit_map
 from arrayscore.tissue.grid.lattice import find_basis, grow, without_outliers
 from arrayscore.tissue.grid.layout import Position
-from arrayscore.tissue.grid.maps import ArrayMap, Core
 from arrayscore.tissue.images.slide import read_overview
 from benchmarks.data import DATA
 from benchmarks.measuring import results

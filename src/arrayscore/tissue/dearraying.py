@@ -7,11 +7,12 @@ from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.rows import listing, require_file
 from arrayscore.files.tables import require_apart
+from arrayscore.tissue.grid.cores import cores_named
 from arrayscore.tissue.grid.dearray import find_grid
 from arrayscore.tissue.grid.exchange import checked_grid, write_grid, write_qptma
 from arrayscore.tissue.grid.fit import fit_map, read_orientation
 from arrayscore.tissue.grid.layout import Position
-from arrayscore.tissue.grid.maps import cores_named, read_map
+from arrayscore.tissue.grid.maps import read_map
 from arrayscore.tissue.grid.picture import draw_grid
 from arrayscore.tissue.images.modality import is_fluorescence
 from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, read_overview

@@ -8,7 +8,8 @@ from typing import Any
 
 from arrayscore.errors import InputError
 from arrayscore.parallel import Machines, run_tasks
-from arrayscore.tissue.grid.maps import MapFile, find_core
+from arrayscore.tissue.grid.cores import find_core
+from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.images.find import find_images
 from arrayscore.tissue.images.pixel_size import mpp_from_discs
 from arrayscore.tissue.manifest import Request

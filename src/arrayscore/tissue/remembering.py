@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.grid.maps import ArrayMap, MapFile
+from arrayscore.tissue.grid.cores import ArrayMap
+from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.study.assigning import stored_map, stored_map_file
 from arrayscore.tissue.study.entering import Scan, stored_positions
 from arrayscore.tissue.study.store import STORE, TABLE, open_study

@@ -2,9 +2,9 @@ import cv2
 import numpy as np
 import pytest
 
+from arrayscore.tissue.grid.cores import ArrayMap, Core
 from arrayscore.tissue.grid.dearray import find_grid
 from arrayscore.tissue.grid.fit import fit_map
-from arrayscore.tissue.grid.maps import ArrayMap, Core
 from benchmarks import grids
 
 

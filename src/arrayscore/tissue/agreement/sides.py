@@ -8,7 +8,8 @@ from typing import Any
 from arrayscore.errors import InputError
 from arrayscore.files.records import read_records
 from arrayscore.files.rows import listing, plain
-from arrayscore.tissue.grid.maps import PATIENT, spot_key
+from arrayscore.tissue.grid.cores import spot_key
+from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.score.scales import QUICKSCORE_PROPORTION, Scale, marker_key, status_scale
 from arrayscore.tissue.study.decisions import FIELDS, is_verdict
 from arrayscore.tissue.study.readings import (

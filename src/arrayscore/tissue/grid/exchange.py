@@ -14,10 +14,11 @@ from arrayscore.files.atomic import write_atomically
 from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records, read_records
 from arrayscore.files.rows import read_lines
 from arrayscore.files.tables import as_text, write_csv
+from arrayscore.tissue.grid.cores import Core
 from arrayscore.tissue.grid.discs import measure_fills
 from arrayscore.tissue.grid.evidence import fine_evidence, rough_evidence
 from arrayscore.tissue.grid.layout import BARE, Position, position_name
-from arrayscore.tissue.grid.maps import MAX_SIDE, Core
+from arrayscore.tissue.grid.maps import MAX_SIDE
 from arrayscore.tissue.images.slide import Box
 
 COLUMNS = (

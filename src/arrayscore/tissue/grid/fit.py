@@ -13,9 +13,9 @@ import numpy as np
 
 from arrayscore.errors import InputError
 from arrayscore.learning.arrays import Floats, Integers
+from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.lattice import GAP
 from arrayscore.tissue.grid.layout import BARE, Position
-from arrayscore.tissue.grid.maps import ArrayMap
 
 TURNS = ("same", "turn90", "turn180", "turn270")
 ORIENTATIONS = (*TURNS, "mirror", *(f"mirror-{turn}" for turn in TURNS[1:]))

@@ -8,9 +8,10 @@ from typing import Any
 
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.rows import listing
+from arrayscore.tissue.grid.cores import ArrayMap, Core, cores_named, find_core
 from arrayscore.tissue.grid.fit import Cell, Fit, Fitting, fit_map, likeness
 from arrayscore.tissue.grid.layout import Position
-from arrayscore.tissue.grid.maps import ArrayMap, Core, MapFile, cores_named, find_core
+from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.grid.picture import draw_grid
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.study.entering import Scan, stored_positions

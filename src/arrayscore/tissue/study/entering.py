@@ -13,8 +13,9 @@ import numpy as np
 from arrayscore import __version__
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
+from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.layout import Position, grounds
-from arrayscore.tissue.grid.maps import ArrayMap, MapFile
+from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.score.network import weights_fingerprint
 from arrayscore.tissue.study.identity import Known, recognise

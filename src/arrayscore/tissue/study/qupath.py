@@ -11,8 +11,8 @@ from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.rows import listing, plain
 from arrayscore.files.tables import as_text
+from arrayscore.tissue.grid.cores import Core
 from arrayscore.tissue.grid.exchange import write_grid, write_qptma
-from arrayscore.tissue.grid.maps import Core
 from arrayscore.tissue.images.shapes import contains, read_shapes
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.study.decisions import Sitting, append, histories

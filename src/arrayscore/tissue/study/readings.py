@@ -10,7 +10,8 @@ from arrayscore.errors import InputError
 from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records
 from arrayscore.files.rows import listing, plain, read_sheets
 from arrayscore.tissue.classify.names import class_name
-from arrayscore.tissue.grid.maps import PATIENT, choose_sheet, loose_id, spot_key
+from arrayscore.tissue.grid.cores import loose_id, spot_key
+from arrayscore.tissue.grid.maps import PATIENT, choose_sheet
 from arrayscore.tissue.grid.sheet import is_nothing
 from arrayscore.tissue.score.scales import marker_key
 from arrayscore.tissue.study.decisions import FIELDS_AND_NOTE, Sitting, append

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arrayscore.files.rows import listing
-from arrayscore.tissue.grid.maps import loose_id
+from arrayscore.tissue.grid.cores import loose_id
 from arrayscore.tissue.score.scales import Scale, status_scale
 from arrayscore.tissue.study.assigning import stored_map
 from arrayscore.tissue.study.decisions import History, histories

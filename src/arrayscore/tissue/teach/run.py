@@ -1,6 +1,5 @@
 """Files in, files out: train and evaluate."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,23 +13,19 @@ from arrayscore.files.rows import listing
 from arrayscore.files.tables import require_apart, write_frames
 from arrayscore.learning.spaces import SPACES
 from arrayscore.parallel import Machines, Progress
-from arrayscore.tissue.classify.names import COUNTS_FOR_PATIENT
 from arrayscore.tissue.classify.trained import METHODS, words_for
-from arrayscore.tissue.images.scale import check_mpp
 from arrayscore.tissue.model import KIND
 from arrayscore.tissue.score.mapping import MAPPINGS
-from arrayscore.tissue.score.scales import marker_key
 from arrayscore.tissue.study.store import STORE
 from arrayscore.tissue.teach import report
+from arrayscore.tissue.teach.checking import left_out, read_training_set
 from arrayscore.tissue.teach.evaluation import Protocol, cross_validate
-from arrayscore.tissue.teach.examining import Material, examine_all
-from arrayscore.tissue.teach.fitting import MIN_SCORED, Recipe, fit_model, hold_out
-from arrayscore.tissue.teach.labels import PARTS, Label, groups_of, read_costs, read_labels
-from arrayscore.tissue.teach.marks import Marks, find_marks
+from arrayscore.tissue.teach.examining import examine_all
+from arrayscore.tissue.teach.fitting import Recipe, fit_model, hold_out
+from arrayscore.tissue.teach.labels import groups_of
 
 File = str | Path
 USUAL_METHODS = ("default", "svm", "mlp", "glm", "lda", "tpm", "fsh")
-MAX_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -60,7 +55,7 @@ def train(
     """
     recipe = _recipe(options, has_marks=bool(nuclei))
     require_model_target(Path(output))
-    spots, marks, notes = _read(Path(labels), mpp, marker, images, nuclei, recipe)
+    spots, marks, notes = read_training_set(Path(labels), mpp, marker, images, nuclei, recipe)
     groups = groups_of(spots)
     held = hold_out(
         spots,
@@ -100,7 +95,7 @@ def train(
         )
     write_model(Path(output), KIND, model)
     table = pd.DataFrame(parts.items(), columns=["Trained", "On"])
-    return Result([table], notes + _left_out(material, recipe.measure) + model.promises)
+    return Result([table], notes + left_out(material, recipe.measure) + model.promises)
 
 
 def evaluate(
@@ -137,7 +132,7 @@ def evaluate(
         leave_one_out,
         curves,
     )
-    spots, marks, notes = _read(Path(labels), mpp, marker, images, nuclei, recipe)
+    spots, marks, notes = read_training_set(Path(labels), mpp, marker, images, nuclei, recipe)
     sizes = {words_for(name) for name in protocol.methods if any(own.tissue_class for own in spots)}
     material = examine_all(
         spots,
@@ -153,7 +148,7 @@ def evaluate(
         raise InputError(
             f"{labels}: has too few patients to test on some and train on others; label more"
         )
-    notes += _left_out(material, "nuclei")
+    notes += left_out(material, "nuclei")
     if sizes:
         notes.append(
             f"{material.reserved.sum()} spots of patients who shaped the visual words were "
@@ -208,94 +203,3 @@ def _choose(option: str, text: str, known: Collection[str]) -> Sequence[str]:
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"{option}: {unknown[0]!r} is not known; choose from {', '.join(known)}")
     return names
-
-
-def _read(
-    path: Path,
-    mpp: float | None,
-    marker: str | None,
-    images: File | None,
-    nuclei: File | None,
-    recipe: Recipe,
-) -> tuple[list[Label], dict[str, Marks], list[str]]:
-    """Read the labels and marks, and refuse those that can teach nothing."""
-    scale = None if mpp is None else check_mpp(mpp, "--mpp")
-    spots = read_labels(
-        path, mpp=scale, marker=marker_key(marker), images=Path(images) if images else None
-    )
-    if nuclei and path.is_dir():
-        raise InputError("--nuclei: goes with a table of images, not with a study; give the table")
-    marks, notes = find_marks(Path(nuclei), spots) if nuclei else {}, []
-    classes = Counter(own.tissue_class for own in spots if own.tissue_class)
-    scored = max(sum(part in own.levels for own in spots) for part in PARTS)
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"{path}: has {len(classes)} classes ({listing(classes, 4)}); "
-            f"give at most {MAX_CLASSES}"
-        )
-    if rare := [name for name, count in classes.items() if count < 3]:
-        notes.append(f"Left out of the classes, with under 3 spots (or misspelt): {listing(rare)}.")
-    learnable = sorted(set(classes) - set(rare))
-    if len(learnable) < 2:
-        cause = (
-            f"every row is {learnable[0]}"
-            if len(classes) == 1 and learnable
-            else "it lacks two classes of 3 spots each"
-        )
-        if scored < MIN_SCORED and not marks:
-            raise InputError(
-                f"{path}: nothing can be learned: {cause}, and under {MIN_SCORED} spots have "
-                "scores; label a second class, or give scores"
-            )
-        notes += [f"No classifier was trained, since {cause}."] if classes else []
-        learnable = []
-    if 0 < scored < 20:
-        notes.append(
-            f"Only {scored} spots have scores; a mapping needs {MIN_SCORED}, "
-            "and about 20 to be useful."
-        )
-    if recipe.costs:
-        read_costs(recipe.costs, learnable)
-    spots = [
-        own if own.tissue_class in learnable else replace(own, tissue_class="") for own in spots
-    ]
-    spots = [own for own in spots if own.tissue_class or own.levels or own.name in marks]
-    return spots, marks, notes + _cautions(spots)
-
-
-def _cautions(spots: list[Label]) -> list[str]:
-    notes, sizes = [], Counter(own.tissue_class for own in spots if own.tissue_class)
-    if loose := sum(not own.patient for own in spots):
-        notes.append(
-            f"{loose} of {len(spots)} spots have no patient, and each counts as one. If some share "
-            "a patient, accuracies and promises are too good."
-        )
-    if few := [f"{name} ({count})" for name, count in sizes.items() if count < 20]:
-        notes.append(
-            f"Classes with under 20 spots are learned and measured poorly: {listing(few)}."
-        )
-    if sizes and not sizes.keys() & COUNTS_FOR_PATIENT:
-        notes.append(
-            f"No class is called tumour, only {listing(sizes)}, so no spot will count towards a "
-            "patient. Rename the class if it is tumour."
-        )
-    return notes
-
-
-def _left_out(material: Material, measure: str) -> list[str]:
-    pairs = list(zip(material.labels, material.spots, strict=True))
-    empty = [own.name for own, spot in pairs if not spot.usable]
-    bare = [
-        own.name
-        for own, spot in pairs
-        if spot.usable and own.levels and not spot.measures.get(measure)
-    ]
-    causes = {
-        "show no tissue, and were left out": empty,
-        "show no DAB-stained epithelium, so their scores were left out": bare,
-    }
-    return [
-        f"{len(names)} image(s) {cause}: {listing(names, 4)}."
-        for cause, names in causes.items()
-        if names
-    ]
