@@ -1,8 +1,10 @@
 """Running one function over many tasks, on this machine's cores or on a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import pickle
+import re
 import signal
 import sys
 import threading
@@ -173,6 +175,10 @@ def _on_cluster(
             "--scheduler: needs Dask; in a clone, run: pip install '.[dask]'"
         ) from None
     dask: Any = distributed
+    if not re.fullmatch(r"(\w+://)?\S+:\d{1,5}/?", address):
+        raise InputError(f"{address}: is not a scheduler's address; write it as tcp://host:port")
+    # Its client logs tracebacks on losing the scheduler, which is reported below in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

@@ -161,6 +161,13 @@ def test_a_corrected_grid_keeps_results_and_qupath_gets_them(slide, tmp_path):
     assert len(json.loads(nuclei.read_text())["features"]) == first.nuclei.sum()
 
 
+def test_a_folder_of_a_slide_and_a_spot(slide, save, tmp_path):
+    save("in/a.png"), slide("in/er.tif")
+    assert "records 0.5" in score_spots(tmp_path / "in", tmp_path / "s", mpp=0.6).notices[0]
+    with pytest.raises(InputError, match="single spot"):
+        score_spots(tmp_path / "in", tmp_path / "s", mpp=0.6, map=tmp_path / "map.csv")
+
+
 def test_a_long_table_maps_spot_files(save, tmp_path):
     save("in/A01.png", percent=100), save("in/A2.png"), save("in/odd.png", percent=50)
     (tmp_path / "map.csv").write_text("file,patient\na-1.jpg,P1\nA2,P2\nA3,P3")

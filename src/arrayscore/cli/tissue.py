@@ -35,7 +35,7 @@ def score(
         Path, Option("--output", "-o", metavar="STUDY", help="Study folder to create or add to.")
     ],
     inputs: Annotated[
-        list[Path] | None, Argument(metavar="INPUT...", help="Slides, spot images, or folders.")
+        list[Path] | None, Argument(metavar="INPUT", help="Slides, spot images, or folders.")
     ] = None,
     marker: options.Marker = None,
     mpp: options.Mpp = None,
@@ -63,7 +63,7 @@ def score(
 ) -> None:
     """Class and score each spot and patient, and say which a pathologist should see.
 
-    A second run resumes. Exit status: 0 done, 1 some images failed, 2 bad input.
+    A second run resumes. Exit status: 0 done, 1 some images failed, 2 bad input, 130 stopped.
     """
     given: dict[str, Any] = locals() | {"inputs": inputs or [], "cutoff": _number_or_word(cutoff)}
     from arrayscore.tissue.run import score_spots
@@ -131,7 +131,7 @@ def export(study: options.Study, output: options.Folder) -> None:
 def remove(
     study: options.Study,
     inputs: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Images or folders, as they were scored.")
+        list[Path], Argument(metavar="INPUT", help="Images or folders, as they were scored.")
     ],
 ) -> None:
     """Drop spots from a study's tables and report. Scoring them again brings them back."""

@@ -3,6 +3,15 @@
 import os
 from pathlib import Path
 
+from arrayscore.errors import InputError
+
+
+def require_writable(path: Path) -> None:
+    """Refuse, before long work, a file that could not be written at its end."""
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: cannot be written in {folder}; give another place with -o")
+
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace ``path`` with ``content`` (text as UTF-8). A failure leaves the old file whole."""

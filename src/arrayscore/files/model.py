@@ -13,7 +13,7 @@ import numpy as np
 
 from arrayscore import __version__
 from arrayscore.errors import InputError
-from arrayscore.files.atomic import write_atomically
+from arrayscore.files.atomic import require_writable, write_atomically
 from arrayscore.files.rows import MAX_BYTES, require_file
 
 FORMAT_VERSION = 1
@@ -79,6 +79,7 @@ def read_model(path: Path, kind: str, root: type[Model], parts: Iterable[type]) 
 
 def require_model_target(path: Path) -> None:
     """Refuse, before any training, to write a model over something that is not one."""
+    require_writable(path)
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
     if zipfile.is_zipfile(path):

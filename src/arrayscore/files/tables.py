@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from arrayscore.errors import InputError
-from arrayscore.files.atomic import write_atomically
+from arrayscore.files.atomic import require_writable, write_atomically
 
 _FORMULA = re.compile(r" *(?![-+]+$|[-+]\d+(\.\d+)?$)[-+=@\t\r]")
 
@@ -41,9 +41,10 @@ def write_frames(folder: Path, frames: Mapping[str, pd.DataFrame | None]) -> Non
 
 
 def require_apart(outputs: Iterable[Path], inputs: Iterable[Path | str | None]) -> None:
-    """Refuse to write over one of the files being read."""
+    """Refuse outputs that cannot be written, or would replace a file being read."""
     read = [Path(path) for path in inputs if path and Path(path).is_file()]
     for output in outputs:
+        require_writable(output)
         if output.exists() and any(output.samefile(path) for path in read):
             raise InputError(f"{output}: is also an input and would be lost; give another -o")
 

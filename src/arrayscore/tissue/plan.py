@@ -64,6 +64,7 @@ def make_plan(requests: Sequence[Request], study: Path, machines: Machines) -> P
     for scan in plan.scans:
         if (regions := asked[scan.path].regions) and not scan.problem:
             plan.regions[scan.path] = regions.name, read_regions(regions, scan.bounds)
+    plan.notices += [scan.notice for scan in plan.scans if scan.notice]
     plan.notices += _changes(plan.scans, past)
     return plan
 
@@ -96,7 +97,7 @@ def _questions(request: Request, scans: list[Scan], past: Past) -> list[Question
     for scan in scans:
         may, must = could_be_slide(scan.path, request.mpp, one_of_few=small)
         must = must or scan.path in known or (gridded and few)
-        if must or (may and scan.path not in past.files):
+        if request.grid or ((may or must) and scan.path not in past.scored_as_spots):
             size = str(scan.path.stat().st_size)
             kin = tuple(old for old in past.slides if old.stamp.split()[0] == size)
             questions.append(Question(scan, request.grid, must, kin))

@@ -21,6 +21,7 @@ class Past:
     slides: list[Scan] = field(default_factory=list)
     files: dict[Path, Scan] = field(default_factory=dict)
     folders: dict[Path, Scan] = field(default_factory=dict)
+    scored_as_spots: set[Path] = field(default_factory=set)
 
 
 def remember(folder: Path) -> Past:
@@ -48,6 +49,7 @@ def remember(folder: Path) -> Past:
             else:
                 past.folders[scan.path] = scan
         files = [spot for spot in study.spots() if not spot["outline"]]
+        past.scored_as_spots = {study.absolute(s["path"]) for s in files if s["measured"]}
         past.files = {study.absolute(spot["path"]): scans[spot["slide_id"]] for spot in files}
     return past
 
@@ -106,5 +108,5 @@ def _require_suited(scan: Scan) -> None:
     if not scan.positions and not scan.array_map.named:
         raise InputError(
             f"{scan.map_file.path}: is a grid, but {scan.path.name} is a single spot; give a table "
-            "with the columns image and patient"
+            "with the columns image and patient, or score spot files by a command of their own"
         )

@@ -18,7 +18,7 @@ MIN_SPOT_UM = 150.0
 LARGEST_SPOT_MM = 2.6  # with its margin; anything longer is looked at as a slide
 NO_GRID = (
     "no grid of spots was found on this slide; if it is a tissue microarray, "
-    "give its grid with --grid"
+    "give its grid with --grid, and if it is one spot, score it without a grid map"
 )
 
 
@@ -105,6 +105,11 @@ def _with_grid(question: Question) -> Scan:
         mpp = _rounded(check_mpp(mpp, scan.path.name))
     except InputError as error:
         return replace(scan, problem=str(error))
+    if slide.mpp and MIN_MPP <= slide.mpp <= MAX_MPP and abs(mpp / slide.mpp - 1) > 0.05:
+        notice = (
+            f"records {slide.mpp:.4g} µm a pixel, but is scored at your {mpp:g}; --mpp changes that"
+        )
+        scan = replace(scan, notice=f"{scan.path.name}: {notice}")
     if old:
         scan = replace(scan, marker=scan.marker or old.marker, block=scan.block or old.block)
     found = replace(scan, fingerprint=digest, stamp=now, mpp=mpp, bounds=slide.bounds, cases=cases)

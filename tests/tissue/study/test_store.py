@@ -66,9 +66,12 @@ def test_other_databases_are_refused_untouched(version_1, script, words):
     assert (version_1 / "study.sqlite").read_bytes() == before
 
 
-def test_a_damaged_store_is_named(version_1):
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:5000], lambda b: b[:-9], lambda b: b[:-1500] + bytes(1500)]
+)
+def test_a_damaged_store_is_named(version_1, damage):
     path = version_1 / "study.sqlite"
-    path.write_bytes(path.read_bytes()[:5000])
+    path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match=r"study\.sqlite.*backup"), open_study(version_1):
         pass
 

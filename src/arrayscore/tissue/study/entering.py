@@ -37,6 +37,7 @@ class Scan:
     array_map: ArrayMap | None = None
     map_file: MapFile | None = None
     problem: str = ""  # why it cannot be analysed
+    notice: str = ""
     positions: list[Position] = field(default_factory=list)
     stamp: str = ""
     bounds: Box = (0, 0, 0, 0)

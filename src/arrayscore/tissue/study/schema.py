@@ -6,6 +6,7 @@ from pathlib import Path
 from arrayscore.errors import InputError
 
 FORMAT_VERSION = 1
+MAX_CHECKED = 300 * 1024**2  # bytes; checking a larger store would delay every command
 APPLICATION_ID = int.from_bytes(b"ArSc")
 
 SCHEMA = f"""
@@ -129,4 +130,9 @@ def prepare(database: sqlite3.Connection, path: Path, *, create: bool) -> None:
         )
     elif path.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:
         raise InputError(f"{path}: is cut short; restore it from a backup, or copy it again")
+    elif (
+        path.stat().st_size < MAX_CHECKED
+        and database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok"
+    ):
+        raise InputError(f"{path}: is damaged; restore it from a backup, or copy it again")
     database.execute("PRAGMA foreign_keys = ON")

@@ -46,7 +46,8 @@ def open_study(folder: Path, *, create: bool = False, write: bool = True) -> Ite
     if not path.exists():
         if not create:
             raise InputError(
-                f"{folder}: holds no {STORE}; give the folder that 'tissue score -o' wrote"
+                f"{folder}: holds no {STORE}; give the folder that 'tissue score -o' wrote, "
+                "not a file in it"
             )
         for taken in (folder / name for name in (TABLE, PATIENTS, WORKBOOK, REPORT, PICTURES)):
             if taken.exists():
@@ -75,9 +76,10 @@ def open_study(folder: Path, *, create: bool = False, write: bool = True) -> Ite
         raise InputError(
             f"{path}: {error}; check free space and permissions, then run again"
         ) from error
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
         raise InputError(
-            f"{path}: {error}; restore it from a backup, or choose another folder"
+            f"{path}: is damaged or foreign ({error}); restore it from a backup, "
+            "or choose another folder"
         ) from error
 
 
