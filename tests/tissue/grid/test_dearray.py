@@ -36,6 +36,16 @@ def test_a_lost_row_black_edges_a_coverslip_and_a_control(glass):
     assert np.median([p.diameter for p in found]) == pytest.approx(41, abs=4)
 
 
+@pytest.mark.parametrize("fill", [225, 255])
+def test_only_boxes_around_the_spots_were_scanned(fill):
+    places = set(np.ndindex(2, 3))
+    scanned, image = overview(places - {(0, 1)}, turn=0), np.full((520, 620, 3), fill, np.uint8)
+    for row, column in places:
+        box = np.s_[44 + 56 * row : 96 + 56 * row, 124 + 56 * column : 176 + 56 * column]
+        image[box] = scanned[box]
+    assert present(find_grid(image)) == places - {(0, 1)}
+
+
 def test_fragments_are_one_spot_and_one_between_places_is_doubtful():
     places = {(r, c) for r in range(5) for c in range(6)} - {(2, 2), (2, 3)}
     image = overview([*places, (2, 2.45)], turn=0)

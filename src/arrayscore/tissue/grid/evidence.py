@@ -12,6 +12,7 @@ FAINTEST = 0.012  # the share of light that the palest tissue takes
 
 def rough_evidence(rgb: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], Field]:
     """Return the picture with unscanned areas painted as glass, and evidence against that glass."""
+    rgb = _boxes_levelled(rgb)
     darkest = rgb.min(axis=2)
     flat = cv2.morphologyEx(darkest, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= 6
     black = _opened(rgb.max(axis=2) < 25, max(3, max(darkest.shape) // 100))
@@ -45,6 +46,26 @@ def fine_evidence(rgb: NDArray[np.uint8], diameter: float) -> Field:
     return np.asarray(
         _soft(darkness, threshold) * ~_lines(darkness > threshold, diameter), np.float32
     )
+
+
+def _boxes_levelled(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Where only boxes around the tissue were scanned, match their glass to the fill between."""
+    fill = np.median(np.vstack([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), axis=0)
+    scanned = _opened(cv2.inRange(rgb, fill - 1, fill + 1) == 0, 5)
+    contours, _ = cv2.findContours(
+        scanned.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    levelled = rgb.copy()
+    for contour in contours if fill.min() > 110 else ():
+        x, y, width, height = cv2.boundingRect(contour)
+        if min(width, height) < 20 or cv2.contourArea(contour) < 0.93 * (width - 1) * (height - 1):
+            continue
+        box = levelled[y : y + height, x : x + width]
+        glass = np.median(box[[4, 4, -5, -5], [4, -5, 4, -5]], axis=0)
+        if glass.min() > 0.75 * fill.max():
+            box[3:-3, 3:-3] = np.minimum(box[3:-3, 3:-3] * (fill / glass), 255).round()
+            box[:3] = box[-3:] = box[:, :3] = box[:, -3:] = fill
+    return levelled
 
 
 def _lines(mask: NDArray[np.bool_], diameter: float) -> NDArray[np.bool_]:
