@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import multiprocessing.spawn
 import os
 import pickle
 import re
@@ -94,6 +95,8 @@ def _until_broken(
     function: Callable[[Task], Result], waiting: Iterator[Task], workers: int
 ) -> Generator[tuple[Task, Result], None, list[Task]]:
     """Run tasks in a new pool, and return those that were in flight if a worker dies."""
+    # Raises in a worker that is running an unguarded script, before it has semaphores to leak.
+    multiprocessing.spawn.get_preparation_data("arrayscore")
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (function,))
     running: dict[Future[Result], Task] = {}
     unsent: list[Task] = []
