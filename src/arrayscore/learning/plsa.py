@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 
 from arrayscore.learning.arrays import Floats, Seed
 from arrayscore.learning.inputs import CountsMixin, require_whole
-from arrayscore.learning.plsa_em import fold_in, run_em
+from arrayscore.learning.plsa_em import Fit, fold_in, run_em
 
 BIC_LENGTH = 10_000
 MAX_ITER, TOL = 1000, 1e-3
@@ -31,10 +31,16 @@ def fit_topics(
     counts: Floats, n_topics: int, seed: int, n_init: int = 1, tol: float = TOL
 ) -> Topics:
     """Fit PLSA to counts that are known to be valid, keeping the likeliest start."""
-    rng = np.random.default_rng(seed)
-    runs = (run_em(counts, n_topics, rng, MAX_ITER, tol) for _ in range(n_init))
-    mixtures, words, history = min(runs, key=lambda run: run.divergences[-1])
+    mixtures, words, history = _likeliest(counts, n_topics, seed, n_init, MAX_ITER, tol)
     return Topics(words, mixtures.mean(axis=0), counts.sum(axis=1) @ mixtures + 1e-12, history[-1])
+
+
+def _likeliest(
+    counts: Any, n_topics: int, seed: int, n_init: int, max_iter: int, tol: float
+) -> Fit:
+    rng = np.random.default_rng(seed)
+    runs = (run_em(counts, n_topics, rng, max_iter, tol) for _ in range(n_init))
+    return min(runs, key=lambda run: run.divergences[-1])
 
 
 def integer_seed(random_state: Seed) -> int:
@@ -88,11 +94,9 @@ class PLSA(CountsMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         counts = self._counts(X, reset=True)
         seed = integer_seed(self.random_state)
         self.n_topics_ = self._n_features_out = resolve_topics(self.n_topics, counts, seed)
-        rng = np.random.default_rng(seed)
-        runs = (
-            run_em(counts, self.n_topics_, rng, self.max_iter, self.tol) for _ in range(self.n_init)
+        _, self.components_, divergences = _likeliest(
+            counts, self.n_topics_, seed, self.n_init, self.max_iter, self.tol
         )
-        _, self.components_, divergences = min(runs, key=lambda run: run.divergences[-1])
         self.history_ = saturated_likelihood(counts) - float(counts.sum()) * np.array(divergences)
         self.log_likelihood_, self.n_iter_ = float(self.history_[-1]), len(divergences)
         return self

@@ -1,12 +1,11 @@
 """What the desk shows and does. Each decision is committed before it is acknowledged."""
 
-import json
 from typing import Any
 
 from arrayscore.errors import InputError
 from arrayscore.review import worklist
 from arrayscore.tissue.classify.names import EPITHELIAL, class_name
-from arrayscore.tissue.study.assigning import settle
+from arrayscore.tissue.study.assigning import settle, stored_fitting
 from arrayscore.tissue.study.decisions import (
     FIELDS_AND_NOTE,
     Sitting,
@@ -15,7 +14,7 @@ from arrayscore.tissue.study.decisions import (
     is_verdict,
 )
 from arrayscore.tissue.study.report import card, slide_cards
-from arrayscore.tissue.study.store import Study
+from arrayscore.tissue.study.store import Study, box_corner
 from arrayscore.tissue.study.tables import Tables
 from arrayscore.tissue.study.verdicts import ACCEPTED, Row
 
@@ -79,7 +78,7 @@ class Desk:
         shown = self._card(row) | {
             "line": self._line(row, worklist.priority(self.tables, row)),
             "mpp": row["mpp"],
-            "corner": [stored["x"] or 0, stored["y"] or 0],
+            "corner": list(box_corner(stored)),
         }
         shown["verdict"] = {name: verdict.get(name) for name in FIELDS_AND_NOTE} | {
             "accepted": bool(verdict.get("accepted"))
@@ -174,9 +173,7 @@ class Desk:
         """Confirm one of a slide's candidate fits."""
         self._require_open_eyes()
         state = (
-            json.loads(self.tables.slides[slide_id]["fitting"] or "{}")
-            if slide_id in self.tables.slides
-            else {}
+            stored_fitting(self.tables.slides[slide_id]) if slide_id in self.tables.slides else {}
         )
         if label not in state.get("candidates", ()):
             raise InputError("That is not one of this slide's fits; open the slide again")

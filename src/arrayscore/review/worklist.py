@@ -3,10 +3,9 @@
 import hashlib
 from operator import itemgetter
 
-from arrayscore.tissue.classify.names import TUMOUR
 from arrayscore.tissue.study.patients import is_usable
 from arrayscore.tissue.study.tables import Tables
-from arrayscore.tissue.study.verdicts import Row
+from arrayscore.tissue.study.verdicts import Row, is_confirmed_tumour, is_unread
 
 PRIORITIES = ("could change a status", "its patient is referred", "referred")
 
@@ -19,10 +18,8 @@ def priority(tables: Tables, row: Row) -> int | None:
     if patient is None:
         in_doubt = row["role"] != "control" and row.get("marker_status_entropy", 0) > 0.15
         return (0 if in_doubt else 2) if row["refer"] else None
-    unread = row.get("reviewed") in (None, "class")
-    unconfirmed = patient["needs_tumour"] and not (
-        row["tissue_class"] == TUMOUR and row["class_confirmed"]
-    )
+    unread = is_unread(row)
+    unconfirmed = patient["needs_tumour"] and not is_confirmed_tumour(row)
     if not row["refer"] and not (patient["refer"] and is_usable(row) and (unread or unconfirmed)):
         return None
     return 0 if patient["status_in_doubt"] else 1 if patient["refer"] else 2

@@ -76,7 +76,8 @@ def score_spots(
     of spots done and to do. Raises ``InputError`` if nothing can be scored. An image that fails
     on its own becomes a ``failed`` row.
     """
-    _check_options(mpp, spot_diameter, cutoff, combine)
+    _check_scale(mpp, spot_diameter)
+    _check_options(cutoff, combine)
     given = [inputs] if isinstance(inputs, str | Path) else inputs
     files: dict[str, Any] = {"map": map, "patients": patients, "grid": grid, "regions": regions}
     request = Request(
@@ -117,20 +118,21 @@ def set_options(
     study: Study, marker: str | None, cutoff: float | str | None, combine: str | None
 ) -> None:
     """Store a marker's cut-off and the way of combining replicates, where they are given."""
-    _check_options(None, None, cutoff, combine)
+    _check_options(cutoff, combine)
     if cutoff is not None:
         study.set_cutoff(marker, None if isinstance(cutoff, str) else cutoff)
     if combine:
         study.set_setting("combine", combine)
 
 
-def _check_options(
-    mpp: float | None, diameter: float | None, cutoff: float | str | None, combine: str | None
-) -> None:
+def _check_scale(mpp: float | None, diameter: float | None) -> None:
     if mpp is not None and diameter is not None:
         raise InputError("--mpp and --spot-diameter both set the scale; give only one")
     if mpp is not None:
         check_mpp(mpp, "--mpp")
+
+
+def _check_options(cutoff: float | str | None, combine: str | None) -> None:
     is_percent = isinstance(cutoff, int | float) and 0 < cutoff < 100
     if not is_percent and cutoff not in (None, "guideline"):
         raise InputError(
@@ -147,8 +149,7 @@ def _with_marker(scan: Scan, markers: list[str], model: File | None) -> Scan:
     if markers and scan.marker and scan.marker not in markers:
         raise InputError(
             f"{model}: was trained on {' and '.join(markers)}, not {scan.marker}; "
-            "train one on this "
-            "marker, or score these slides without --model"
+            "train one on this marker, or score these slides without --model"
         )
     return replace(scan, marker=markers[0]) if len(markers) == 1 else scan
 

@@ -19,7 +19,7 @@ from arrayscore.tissue.agreement.values import (
     patient_values,
     spot_values,
 )
-from arrayscore.tissue.study.store import STORE
+from arrayscore.tissue.study.store import require_own_folder
 
 Measures = dict[str, tuple[float, float, float]]
 
@@ -34,8 +34,7 @@ def agreement(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Write agreement.csv, pairs.csv and report.html. Returns the first, and notes."""
     folder, names = Path(output), (str(first), str(second))
-    if folder.is_file() or (folder / STORE).exists():
-        raise InputError(f"{folder}: is a file or a study; give a folder of its own with -o")
+    require_own_folder(folder)
     require_apart([folder / "agreement.csv", folder / "pairs.csv"], names)
     against_machine = any(map(is_machine, names))
     a, b = (read_side(name, blind_only=against_machine and not all_decisions) for name in names)

@@ -37,6 +37,12 @@ def stored_map(slide: sqlite3.Row) -> ArrayMap | None:
     return ArrayMap(**stored | {"cells": cells, "named": named})
 
 
+def stored_fitting(slide: sqlite3.Row) -> dict[str, Any]:
+    """Return how a slide's map was fitted, or nothing if it was not."""
+    state: dict[str, Any] = json.loads(slide["fitting"] or "{}")
+    return state
+
+
 def stored_map_file(study: Study, slide: sqlite3.Row) -> MapFile | None:
     """Return where a slide's map came from."""
     if not slide["map_file"]:
@@ -122,7 +128,7 @@ def propose(study: Study) -> list[str]:
     """Draw the candidates of each unsettled slide, and say which matches another section."""
     notices, slides = [], study.slides()
     for slide in slides.values():
-        state, array_map = json.loads(slide["fitting"] or "{}"), stored_map(slide)
+        state, array_map = stored_fitting(slide), stored_map(slide)
         if not state.get("problem") or not array_map:
             continue
         positions = list(stored_positions(study, slide["id"]).values())
@@ -197,7 +203,7 @@ def _settled_tissue(
     """Return how much tissue each core has on a settled section of the same block."""
     for other in slides.values():
         same = (other["block"], other["map"]) == (slide["block"], slide["map"])
-        if same and json.loads(other["fitting"] or "{}").get("chosen"):
+        if same and stored_fitting(other).get("chosen"):
             rows = study.database.execute(
                 """SELECT map_row, map_column, position FROM spots JOIN assignments ON spot_id = id
                 WHERE slide_id = ? AND current AND map_row IS NOT NULL""",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arrayscore.tissue.classify.names import COUNTS_FOR_PATIENT, TUMOUR
+from arrayscore.tissue.classify.names import COUNTS_FOR_PATIENT
 from arrayscore.tissue.score import scales
 from arrayscore.tissue.score.referral import MIN_NUCLEI
-from arrayscore.tissue.study.verdicts import SCORES, Row
+from arrayscore.tissue.study.verdicts import SCORES, Row, is_confirmed_tumour, is_unread
 
 COMBINATIONS = ("pool", "mean", "median", "max")
 MAX_SPREAD = 30.0  # points of percent positive between replicates
@@ -33,8 +33,7 @@ def combine(spots: Sequence[Row], marker: str | None, status: scales.Scale | Non
     row: Row = {
         "spots_total": len(spots),
         "spots_used": len(used),
-        "tumour_confirmed": bool(used)
-        and all(s["tissue_class"] == TUMOUR and s["class_confirmed"] for s in used),
+        "tumour_confirmed": bool(used) and all(map(is_confirmed_tumour, used)),
         "source": "mixed" if len(sources) > 1 else next(iter(sources), "machine"),
         "blocks": ", ".join(sorted({spot["block"] for spot in spots if spot["block"]})),
     }
@@ -100,7 +99,7 @@ def _scores(used: Sequence[Row], weights: np.ndarray, status: scales.Scale | Non
 
 def _reasons(row: Row, used: Sequence[Row], status: scales.Scale | None) -> list[str]:
     reasons = [f"{spot['spot']}: {doubt}" for spot in used for doubt in spot["doubts"]]
-    unread = [spot for spot in used if spot.get("reviewed") in (None, "class")]
+    unread = [spot for spot in used if is_unread(spot)]
     percents = [_middle(spot) for spot in used]
     statuses = {spot["marker_status"] for spot in used if spot.get("marker_status")}
     if len(statuses) > 1 or np.ptp(percents) > MAX_SPREAD:

@@ -18,7 +18,7 @@ from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.study.decisions import Sitting, append, histories
 from arrayscore.tissue.study.entering import stored_positions
 from arrayscore.tissue.study.pictures import COLOURS
-from arrayscore.tissue.study.store import Study
+from arrayscore.tissue.study.store import Study, box_corner
 from arrayscore.tissue.study.tables import Tables
 from arrayscore.tissue.study.verdicts import SCORES, Row
 
@@ -84,8 +84,7 @@ def read_regions(path: Path, bounds: Box) -> list[dict[str, Any]]:
     if unknown := {s.name for s in shapes if plain(s.name) not in (*_SCORE, *_SKIP)}:
         raise InputError(
             f"{path}: it is not clear whether to score or leave out "
-            f"{listing(sorted(unknown))}; class "
-            "the annotations as Tumor or Ignore*"
+            f"{listing(sorted(unknown))}; class the annotations as Tumor or Ignore*"
         )
     corner = (0, 0) if path.suffix.lower() == ".xml" else bounds[:2]
     return [
@@ -138,7 +137,7 @@ def _write_nuclei(path: Path, tables: Tables, rows: list[Row], bounds: Box) -> N
         spot = tables.stored[row["id"]]
         if not (measured := tables.study.measurement(spot["id"], spot["run_id"])):
             continue
-        corner = np.array([spot["x"] or 0, spot["y"] or 0]) - bounds[:2] + 0.5
+        corner = np.array(box_corner(spot)) - bounds[:2] + 0.5
         nuclei = measured.nuclei
         outlines = (
             nuclei[["x", "y"]].to_numpy(float)[:, None] + corner + ring * NUCLEUS_UM / measured.mpp

@@ -1,6 +1,5 @@
 """Scores that a lab has in a spreadsheet, long or in the shape of the map, imported as a reader."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from arrayscore.tissue.grid.cores import loose_id, spot_key
 from arrayscore.tissue.grid.maps import PATIENT, choose_sheet
 from arrayscore.tissue.grid.sheet import is_nothing
 from arrayscore.tissue.score.scales import marker_key
+from arrayscore.tissue.study.assigning import stored_fitting
 from arrayscore.tissue.study.decisions import FIELDS_AND_NOTE, Sitting, append
 from arrayscore.tissue.study.tables import Tables
 from arrayscore.tissue.study.verdicts import Row
@@ -196,12 +196,11 @@ def _require_same_spot(record: Record, spot: Row, tables: Tables) -> None:
             raise record.error(f"{spot['spot']} is {name} {spot[name]} in the study; {remedy}")
     if spot["status"] == "missing":
         raise record.error(f"{spot['spot']} has no tissue in the study; {remedy}")
-    lies = json.loads(tables.slides[spot["slide_id"]]["fitting"] or "{}").get("chosen") or "same"
+    lies = stored_fitting(tables.slides[spot["slide_id"]]).get("chosen") or "same"
     if not lies.startswith("same") and not any(record[n] for n in ("slide", "patient", "core")):
         raise record.error(
             f"the map lies as {lies}, so {record['spot']} could be its place or the scan's; "
-            "add the "
-            "slide or patient column of spots.csv, or import a sheet in the map's shape"
+            "add the slide or patient column of spots.csv, or import a sheet in the map's shape"
         )
 
 
@@ -227,7 +226,7 @@ def _shaped(
             f"{path}: a sheet in the map's shape is for one slide; name it with --slide"
         )
     key = slides.pop()
-    if not json.loads(tables.slides[key]["fitting"] or "{}").get("chosen"):
+    if not stored_fitting(tables.slides[key]).get("chosen"):
         raise InputError(
             f"{path}: the slide's map is not settled, so scores cannot be placed; settle it first"
         )

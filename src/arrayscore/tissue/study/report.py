@@ -10,6 +10,7 @@ from arrayscore.files.page import write_page
 from arrayscore.files.tables import write_csv
 from arrayscore.tissue.score.scales import MARKERS, Scale, status_scale
 from arrayscore.tissue.study import patients, rows
+from arrayscore.tissue.study.assigning import stored_fitting
 from arrayscore.tissue.study.pictures import COLOURS, OVERLAY, PIXELS, THUMBNAIL, VIEW
 from arrayscore.tissue.study.store import PATIENTS, PICTURES, REPORT, TABLE, slide_picture
 from arrayscore.tissue.study.tables import Tables, tally
@@ -97,7 +98,7 @@ def slide_cards(tables: Tables) -> list[dict[str, Any]]:
     """Return what a page shows of each whole slide, and of any folder that has a warning."""
     cards = []
     for key, slide in tables.slides.items():
-        state = json.loads(slide["fitting"] or "{}")
+        state = stored_fitting(slide)
         fits = [[label, slide_picture(key, label)] for label in state.get("candidates", ())]
         if slide["fingerprint"] or (key in tables.warnings and key in tables.maps):
             own = {"id": key, "name": tables.slide_names[key], "warning": tables.warnings.get(key)}

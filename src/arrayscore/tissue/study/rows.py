@@ -10,7 +10,7 @@ from arrayscore.tissue.assessment import Assessment, Region, assess, within_regi
 from arrayscore.tissue.score.network import weights_fingerprint
 from arrayscore.tissue.score.scales import Scale
 from arrayscore.tissue.study.decisions import History
-from arrayscore.tissue.study.store import Study, picture_stem
+from arrayscore.tissue.study.store import Study, box_corner, picture_stem
 from arrayscore.tissue.study.verdicts import SCORES, Row, reviewed
 
 MACHINE = (
@@ -106,7 +106,7 @@ def _assessed(
         return dict(json.loads(stored[0]))
     measurement = study.measurement(spot["id"], spot["run_id"])
     assert measurement
-    corner = spot["x"] or 0, spot["y"] or 0
+    corner = box_corner(spot)
     row = _flat(assess(within_regions(measurement, regions, corner), status))
     row["size_um"] = [
         round(side * measurement.mpp, 1) for side in (measurement.width, measurement.height)

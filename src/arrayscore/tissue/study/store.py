@@ -34,6 +34,17 @@ def slide_picture(slide_id: int, fit: str = "") -> str:
     return f"{PICTURES}/slide-{slide_id}{fit and '-'}{fit.replace(':', '-')}.jpg"
 
 
+def box_corner(spot: sqlite3.Row) -> tuple[int, int]:
+    """Return where a spot's box starts on its slide: (0, 0) for a spot with a file of its own."""
+    return spot["x"] or 0, spot["y"] or 0
+
+
+def require_own_folder(folder: Path) -> None:
+    """Refuse a folder for another command's report if it is a file or a study."""
+    if folder.is_file() or (folder / STORE).exists():
+        raise InputError(f"{folder}: is a file or a study; give a folder of its own with -o")
+
+
 def is_pictures_folder(folder: Path) -> bool:
     """Say whether a folder holds some study's own pictures, which are not spots."""
     return folder.name == PICTURES and (folder.parent / STORE).exists()

@@ -11,13 +11,13 @@ from pathlib import Path
 from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.cores import loose_id
 from arrayscore.tissue.score.scales import Scale, status_scale
-from arrayscore.tissue.study.assigning import stored_map
+from arrayscore.tissue.study.assigning import stored_fitting, stored_map
 from arrayscore.tissue.study.decisions import History, histories
 from arrayscore.tissue.study.patients import combine
 from arrayscore.tissue.study.rows import spot_row
 from arrayscore.tissue.study.staining import stain_warnings
 from arrayscore.tissue.study.store import Study
-from arrayscore.tissue.study.verdicts import Row
+from arrayscore.tissue.study.verdicts import Row, is_unread
 
 PatientKey = tuple[str, str | None]  # with the marker
 _PLACE = ("core", "patient", "role", "map_row", "map_column", "row", "column")
@@ -152,7 +152,7 @@ class Tables:
                 if c.patient
             ]
             self._expected.update(own if slide["fingerprint"] else dict.fromkeys(own, 0))
-            if json.loads(slide["fitting"] or "{}").get("problem"):
+            if stored_fitting(slide).get("problem"):
                 self._unsettled |= dict.fromkeys(own, self.slide_names[key])
         everyone = sorted({*self.members, *self._expected}, key=lambda k: natural(f"{k[0]} {k[1]}"))
         self._spellings = defaultdict(set)
@@ -203,17 +203,10 @@ class Tables:
         elif row["role"] == "unassigned" and row["status"] != "missing":
             if row["core"]:
                 more.append(f"Core {row['core']} is not in the table of patients")
-            elif row["row"] and json.loads(self.slides[row["slide_id"]]["fitting"] or "{}").get(
-                "chosen"
-            ):
+            elif row["row"] and stored_fitting(self.slides[row["slide_id"]]).get("chosen"):
                 more.append("The map has no core at this position")
         warning = self.warnings.get(row["slide_id"])
-        if (
-            warning
-            and row["patient"]
-            and row["status"] == "scored"
-            and row.get("reviewed") in (None, "class")
-        ):
+        if warning and row["patient"] and row["status"] == "scored" and is_unread(row):
             more.append(warning)
             row["doubts"] = [*row["doubts"], warning]
         more += filter(None, [row["misplaced"]])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from arrayscore.tissue.classify.names import EPITHELIAL
+from arrayscore.tissue.classify.names import EPITHELIAL, TUMOUR
 from arrayscore.tissue.score import scales
 from arrayscore.tissue.study.decisions import Decision
 
@@ -13,6 +13,16 @@ SCORES = (
 )
 _KEPT = (*SCORES, "positive_nuclei", "mean_intensity", "mapped")
 ACCEPTED = ("status", "tissue_class", "epithelial_nuclei", *_KEPT)  # what accepting stores
+
+
+def is_unread(row: Row) -> bool:
+    """Say whether no reader has given or accepted a spot's scores. A class alone is neither."""
+    return row.get("reviewed") in (None, "class")
+
+
+def is_confirmed_tumour(row: Row) -> bool:
+    """Say whether a spot is tumour, and its class is confirmed."""
+    return bool(row["tissue_class"] == TUMOUR and row["class_confirmed"])
 
 
 def reviewed(row: Row, verdict: Decision, status: scales.Scale | None) -> Row:

@@ -17,7 +17,7 @@ from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP, check_mpp
 from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.score.scales import QUICKSCORE_PROPORTION, marker_key
 from arrayscore.tissue.study.readings import SCORE_COLUMNS, read_scores, require_percents
-from arrayscore.tissue.study.store import open_study
+from arrayscore.tissue.study.store import box_corner, open_study
 from arrayscore.tissue.study.tables import Tables
 
 PARTS = ("quickscore_proportion", "quickscore_strength")
@@ -95,8 +95,9 @@ def read_costs(path: Path, classes: list[str]) -> Costs:
 def _from_table(path: Path, mpp: float | None, images: Path | None) -> list[Label]:
     labels: dict[Path, Label] = {}
     records = read_records(path, _COLUMNS, ["image"])
-    require_percents(path, [read_scores(record) for record in records])
-    for record in records:
+    given = [read_scores(record) for record in records]
+    require_percents(path, given)
+    for record, scores in zip(records, given, strict=True):
         name = record["image"].replace("\\", "/")
         places = [
             folder / f"{name}{ending}"
@@ -109,7 +110,6 @@ def _from_table(path: Path, mpp: float | None, images: Path | None) -> list[Labe
                 f"the image {name!r} does not exist; give paths from the table's folder, "
                 "or --images"
             )
-        scores = read_scores(record)
         if "percent_positive" in scores:
             level = QUICKSCORE_PROPORTION.level(scores["percent_positive"])
             if abs(scores.setdefault(PARTS[0], level) - level) > 1:
@@ -142,7 +142,7 @@ def _from_study(folder: Path) -> list[Label]:
                 continue
             measured, nuclear = study.measurement(key, spot["run_id"]), None
             if measured:
-                corner = spot["x"] or 0, spot["y"] or 0
+                corner = box_corner(spot)
                 nuclear = within_regions(
                     measured, tables.histories[key].regions, corner
                 ).nuclear_scores

@@ -16,7 +16,7 @@ from arrayscore.parallel import Machines, Progress
 from arrayscore.tissue.classify.trained import METHODS, words_for
 from arrayscore.tissue.model import KIND
 from arrayscore.tissue.score.mapping import MAPPINGS
-from arrayscore.tissue.study.store import STORE
+from arrayscore.tissue.study.store import require_own_folder
 from arrayscore.tissue.teach import report
 from arrayscore.tissue.teach.checking import left_out, read_training_set
 from arrayscore.tissue.teach.evaluation import Protocol, cross_validate
@@ -119,8 +119,7 @@ def evaluate(
 ) -> Result:
     """Cross-validate by patient. ``options`` are max_entropy, costs and seed."""
     recipe, folder = _recipe(options, has_marks=bool(nuclei)), Path(output)
-    if folder.is_file() or (folder / STORE).exists():
-        raise InputError(f"{folder}: is a file or a study; give a folder of its own with -o")
+    require_own_folder(folder)
     names = ("accuracy", "predictions", "learning_curve", "scoring", "score_predictions", "pixels")
     require_apart([folder / f"{name}.csv" for name in names], [labels, nuclei, recipe.costs])
     chosen = _choose("--methods", (methods or "").replace("spaces", ",".join(SPACES)), METHODS)
