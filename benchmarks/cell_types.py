@@ -11,8 +11,8 @@ from sklearn.metrics import balanced_accuracy_score
 
 from arrayscore.tissue import detect_nuclei
 from arrayscore.tissue.measure.measurement import Measurement, measure
-from arrayscore.tissue.score.lesson import examples_of, fit, joined, taught
-from arrayscore.tissue.score.marks import STROMA, TUMOUR, UNMARKED, Marked
+from arrayscore.tissue.score.teaching.lesson import examples_of, fit, joined, taught
+from arrayscore.tissue.score.teaching.marks import STROMA, TUMOUR, UNMARKED, Marked
 from benchmarks import data
 from benchmarks.accuracy import detection
 from benchmarks.measuring import results

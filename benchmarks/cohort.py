@@ -20,7 +20,7 @@ from arrayscore.simulate.demo import run_demo
 from arrayscore.simulate.slides import write_slide
 from arrayscore.simulate.spots import draw_spot
 from arrayscore.tissue import score_spots
-from arrayscore.tissue.marking import mark_cells
+from arrayscore.tissue.changes.marks import mark_cells
 from arrayscore.tissue.measure.pictures import jpeg
 from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.study.store import open_study

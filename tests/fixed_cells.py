@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from arrayscore.tissue.deriving import derive
+from arrayscore.tissue.changes.assessor import derive
 from arrayscore.tissue.export.report import write_outputs
 from arrayscore.tissue.measure.measurement import Extent, Masks
 from arrayscore.tissue.measure.nuclei import with_calls

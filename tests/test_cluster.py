@@ -14,7 +14,7 @@ from arrayscore.errors import InputError
 from arrayscore.expression import evaluate
 from arrayscore.simulate.matrix import draw_matrix
 from arrayscore.tissue import score_spots
-from arrayscore.tissue.inputs import entering
+from arrayscore.tissue.changes import spots as entering
 
 
 @pytest.fixture(scope="module")

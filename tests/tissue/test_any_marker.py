@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tifffile
 
+from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
-from arrayscore.review.desk import Desk
 from arrayscore.tissue import score_spots
 from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.study.store import open_study

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
-from arrayscore.review.desk import Desk
 from arrayscore.tissue import score_spots, teach
-from arrayscore.tissue.marking import mark_cells, undo_marks
-from arrayscore.tissue.score.marks import Mark
+from arrayscore.tissue.changes.marks import mark_cells, undo_marks
+from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import export_study

@@ -16,9 +16,10 @@ import tifffile
 
 from arrayscore.errors import InputError
 from arrayscore.simulate.slides import write_slide
-from arrayscore.tissue import collecting, score_spots
+from arrayscore.tissue import score_spots
+from arrayscore.tissue.changes import analysis
+from arrayscore.tissue.changes.worker import analyse
 from arrayscore.tissue.study.store import open_study
-from arrayscore.tissue.worker import analyse
 
 COUNT = 8
 
@@ -125,7 +126,7 @@ def crashing(job):
 
 def test_a_decoder_that_crashes_its_worker(folder, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(collecting, "analyse", crashing)
+        patch.setattr(analysis, "analyse", crashing)
         outcome = score(folder, workers=2)
     assert outcome.analysed == COUNT - 1 and "crashed" in outcome.failures[0]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from arrayscore.tissue.upkeep import Update
+    from arrayscore.tissue.changes.update import Update
 
 
 def complain(message: str) -> None:

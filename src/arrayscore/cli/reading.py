@@ -33,7 +33,7 @@ def review(
     browser: Annotated[bool, Option(help="Open a browser.")] = True,
 ) -> None:
     """Open the review desk, on this machine only. Ctrl-C ends it."""
-    from arrayscore.review.server import serve
+    from arrayscore.app.server import serve
     from arrayscore.tissue.study.log import Sitting
 
     serve(

@@ -45,7 +45,7 @@ def mark(
     undo: Annotated[bool, Option("--undo", help="Take back the last marks from FILE.")] = False,
 ) -> None:
     """Teach the study which cells are tumour, normal, stroma or immune."""
-    from arrayscore.tissue.marking import mark_cells, undo_marks
+    from arrayscore.tissue.changes.marks import mark_cells, undo_marks
     from arrayscore.tissue.study.log import Sitting
 
     if undo:
@@ -59,9 +59,9 @@ def calibrate(
     study: options.Study, marker: options.Marker = None, slide: options.Slide = None
 ) -> None:
     """Fit a marker's thresholds to the scores that readers typed or imported."""
-    from arrayscore.tissue import calibrating
+    from arrayscore.tissue.changes import calibration
 
-    show_update(calibrating.calibrate(study, marker, slide), study)
+    show_update(calibration.calibrate(study, marker, slide), study)
 
 
 @app.command()

@@ -11,8 +11,11 @@ import pandas as pd
 from arrayscore.errors import InputError
 from arrayscore.files.rows import names_in
 from arrayscore.parallel import Machines, Progress
-from arrayscore.tissue.collecting import collect, is_done, record_failure
-from arrayscore.tissue.deriving import derive
+from arrayscore.tissue.changes.analysis import collect, is_done, record_failure
+from arrayscore.tissue.changes.assessor import derive
+from arrayscore.tissue.changes.heirs import inherit
+from arrayscore.tissue.changes.maps import assign
+from arrayscore.tissue.changes.spots import enter
 from arrayscore.tissue.export import wording
 from arrayscore.tissue.export.report import write_outputs
 from arrayscore.tissue.export.tables import PATIENT_COLUMNS, SPOT_COLUMNS, patient_row, spot_row
@@ -20,14 +23,11 @@ from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.images.scale import check_mpp
 from arrayscore.tissue.images.source import LARGEST_SPOT_MM2
 from arrayscore.tissue.inputs.annotations import import_regions
-from arrayscore.tissue.inputs.assigning import assign
-from arrayscore.tissue.inputs.entering import enter
-from arrayscore.tissue.inputs.inheriting import inherit
 from arrayscore.tissue.inputs.manifest import Request, read_manifest
 from arrayscore.tissue.inputs.marker_choice import check_markers, read_told, store_told
 from arrayscore.tissue.inputs.model_choice import keep_model, with_models
+from arrayscore.tissue.inputs.past import remember
 from arrayscore.tissue.inputs.plan import make_plan
-from arrayscore.tissue.inputs.remembering import remember
 from arrayscore.tissue.inputs.scans import Planned, Unusable
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.patients import COMBINATIONS
@@ -224,7 +224,7 @@ def _remarks(results: Results, plan: list[Planned], replaced: list[Spot]) -> lis
             )
     for slide_id, warning in (*results.warnings.items(), *results.scales.items()):
         notices.append(f"{results.slide_names[slide_id]}: {wording.words(warning)}")
-    if any(stain and not results.markers[key].key for key, stain in results.stains.items()):
+    if any(stain and not results.markers[key].key for key, stain in results.marker_names.items()):
         notices.append(
             "stains without a name could be different markers, so their slides are not pooled; "
             "name them with --marker"

@@ -1,43 +1,34 @@
 """What can be done to a study without analysing an image."""
 
 import zipfile
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import replacing, require_writable
 from arrayscore.files.report import FIGURES
-from arrayscore.tissue.deriving import derive, derive_taught
-from arrayscore.tissue.export import qupath, wording
+from arrayscore.tissue.changes import spots as entering
+from arrayscore.tissue.changes.assessor import derive, derive_taught
+from arrayscore.tissue.changes.update import Update, written
+from arrayscore.tissue.export import qupath
 from arrayscore.tissue.export.cells import write_cells
 from arrayscore.tissue.export.report import write_outputs
-from arrayscore.tissue.inputs import entering
 from arrayscore.tissue.inputs.marker_choice import choose_marker, read_told, store_told
 from arrayscore.tissue.inputs.score_cells import Scored
 from arrayscore.tissue.inputs.score_rows import Subject
 from arrayscore.tissue.inputs.score_sheets import ScoreSheet, new_changes, read_sheet
+from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.measure.pictures import ENDINGS, PIXELS
+from arrayscore.tissue.results.actions import last_action
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.deciding import last_action
 from arrayscore.tissue.score.markers import MarkerSettings, marker_key
 from arrayscore.tissue.scoring import set_options
 from arrayscore.tissue.study.folder import OUTPUTS, picture_stem, slide_picture
 from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.store import Study, open_study
+from arrayscore.tissue.study.records import Spot
+from arrayscore.tissue.study.store import open_study
 
 _IMPORTED = "imported from "
-
-
-@dataclass(frozen=True)
-class Update:
-    """The study's counts of spots afterwards, how many spots were changed, and notes."""
-
-    counts: Counter[str]
-    changed: int
-    notes: list[str]
-    findings: Sequence[str] = ()
 
 
 def rewrite(
@@ -76,8 +67,12 @@ def export_study(folder: Path, output: Path) -> list[Path]:
     """Write the table of cells and files for QuPath, and return their paths."""
     with open_study(folder, write=False) as study:
         results, lessons = derive_taught(study)
-        cells = write_cells(output, study, lessons, results.spots.values())
-        return [cells, *qupath.export(study, results, lessons, output)]
+
+        def taught_cells(spot: Spot) -> Measurement:
+            return lessons.apply(spot, study.measurements.get(spot)[0])
+
+        cells = write_cells(output, taught_cells, results.spots.values())
+        return [cells, *qupath.export(results, taught_cells, output)]
 
 
 def import_scores(folder: Path, sheet: ScoreSheet, sitting: Sitting) -> Update:
@@ -115,14 +110,6 @@ def undo_import(folder: Path, path: Path, sitting: Sitting) -> Update:
         with study.transaction():
             study.decisions.undo(sitting, action)
         return written(study, len({(e.spot_id, e.core) for e in log if e.action == action}))
-
-
-def written(study: Study, changed: int = 0, notes: Sequence[str] = ()) -> Update:
-    """Write the tables and the report, and say what they hold."""
-    results = derive(study)
-    write_outputs(study.folder, results)
-    stranded = [wording.stranded(results.stranded)] if results.stranded else []
-    return Update(results.tally(), changed, [*notes, *stranded])
 
 
 def share_report(folder: Path, output: Path) -> int:

@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from arrayscore.learning.offset_logistic import fit_correction
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.measure.nuclei import with_calls
-from arrayscore.tissue.score import lesson
-from arrayscore.tissue.score.curriculum import MarkedSpot, plan
 from arrayscore.tissue.score.markers import marker_of
-from arrayscore.tissue.score.marks import CELLS, ERASE, NORMAL, TUMOUR, Mark, marked_cells
+from arrayscore.tissue.score.teaching import lesson
+from arrayscore.tissue.score.teaching.course import MarkedSpot, plan
+from arrayscore.tissue.score.teaching.marks import CELLS, ERASE, NORMAL, TUMOUR, Mark, marked_cells
 
 TRUTH = np.arange(400) // 100  # a row of each of CELLS
 

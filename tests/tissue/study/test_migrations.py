@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from arrayscore.tissue.deriving import derive
+from arrayscore.tissue.changes.assessor import derive
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import rewrite
 

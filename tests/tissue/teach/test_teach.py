@@ -11,7 +11,7 @@ from PIL import Image
 from arrayscore.errors import InputError
 from arrayscore.simulate.cohort import write_cohort
 from arrayscore.tissue import score_spots
-from arrayscore.tissue.model import load_model, save_model
+from arrayscore.tissue.inputs.model import load_model, save_model
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.teach import evaluate, train
 

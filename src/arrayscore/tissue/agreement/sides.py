@@ -7,7 +7,7 @@ from pathlib import Path
 from arrayscore.errors import InputError
 from arrayscore.files.records import read_records
 from arrayscore.files.rows import listing, plain
-from arrayscore.tissue.deriving import derive
+from arrayscore.tissue.changes.assessor import derive
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.inputs.score_cells import (
     SCORE_COLUMNS,
@@ -16,11 +16,11 @@ from arrayscore.tissue.inputs.score_cells import (
     unread_note,
 )
 from arrayscore.tissue.inputs.score_rows import KEY_COLUMNS
+from arrayscore.tissue.results.answers import reviewed
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.given import SCORES
-from arrayscore.tissue.results.reviewing import reviewed
-from arrayscore.tissue.results.settling import JUDGED, own_verdict
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.results.verdicts import JUDGED, own_verdict
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Marker, marker_key
 from arrayscore.tissue.score.reasons import FAULTS, MISPLACED, has_any

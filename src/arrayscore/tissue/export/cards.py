@@ -34,7 +34,7 @@ def blind_card(result: SpotResult) -> Json:
         "slide": result.slide,
         "spot": spot.name,
         "block": result.block,
-        "marker": result.stain,
+        "marker": result.marker_name,
         "picture": picture_stem(spot.id, spot.run_id) if spot.measured else None,
         "size_um": result.measured.size_um,
         **({"x": at.x, "y": at.y, "diameter": at.diameter} if at else {}),
@@ -86,6 +86,6 @@ def marker_labels(results: Results) -> dict[str, str]:
     """Return the names of the study's markers, by key."""
     return {
         key: results.marker(key).label
-        for key in in_usual_order(set(results.stains.values()))
+        for key in in_usual_order(set(results.marker_names.values()))
         if key
     }

@@ -1,7 +1,7 @@
 """``cells.csv.gz``: every cell of a study, as the tables count it."""
 
 import gzip
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
@@ -9,28 +9,25 @@ import pandas as pd
 
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.guarding import as_text
-from arrayscore.tissue.lessons import Lessons
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.calling import called
-from arrayscore.tissue.score.marks import CELLS
 from arrayscore.tissue.score.regions import kept_cells
-from arrayscore.tissue.study.store import Study
+from arrayscore.tissue.score.teaching.marks import CELLS
+from arrayscore.tissue.study.records import Spot
 
 NAME = "cells.csv.gz"
 COLUMNS = ("slide", "spot", "x", "y", "cell", "counted", "positive", "dab", "marked")
 
 
-def cells_of(study: Study, lessons: Lessons, result: SpotResult) -> Measurement:
-    """Return a measured spot's cells as they were taught, and as its marker calls them."""
-    return called(lessons.apply(result.spot, study.measurements.get(result.spot)[0]), result.marker)
+TaughtCells = Callable[[Spot], Measurement]  # loads a measured spot's cells, as they were taught
 
 
-def write_cells(folder: Path, study: Study, lessons: Lessons, spots: Iterable[SpotResult]) -> Path:
+def write_cells(folder: Path, taught_cells: TaughtCells, spots: Iterable[SpotResult]) -> Path:
     """Write the table, spot by spot in the order of ``spots.csv``."""
     parts = [gzip.compress(f"{','.join(COLUMNS)}\n".encode(), mtime=0)]
     for own in (own for own in spots if own.spot.measured):
-        text = _table(own, cells_of(study, lessons, own)).to_csv(
+        text = _table(own, called(taught_cells(own.spot), own.marker)).to_csv(
             header=False, index=False, lineterminator="\n"
         )
         parts.append(gzip.compress(text.encode(), 4, mtime=0))

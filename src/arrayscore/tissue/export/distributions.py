@@ -25,7 +25,7 @@ def distributions(results: Results) -> list[Chart]:
     scored, charts = defaultdict(list), []
     for own in results.spots.values():
         if own.answer.status == "scored" and own.place.core.role != "control":
-            scored[own.stain].append(own.answer)
+            scored[own.marker_name].append(own.answer)
     for stain in in_usual_order(scored):
         marker, answers = results.marker(stain), scored[stain]
         for name, (levels, values) in _axes(marker, answers).items():

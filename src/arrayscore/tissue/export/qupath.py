@@ -10,24 +10,24 @@ import numpy as np
 
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.guarding import as_text
-from arrayscore.tissue.export.cells import cells_of
+from arrayscore.tissue.export.cells import TaughtCells
+from arrayscore.tissue.export.overlay import shown_as
 from arrayscore.tissue.export.tables import spot_row
 from arrayscore.tissue.grid.exchange import write_grid, write_qptma
 from arrayscore.tissue.images.slide import scanned_corner
-from arrayscore.tissue.lessons import Lessons
 from arrayscore.tissue.measure.pictures import COLOURS
-from arrayscore.tissue.overlay import shown_as
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.score.scales import SHOWN
-from arrayscore.tissue.study.store import Study
+from arrayscore.tissue.study.records import grid_of
 
 NUCLEUS_UM = 3.5
 _EXPORTED = ("status", "tissue_class", "epithelial_nuclei", *SHOWN, "her2_score", "refer", "reason")
 _ENDINGS = (".qptma", "-scores.txt", "-nuclei.geojson", "-grid.csv")
 
 
-def export(study: Study, results: Results, lessons: Lessons, folder: Path) -> list[Path]:
+def export(results: Results, taught_cells: TaughtCells, folder: Path) -> list[Path]:
     """Write each slide's grid, scores and nuclei, and each spot file's nuclei."""
     written = []
     for key, slide in results.slides.items():
@@ -36,9 +36,9 @@ def export(study: Study, results: Results, lessons: Lessons, folder: Path) -> li
         if not slide.bounds:
             for own in spots:
                 written.append(folder / name / f"{own.spot.name}.geojson")
-                _write_nuclei(written[-1], study, lessons, [own], scanned_corner(own.spot.path))
+                _write_nuclei(written[-1], taught_cells, [own], scanned_corner(own.spot.path))
             continue
-        positions = [spot.position for spot in study.spots.on_slide(key) if spot.position]
+        positions = grid_of(own.spot for own in spots)
         paths = [folder / f"{name}{ending}" for ending in _ENDINGS]
         cores = {own.spot.name: own.place.core for own in spots}
         cases = {name: core.patient or "" for name, core in cores.items()}
@@ -50,7 +50,7 @@ def export(study: Study, results: Results, lessons: Lessons, folder: Path) -> li
             *([r["spot"], *(_text(r[n]) for n in _EXPORTED)] for r in rows),
         ]
         write_atomically(paths[1], "".join("\t".join(line) + "\n" for line in lines))
-        _write_nuclei(paths[2], study, lessons, spots, slide.bounds[:2])
+        _write_nuclei(paths[2], taught_cells, spots, slide.bounds[:2])
         write_grid(paths[3], positions, cores)
         written += paths
     return written
@@ -62,12 +62,12 @@ def _text(value: Any) -> str:
 
 
 def _write_nuclei(
-    path: Path, study: Study, lessons: Lessons, spots: Sequence[SpotResult], origin: tuple[int, int]
+    path: Path, taught_cells: TaughtCells, spots: Sequence[SpotResult], origin: tuple[int, int]
 ) -> None:
     turn = np.linspace(0, 2 * np.pi, 9)
     ring, features = np.column_stack([np.cos(turn), np.sin(turn)]).round(6), list[str]()
     for own in (own for own in spots if own.spot.measured):
-        spot, measured = own.spot, cells_of(study, lessons, own)
+        spot, measured = own.spot, called(taught_cells(own.spot), own.marker)
         corner, nuclei = np.array(spot.corner) - origin + 0.5, measured.nuclei
         centres = nuclei[["x", "y"]].to_numpy(float)[:, None] + corner
         outlines = (centres + ring * NUCLEUS_UM / measured.mpp).round(1).tolist()

@@ -27,6 +27,12 @@ _OF_PATIENTS = (
 def write_outputs(folder: Path, results: Results) -> None:
     """Write the tables, the report and the workbook."""
     write_tables(folder, results.spots.values(), results.patients)
+    write_report(folder, results)
+    write_workbook(folder, results)
+
+
+def write_report(folder: Path, results: Results) -> None:
+    """Write the report and its figures."""
     charts = distributions(results)
     write_figures(folder, charts)
     write_page(
@@ -51,7 +57,6 @@ def write_outputs(folder: Path, results: Results) -> None:
             "endings": ENDINGS,
         },
     )
-    write_workbook(folder, results)
 
 
 def opening(results: Results) -> list[str]:

@@ -7,8 +7,8 @@ from typing import Any
 from arrayscore.files.tables import write_csv
 from arrayscore.tissue.export import wording
 from arrayscore.tissue.results.patients import PatientResult
-from arrayscore.tissue.results.settling import Verdict, age, overruled
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
+from arrayscore.tissue.results.verdicts import Verdict, age, overruled
 from arrayscore.tissue.score.scales import OF_SOME_MARKERS, SHOWN
 from arrayscore.tissue.study.folder import PATIENTS, TABLE
 from arrayscore.tissue.study.log import ANSWER, CLASS
@@ -61,7 +61,7 @@ def spot_row(result: SpotResult) -> Row:
         "slide": result.slide,
         "spot": spot.name,
         "block": result.block,
-        "marker": result.stain,
+        "marker": result.marker_name,
         "patient": place.core.patient,
         "role": place.core.role,
         "status": answer.status,

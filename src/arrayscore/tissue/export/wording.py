@@ -6,8 +6,8 @@ from typing import Any
 from arrayscore.files.rows import listing
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.assessment import Answer
-from arrayscore.tissue.score.marks import ERASE
 from arrayscore.tissue.score.reasons import Reason, Why
+from arrayscore.tissue.score.teaching.marks import ERASE
 from arrayscore.tissue.study.log import CLASS, NOTE, Between, Drawing, Entry, Marking, Move
 
 _NO_DAB = {

@@ -12,7 +12,7 @@ import xlsxwriter
 from arrayscore.files.atomic import write_table
 from arrayscore.tissue.export.tables import Row, patient_row, spot_row
 from arrayscore.tissue.export.wording import typed
-from arrayscore.tissue.grid.fit import Cell
+from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.markers import Marker, in_usual_order
@@ -113,14 +113,14 @@ def _columns(marker: Marker) -> dict[str, str]:
     }
 
 
-def _cells(spots: Sequence[SpotResult], rows: dict[int, Row]) -> dict[Cell, Row]:
+def _cells(spots: Sequence[SpotResult], rows: dict[int, Row]) -> dict[MapCell, Row]:
     """Place spots as the map has them, or without a map as the slide does."""
-    mapped, cells = any(own.spot.cell for own in spots), {}
+    mapped, cells = any(own.spot.map_cell for own in spots), {}
     for own in sorted(spots, key=lambda own: bool(own.place.moved_to)):  # these displace others
         place, row = own.place, rows[own.spot.id]
         on_slide = (place.row, place.column) if place.row and place.column else None
-        reassigned = own.spot.cell if place.moved_by else None
-        if cell := (place.cell or reassigned) if mapped else on_slide:
+        reassigned = own.spot.map_cell if place.moved_by else None
+        if cell := (place.map_cell or reassigned) if mapped else on_slide:
             label = row["patient"] or row["core"] or row["spot"]
             if row["percent_positive"] is None and row["percent_low"] is not None:
                 row = row | {"percent_positive": typed(Between(*own.answer.scores.interval))}
@@ -128,7 +128,7 @@ def _cells(spots: Sequence[SpotResult], rows: dict[int, Row]) -> dict[Cell, Row]
     return cells
 
 
-def _slide(sheet: Any, cells: dict[Cell, Row], bold: Any, orange: Any) -> None:
+def _slide(sheet: Any, cells: dict[MapCell, Row], bold: Any, orange: Any) -> None:
     top, left = (min(cell[axis] for cell in cells) for axis in (0, 1))
     height = max(row for row, _ in cells) - top + 3
     sheet.set_column(0, max(column for _, column in cells) - left, 12)

@@ -29,7 +29,7 @@ LANE_COST = 3.5  # log odds against a lane that only the map or only the slide h
 OVERHANG = 2  # lines of the grid that may lie outside the map
 MAX_ALIGNMENTS, MAX_SHOWN = 300, 12
 
-Cell = tuple[int, int]
+MapCell = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class MapFit:
     """One way for the map to lie. ``cells`` gives the map's cell under each named position."""
 
     label: str
-    cells: dict[str, Cell]
+    cells: dict[str, MapCell]
     strays: int
     probability: float = 0.0
     against: tuple[str, ...] = ()  # the whole spots that lie where the map has none
@@ -141,7 +141,7 @@ def fit_map(
     return Fitting(best, shown)
 
 
-def _skips_a_line(taken: Sequence[Cell], array_map: ArrayMap) -> bool:
+def _skips_a_line(taken: Sequence[MapCell], array_map: ArrayMap) -> bool:
     """Say whether a row or column of the map, between those with spots, has none."""
     lines = [{cell[axis] for cell in taken} for axis in (0, 1)]
     return any(
@@ -164,7 +164,7 @@ def _odds_without_a_spot(rival: MapFit, best: MapFit, loss: float, *, told: bool
 
 
 def fit_like(
-    positions: Sequence[Position], array_map: ArrayMap, cells: Mapping[str, Cell]
+    positions: Sequence[Position], array_map: ArrayMap, cells: Mapping[str, MapCell]
 ) -> MapFit | None:
     """Return the fit that keeps most positions on the given cells, if it keeps over half."""
 

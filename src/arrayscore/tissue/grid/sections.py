@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from arrayscore.learning.arrays import Floats
-from arrayscore.tissue.grid.fit import Cell
+from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.images.slide import Box
 
@@ -57,7 +57,7 @@ def glimpse(overview: NDArray[np.uint8], bounds: Box, positions: Sequence[Positi
 
 
 def likeness(
-    one: Glimpse, cells: Mapping[str, Cell], other: Glimpse, other_cells: Mapping[str, Cell]
+    one: Glimpse, cells: Mapping[str, MapCell], other: Glimpse, other_cells: Mapping[str, MapCell]
 ) -> Likeness:
     """Compare the cores that both slides have a place for."""
     theirs = {other_cells[p.name]: p for p in other.positions if p.row and p.name in other_cells}

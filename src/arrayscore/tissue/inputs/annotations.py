@@ -8,10 +8,10 @@ import numpy as np
 from arrayscore.errors import InputError
 from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.images.shapes import contains, read_shapes
-from arrayscore.tissue.results.attaching import heirs_of
-from arrayscore.tissue.results.settling import redrawn, settle
+from arrayscore.tissue.results.targets import heirs_of
+from arrayscore.tissue.results.verdicts import redrawn, settle
 from arrayscore.tissue.score.regions import Region
-from arrayscore.tissue.study.log import REGIONS, Change, Drawing, Sitting
+from arrayscore.tissue.study.log import REGIONS, Drawing, NewEntry, Sitting
 from arrayscore.tissue.study.records import Spot
 from arrayscore.tissue.study.store import Study
 
@@ -57,7 +57,7 @@ def import_regions(study: Study, ids: Sequence[int], regions: Sequence[Region], 
         before = settle([e for e in drawn if key in heirs[e.spot_id or 0]], None).regions
         drawing = Drawing(tuple(r for r in regions if _touches(r, spots[key])), "imported")
         if redrawn(before, drawing) != before:
-            changes.append(Change(REGIONS, drawing, "imported", key))
+            changes.append(NewEntry(REGIONS, drawing, "imported", key))
         touched += bool(drawing.regions)
     with study.transaction():
         study.decisions.add(Sitting(name.replace(":", " ")), changes, f"imported from {name}")

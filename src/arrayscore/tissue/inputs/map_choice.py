@@ -11,7 +11,7 @@ from arrayscore.errors import InputError
 from arrayscore.tissue.grid.cores import ArrayMap, find_core
 from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.inputs.manifest import NO_TABLE, Request
-from arrayscore.tissue.inputs.remembering import Past
+from arrayscore.tissue.inputs.past import Past
 from arrayscore.tissue.inputs.scans import Planned, SpotFile, Unusable, WholeSlide
 from arrayscore.tissue.study.records import StoredSlide
 

@@ -15,7 +15,7 @@ from arrayscore.tissue.images.slide import scanned_corner
 from arrayscore.tissue.inputs.annotations import origin_of
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
-from arrayscore.tissue.score.marks import CELLS, Mark
+from arrayscore.tissue.score.teaching.marks import CELLS, Mark
 
 SHAPE_FILES = (".geojson", ".json", ".xml")
 _COLUMNS = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.tissue.images.read import fingerprint
-from arrayscore.tissue.inputs.remembering import Past
+from arrayscore.tissue.inputs.past import Past
 from arrayscore.tissue.inputs.scans import Planned
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.score.markers import MarkerSettings
@@ -16,7 +16,7 @@ from arrayscore.tissue.study.folder import model_copy
 from arrayscore.tissue.study.store import Study
 
 if TYPE_CHECKING:
-    from arrayscore.tissue.model import TissueModel
+    from arrayscore.tissue.inputs.model import TissueModel
 
 BUILT_IN = "none"
 
@@ -75,7 +75,7 @@ def keep_model(study: Study, files: Sequence[Planned], model: Path | None) -> No
 
 
 def _load(path: Path) -> "TissueModel":
-    from arrayscore.tissue.model import load_model  # slow, and most runs have no model
+    from arrayscore.tissue.inputs.model import load_model  # slow, and most runs have no model
 
     return load_model(path)
 

@@ -15,7 +15,7 @@ from arrayscore.tissue.images.slide import scanned_corner
 from arrayscore.tissue.inputs.annotations import read_regions
 from arrayscore.tissue.inputs.manifest import NO_TABLE, Request
 from arrayscore.tissue.inputs.map_choice import with_maps
-from arrayscore.tissue.inputs.remembering import Past, recalled
+from arrayscore.tissue.inputs.past import Past, recalled
 from arrayscore.tissue.inputs.scans import Asked, Found, Planned, Unusable, WholeSlide
 from arrayscore.tissue.inputs.survey import Question, could_be_slide, survey_slide, survey_spot
 from arrayscore.tissue.study.folder import is_pictures_folder

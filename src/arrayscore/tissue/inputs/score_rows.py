@@ -9,10 +9,10 @@ from arrayscore.files.rows import plain
 from arrayscore.tissue.grid.cores import loose_id, spot_key
 from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.inputs.score_cells import Scored
-from arrayscore.tissue.results.attaching import Target, name_of, targets_of
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.given import HER2
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.results.targets import Target, name_of, targets_of
 from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.study.log import ISH, NOTE, CoreName
 

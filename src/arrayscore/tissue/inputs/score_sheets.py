@@ -20,12 +20,12 @@ from arrayscore.tissue.inputs.score_cells import (
     without_codes,
 )
 from arrayscore.tissue.inputs.score_rows import KEY_COLUMNS, Reading, Subject, SubjectFinder
-from arrayscore.tissue.results.attaching import corner_of, name_of, targets_of
+from arrayscore.tissue.results.actions import importing, of_sitting
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.deciding import importing, of_sitting
 from arrayscore.tissue.results.given import HER2, PROPORTION
+from arrayscore.tissue.results.targets import corner_of, name_of, targets_of
 from arrayscore.tissue.score.her2 import STATUSES
-from arrayscore.tissue.study.log import ISH, NOTE, Change, Entry, Sitting
+from arrayscore.tissue.study.log import ISH, NOTE, Entry, NewEntry, Sitting
 
 _COLUMNS = {
     **KEY_COLUMNS,
@@ -88,7 +88,7 @@ def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list
 
 def new_changes(
     results: Results, path: Path, readings: Sequence[Reading], sitting: Sitting
-) -> list[list[Change]]:
+) -> list[list[NewEntry]]:
     """Return, for each spot or core, what a sheet adds to the same sitting's earlier entries."""
     of_cores, found = defaultdict[object, list[Entry]](list), []
     for entry in of_sitting(results.log, sitting):

@@ -19,7 +19,7 @@ from arrayscore.tissue.images.slide import (
     slide_fingerprint,
     thumbnail,
 )
-from arrayscore.tissue.inputs.remembering import KnownSlide, recalled
+from arrayscore.tissue.inputs.past import KnownSlide, recalled
 from arrayscore.tissue.inputs.scans import Asked, SpotFile, Unusable, WholeSlide
 from arrayscore.tissue.measure.pictures import jpeg
 from arrayscore.tissue.study.records import Settings

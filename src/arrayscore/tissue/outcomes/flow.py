@@ -24,7 +24,7 @@ def flow(scored: Scored, cohort: Cohort) -> pd.DataFrame:
             spots = [
                 own
                 for own in results.spots.values()
-                if own.patient_key and (own.stain or "") == key
+                if own.patient_key and (own.marker_name or "") == key
             ]
             left_out = Counter(exclusion(own.excluded_because) for own in spots)
             used = left_out.pop(None, 0)

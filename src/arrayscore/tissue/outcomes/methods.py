@@ -7,13 +7,13 @@ import numpy as np
 
 from arrayscore import __version__
 from arrayscore.learning.survival import PERMUTATIONS
-from arrayscore.tissue.lessons import Lessons
+from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.outcomes.cohort import REFERRED, Cohort
 from arrayscore.tissue.outcomes.models import Analysis
 from arrayscore.tissue.outcomes.scores import Scored
+from arrayscore.tissue.results.answers import hides_scores, reviewed
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.reviewing import hides_scores, reviewed
-from arrayscore.tissue.results.settling import JUDGED, own_verdict
+from arrayscore.tissue.results.verdicts import JUDGED, own_verdict
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Marker
 
@@ -97,7 +97,9 @@ def _scoring(results: Results, markers: dict[str, Marker]) -> Iterator[str]:
             else "by the built-in rule"
         )
         own = {
-            m.thresholds for k, m in results.markers.items() if (results.stains[k] or "") == key
+            m.thresholds
+            for k, m in results.markers.items()
+            if (results.marker_names[k] or "") == key
         } - {cuts}
         yield (
             f"{marker.label or 'The stain'} was read in the {_PARTS[marker.stain]} of "

@@ -24,7 +24,7 @@ def used_spots(results: Results) -> dict[str, pd.DataFrame]:
     rows = defaultdict(list)
     for own in (own for own in results.spots.values() if not own.excluded_because):
         about = {"patient": own.place.core.patient, "slide": own.slide, "block": own.block}
-        rows[own.stain or ""].append(about | vars(own.answer.scores))
+        rows[own.marker_name or ""].append(about | vars(own.answer.scores))
     tables = {key: pd.DataFrame(own) for key, own in rows.items()}
     return {
         key: own.assign(value=own[name]).dropna(subset="value")

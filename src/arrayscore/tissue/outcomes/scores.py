@@ -10,12 +10,12 @@ from arrayscore.errors import InputError
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import plain
 from arrayscore.tissue.agreement.values import STATUSES
-from arrayscore.tissue.deriving import derive_taught
+from arrayscore.tissue.changes.assessor import derive_taught
+from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.export.tables import patient_row
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.inputs.score_cells import SCORE_COLUMNS, read_score, require_percents
-from arrayscore.tissue.lessons import Lessons
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score.her2 import with_status
 from arrayscore.tissue.score.markers import Marker, in_usual_order, marker_key, marker_of

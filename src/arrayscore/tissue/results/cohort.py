@@ -1,26 +1,23 @@
 """The results of a whole study, which follow its decisions spot by spot."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from arrayscore.tissue.results import names, roster
-from arrayscore.tissue.results.attaching import attach, heirs_of
+from arrayscore.tissue.results.answers import reviewed, with_densities
 from arrayscore.tissue.results.patients import PatientResult, combine
 from arrayscore.tissue.results.pixel_sizes import scale_warnings
 from arrayscore.tissue.results.places import Place, arrange
-from arrayscore.tissue.results.reviewing import reviewed, with_densities
-from arrayscore.tissue.results.settling import settle, suits
-from arrayscore.tissue.results.spots import PatientKey, SpotResult
-from arrayscore.tissue.results.staining import stain_warnings
-from arrayscore.tissue.score.assessment import Answer, Assessment
+from arrayscore.tissue.results.spots import PatientKey, SpotAssessments, SpotResult
+from arrayscore.tissue.results.stain_warnings import stain_warnings
+from arrayscore.tissue.results.targets import attach, heirs_of
+from arrayscore.tissue.results.verdicts import settle, suits
+from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Marker, MarkerSettings
 from arrayscore.tissue.score.reasons import OF_PATIENTS_ONLY, Reason, Why, because
-from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.study.log import PLACE, Entry
 from arrayscore.tissue.study.records import Contents, Spot, StoredSlide
-
-Assessor = Callable[[Spot, Marker, tuple[Region, ...]], Assessment]
 
 
 class Results:
@@ -29,12 +26,15 @@ class Results:
     ``detector`` names the way in which this release measures.
     """
 
-    def __init__(self, contents: Contents, assess: Assessor, detector: str) -> None:
-        self.contents, self.slides, self._assess = contents, contents.slides, assess
+    def __init__(
+        self, contents: Contents, assessments: Mapping[int, SpotAssessments], detector: str
+    ) -> None:
+        self.contents, self.slides = contents, contents.slides
+        self._assessments = dict(assessments)
         self.slide_names = names.slide_names(self.slides)
         self.prefixes, self.heirs = names.patient_prefixes(self.slides), heirs_of(contents.spots)
         self.take_settings(contents.marker_settings)
-        self.stains = roster.stain_keys(self.slides, self.slide_names, self.prefixes)
+        self.marker_names = roster.stain_keys(self.slides, self.slide_names, self.prefixes)
         current = sorted(
             (spot for spot in contents.spots.values() if spot.current),
             key=lambda s: names.natural(f"{self.slide_names[s.slide_id]}/{s.name} {s.stored_path}"),
@@ -59,7 +59,7 @@ class Results:
 
     def marker(self, stain: str | None) -> Marker:
         """Return the marker that a patient's result is for."""
-        slide = next((key for key, own in self.stains.items() if own == stain), None)
+        slide = next((key for key, own in self.marker_names.items() if own == stain), None)
         marker = self.contents.marker(self.slides[slide].settings.marker if slide else stain)
         return marker if marker.key else replace(marker, label=stain or "")
 
@@ -69,6 +69,11 @@ class Results:
         self.scales = scale_warnings(self.spots.values(), self.slides)
         slides = {*before, *self.warnings, *self.scales}
         self.redo([key for key, spot in self._current.items() if spot.slide_id in slides])
+
+    def reassess(self, assessments: Mapping[int, SpotAssessments]) -> None:
+        """Take in new assessments of some spots, as after a region or teaching."""
+        self._assessments.update(assessments)
+        self.redo(list(assessments))
 
     def follow(self, log: list[Entry]) -> None:
         """Take in a longer log, or one in which an action was undone."""
@@ -123,14 +128,14 @@ class Results:
         self.members: dict[PatientKey, list[int]] = {}
         for key, spot in self._current.items():
             if patient := self.places[key].core.patient:
-                self.members.setdefault((patient, self.stains[spot.slide_id]), []).append(key)
-        self._by_stain = {stain: self.marker(stain) for stain in set(self.stains.values())}
-        self._cores = roster.mapped_cores(self.slides, self.prefixes, self.stains)
+                self.members.setdefault((patient, self.marker_names[spot.slide_id]), []).append(key)
+        self._by_stain = {stain: self.marker(stain) for stain in set(self.marker_names.values())}
+        self._cores = roster.mapped_cores(self.slides, self.prefixes, self.marker_names)
         everyone = sorted(
             {*self.members, *self._cores}, key=lambda k: names.natural(f"{k[0]} {k[1]}")
         )
         self._doubts = roster.identity_doubts(
-            everyone, self.slides, self.slide_names, self.prefixes, self.stains
+            everyone, self.slides, self.slide_names, self.prefixes, self.marker_names
         )
 
     def _spot(self, spot: Spot) -> SpotResult:
@@ -138,9 +143,8 @@ class Results:
         stored = self._entries.get(spot.id, [])
         entries = [entry for entry in stored if suits(entry, marker)]
         verdict = settle(entries, marker.status)
-        measured = machine = self._assess(spot, marker, verdict.regions)
-        if (imported := tuple(r for r in verdict.regions if r.imported)) != verdict.regions:
-            machine = self._assess(spot, marker, imported)
+        machine = self._assessments[spot.id].machine
+        measured = self._assessments[spot.id].measured
         has_tissue = measured.answer.status in ("scored", "not_scored")
         faults = self._duplicates.get(spot.id, []) if has_tissue else []
         outdated = [because(Why.OTHER_DETECTOR)] * (spot.id in self._outdated)
@@ -166,7 +170,7 @@ class Results:
             verdict,
             answer.adding(*self._place_reasons(spot, place, answer, warning)),
             next((str(fault.values[0]) for fault in faults if fault.why == Why.DUPLICATE), None),
-            self.stains[spot.slide_id],
+            self.marker_names[spot.slide_id],
         )
 
     def _as_mapped(self, answer: Answer, slide: StoredSlide, place: Place) -> Answer:

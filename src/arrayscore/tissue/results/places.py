@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from arrayscore.tissue.grid.cores import NOBODY, Core
-from arrayscore.tissue.grid.fit import Cell
-from arrayscore.tissue.results.settling import age
+from arrayscore.tissue.grid.fit import MapCell
+from arrayscore.tissue.results.verdicts import age
 from arrayscore.tissue.score.reasons import Reason, Why, because
 from arrayscore.tissue.study.log import Entry, Move
 from arrayscore.tissue.study.records import Spot
@@ -16,7 +16,7 @@ class Place:
     """A spot's core, with the patient's id as the whole study knows it."""
 
     core: Core
-    cell: Cell | None = None  # of the map
+    map_cell: MapCell | None = None
     row: int | None = None
     column: int | None = None
     doubt: Reason | None = None
@@ -32,7 +32,7 @@ def mapped_place(spot: Spot, prefixes: Mapping[int, str]) -> Place:
     if not at:
         return Place(core)
     doubt = because(Why.DOUBTFUL_PLACE, at.doubt) if at.doubt else None
-    return Place(core, spot.cell, at.row, at.column, doubt)
+    return Place(core, spot.map_cell, at.row, at.column, doubt)
 
 
 def arrange(
@@ -66,5 +66,7 @@ def arrange(
         if (holder := holders.get(to, key)) == key:
             continue
         taken = replace(places[key], doubt=because(Why.PLACE_TAKEN, spots[holder].name))
-        places[key] = taken if spots[key].present else replace(mapped[key], core=NOBODY, cell=None)
+        places[key] = (
+            taken if spots[key].present else replace(mapped[key], core=NOBODY, map_cell=None)
+        )
     return places

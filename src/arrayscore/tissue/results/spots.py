@@ -5,7 +5,7 @@ from functools import cached_property
 
 from arrayscore.tissue.results.patients import Replicate
 from arrayscore.tissue.results.places import Place
-from arrayscore.tissue.results.settling import Verdict
+from arrayscore.tissue.results.verdicts import Verdict
 from arrayscore.tissue.score.assessment import Answer, Assessment
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import Why
@@ -13,6 +13,14 @@ from arrayscore.tissue.study.log import Entry
 from arrayscore.tissue.study.records import Spot
 
 PatientKey = tuple[str, str | None]  # with the marker
+
+
+@dataclass(frozen=True)
+class SpotAssessments:
+    """What the machine makes of a spot, before and within the regions that readers drew."""
+
+    machine: Assessment
+    measured: Assessment
 
 
 @dataclass(frozen=True)
@@ -30,12 +38,12 @@ class SpotResult:
     verdict: Verdict
     answer: Answer
     duplicate_of: str | None
-    stain: str | None  # its marker's key, or a name that keeps unnamed stains apart
+    marker_name: str | None  # its marker's key, or a name that keeps unnamed stains apart
 
     @property
     def patient_key(self) -> PatientKey | None:
         """The patient's result that it belongs to."""
-        return (self.place.core.patient, self.stain) if self.place.core.patient else None
+        return (self.place.core.patient, self.marker_name) if self.place.core.patient else None
 
     @cached_property
     def replicate(self) -> Replicate:

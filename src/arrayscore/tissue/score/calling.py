@@ -9,7 +9,7 @@ from scipy.special import expit
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.measure.nuclei import with_calls
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.marks import IMMUNE, NORMAL, TUMOUR
+from arrayscore.tissue.score.teaching.marks import IMMUNE, NORMAL, TUMOUR
 
 MOST_BACKGROUND = 0.15  # density; browner stroma is itself stained
 PLAIN = 0.25  # density

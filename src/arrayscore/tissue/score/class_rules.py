@@ -3,8 +3,8 @@
 import pandas as pd
 
 from arrayscore.tissue.measure.measurement import Extent
-from arrayscore.tissue.score.marks import NORMAL, TUMOUR
 from arrayscore.tissue.score.reasons import Reason, Why, because
+from arrayscore.tissue.score.teaching.marks import NORMAL, TUMOUR
 
 SURE = 0.9  # probability from which a nucleus is plainly epithelial
 FEW, MANY = 10, 50  # nuclei

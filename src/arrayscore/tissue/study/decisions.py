@@ -11,9 +11,9 @@ from arrayscore.tissue.study.log import (
     VALUE_TYPES,
     Action,
     Between,
-    Change,
     CoreName,
     Entry,
+    NewEntry,
     Sitting,
     Value,
 )
@@ -43,7 +43,7 @@ class Decisions:
             for row in self._db.sql.execute("SELECT * FROM decisions ORDER BY action_id, id")
         ]
 
-    def add(self, sitting: Sitting, changes: Sequence[Change], because: str = "") -> list[Entry]:
+    def add(self, sitting: Sitting, changes: Sequence[NewEntry], because: str = "") -> list[Entry]:
         """Store changes as one action. With no changes there is no action."""
         if not changes:
             return []

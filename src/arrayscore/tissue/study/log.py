@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.grid.fit import Cell
+from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Thresholds
-from arrayscore.tissue.score.marks import Mark
 from arrayscore.tissue.score.regions import Region
+from arrayscore.tissue.score.teaching.marks import Mark
 
 CLASS, NOTE, ANSWER, ISH = "tissue_class", "note", "answer", "ish"
 THRESHOLDS = "thresholds"
@@ -104,7 +104,7 @@ class CoreName:
 
     core: str
     replicate: int = 0
-    cell: Cell | None = None
+    cell: MapCell | None = None
     by_patient: bool = False  # the id is the patient's, and not the core's
 
 
@@ -121,7 +121,7 @@ VALUE_TYPES: dict[str, type] = {
 
 
 @dataclass(frozen=True)
-class Change:
+class NewEntry:
     """One field of a spot or of a slide. With ``core`` it is that core's, wherever it lies."""
 
     field: str
@@ -143,7 +143,7 @@ class Action:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry(Change):
+class Entry(NewEntry):
     """A change as it was stored."""
 
     action: Action

@@ -1,10 +1,11 @@
 """What a study holds about its slides and spots."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from arrayscore.tissue.grid.cores import ArrayMap, Core
-from arrayscore.tissue.grid.fit import Cell
+from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.images.slide import Box
@@ -86,7 +87,7 @@ class Spot:
     """One disc of a slide, or one spot file."""
 
     id: int
-    tissue: int  # the first spot that had these pixels; decisions are shared by it
+    original_id: int  # the first spot that had these pixels; decisions are shared by it
     slide_id: int
     current: bool
     path: Path
@@ -96,7 +97,7 @@ class Spot:
     outline: list[list[int]] | None
     position: Position | None
     core: Core
-    cell: Cell | None  # of the map
+    map_cell: MapCell | None
     run_id: int
     run: Run
     error: str | None
@@ -128,6 +129,21 @@ class Spot:
         """Where its pixels are."""
         assert self.run.mpp
         return Source(self.path, self.run.mpp, self.box, self.outline)
+
+
+def in_grid_order(spots: Iterable[Spot]) -> list[Spot]:
+    """Sort a whole slide's spots row by row, and then those off the grid."""
+
+    def order(spot: Spot) -> tuple[int, int]:
+        assert spot.position
+        return spot.position.row or 10**6, spot.position.column or spot.id
+
+    return sorted(spots, key=order)
+
+
+def grid_of(spots: Iterable[Spot]) -> list[Position]:
+    """Return the positions of a whole slide's spots, in the order of its grid."""
+    return [spot.position for spot in in_grid_order(spots) if spot.position]
 
 
 @dataclass(frozen=True)

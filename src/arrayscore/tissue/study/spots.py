@@ -9,7 +9,7 @@ from pathlib import Path
 
 from arrayscore import __version__
 from arrayscore.tissue.grid.cores import Core
-from arrayscore.tissue.grid.fit import Cell
+from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.study.database import Database
@@ -64,13 +64,13 @@ class Spots:
         self._db.update("spots", key, **region, outline=json.dumps(outline))
         self._db.update("assignments", key, position=json.dumps(vars(position)))
 
-    def assign(self, key: int, core: Core, cell: Cell | None = None) -> None:
+    def assign(self, key: int, core: Core, cell: MapCell | None = None) -> None:
         """Give a spot its core."""
         row, column = cell or (None, None)
         values = {"core": core.core or None, "patient": core.patient, "role": core.role}
         self._db.update("assignments", key, map_row=row, map_column=column, **values)
 
-    def set_tissue(self, key: int, tissue: int) -> None:
+    def set_original(self, key: int, tissue: int) -> None:
         """Record that a spot has the pixels of an earlier one, and so its decisions."""
         self._db.update("spots", key, tissue=tissue)
 
@@ -89,7 +89,7 @@ class Spots:
 def _spot(row: sqlite3.Row, path: Path) -> Spot:
     return Spot(
         id=row["id"],
-        tissue=row["tissue"] or row["id"],
+        original_id=row["tissue"] or row["id"],
         slide_id=row["slide_id"],
         current=bool(row["current"]),
         path=path,
@@ -99,7 +99,7 @@ def _spot(row: sqlite3.Row, path: Path) -> Spot:
         outline=row["outline"] and json.loads(row["outline"]),
         position=row["position"] and Position(**json.loads(row["position"])),
         core=Core(row["core"] or "", row["patient"], row["role"]),
-        cell=None if row["map_row"] is None else (row["map_row"], row["map_column"]),
+        map_cell=None if row["map_row"] is None else (row["map_row"], row["map_column"]),
         run_id=row["run_id"],
         run=Run(row["mpp"], row["detector"], row["trained"]),
         error=row["error"],

@@ -10,8 +10,9 @@ import filelock
 from pydantic import ValidationError
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.score.lesson import Lesson
+from arrayscore.files.atomic import write_atomically
 from arrayscore.tissue.score.markers import MarkerSettings
+from arrayscore.tissue.score.teaching.lesson import Lesson
 from arrayscore.tissue.study import migrations, schema
 from arrayscore.tissue.study.database import Database, from_json, to_json
 from arrayscore.tissue.study.decisions import Decisions
@@ -36,6 +37,15 @@ class Study:
         """Store all that is written within it, or nothing."""
         with self._sql:
             yield
+
+    def write_file(self, name: str, content: bytes) -> None:
+        """Put a file into the study's folder."""
+        write_atomically(self.folder / name, content)
+
+    def read_file(self, name: str) -> bytes | None:
+        """Return a file of the study's folder, if it is there."""
+        path = self.folder / name
+        return path.read_bytes() if path.exists() else None
 
     def contents(self) -> Contents:
         """Read all but the measurements."""

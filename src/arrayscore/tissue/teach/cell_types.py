@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.deriving import derive_taught
-from arrayscore.tissue.export.teaching import teaching_notes
+from arrayscore.tissue.changes.assessor import derive_taught
+from arrayscore.tissue.changes.teaching_notes import teaching_notes
 from arrayscore.tissue.measure.measurement import detector
-from arrayscore.tissue.score.lesson import Lesson
+from arrayscore.tissue.score.teaching.lesson import Lesson
 from arrayscore.tissue.study.store import open_study
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from arrayscore.errors import InputError
 from arrayscore.learning.arrays import Integers
 from arrayscore.learning.referral import cases_needed, entropy, promised_threshold
-from arrayscore.tissue.model import TissueModel
+from arrayscore.tissue.inputs.model import TissueModel
 from arrayscore.tissue.score.classes import EPITHELIAL, TUMOUR
 from arrayscore.tissue.score.classifier import (
     MAX_ENTROPY,

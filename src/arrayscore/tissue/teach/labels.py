@@ -10,17 +10,17 @@ import numpy as np
 from arrayscore.errors import InputError
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing, plain, read_sheets
-from arrayscore.tissue.deriving import derive
+from arrayscore.tissue.changes.assessor import derive
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.images.read import fingerprint, recorded_mpp
 from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP, check_mpp
 from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.inputs.score_cells import SCORE_COLUMNS, read_table_scores
 from arrayscore.tissue.measure.measurement import detector
+from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.given import PERCENT, SCORES, scores_from
-from arrayscore.tissue.results.reviewing import hides_scores
-from arrayscore.tissue.results.settling import settle
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.results.verdicts import settle
 from arrayscore.tissue.score.classes import EPITHELIAL, class_name
 from arrayscore.tissue.score.classifier import Costs
 from arrayscore.tissue.score.markers import marker_key

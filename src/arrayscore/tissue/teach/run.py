@@ -14,8 +14,8 @@ from arrayscore.files.rows import listing
 from arrayscore.files.tables import require_apart, write_frames
 from arrayscore.learning.spaces import SPACES
 from arrayscore.parallel import Machines, Progress
+from arrayscore.tissue.inputs.model import TissueModel, save_model
 from arrayscore.tissue.measure.measurement import detector
-from arrayscore.tissue.model import TissueModel, save_model
 from arrayscore.tissue.score.classifier import METHODS, words_for
 from arrayscore.tissue.score.mapping import MAPPINGS
 from arrayscore.tissue.score.markers import marker_key
