@@ -35,6 +35,8 @@ class FitState:
     proposed: str | None = None
     matches: str | None = None  # the file of another section, by whose tissue it was settled
     unlike: str | None = None  # that of one which it does not resemble
+    unmatched: str | None = None  # that of one which it could not be shown to match
+    pictures: str = ""  # tells the pictures of these fits from those of earlier ones
 
 
 @dataclass(frozen=True)
