@@ -85,6 +85,11 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.NEGATIVE_TONSIL: _FAILED_STAIN + "the tonsil control is negative",
     Why.UNLIKE_ITS_BLOCK: "Its slide does not look like {0}, which has the same map: it may be of "
     "another block, or lie another way",
+    Why.NOT_SHOWN_TO_MATCH: "Its slide could not be shown to match {0}, which has the same map: "
+    "confirm that it is of that block, and how it lies",
+    Why.MODEL_NOT_USED: "The trained model did not class or map this specimen, which was measured "
+    "in tiles",
+    Why.PASSED_OVER: "The imported regions leave this spot out: the reader may have seen no tumour",
     Why.ODD_SCALE: "The pixel size may be wrong: at {0:g} µm a pixel, nuclei are {1:.1f} µm wide, "
     "where 4 to 8 is usual. Give the scanner's own figure with --mpp",
     Why.DOUBTFUL_PLACE: "{0}",
@@ -117,7 +122,13 @@ _EXCLUSIONS = {
     "not analysed": (Why.FAILED, Why.NOT_ANALYSED),
     "poor image": (Why.COARSE, Why.BLUR, Why.FOLDS),
     "duplicate": (Why.DUPLICATE, Why.DUPLICATE_NAME),
-    "doubtful place": (Why.UNLIKE_ITS_BLOCK, Why.DOUBTFUL_PLACE, Why.PLACE_GONE, Why.PLACE_TAKEN),
+    "doubtful place": (
+        Why.UNLIKE_ITS_BLOCK,
+        Why.NOT_SHOWN_TO_MATCH,
+        Why.DOUBTFUL_PLACE,
+        Why.PLACE_GONE,
+        Why.PLACE_TAKEN,
+    ),
 }
 _SCORE_NAMES = {
     "quickscore_proportion": "proportion",

@@ -151,6 +151,8 @@ class Results:
         slide = self.slides[spot.slide_id]
         doubts = [*faults, *outdated, *filter(None, [self.scales.get(slide.id)] * has_tissue)]
         doubts += [because(Why.OTHER_MARKER)] * (len(entries) < len(stored))
+        if verdict.passed_over and measured.answer.status == "scored" and not verdict.fields:
+            doubts.append(because(Why.PASSED_OVER))
         answer = reviewed(measured.answer.adding(*doubts), verdict, marker)
         answer = with_densities(answer, measured.answer.scores)
         answer = answer if verdict.tissue_class else self._as_mapped(answer, slide, place)
@@ -198,6 +200,9 @@ class Results:
         unlike = self.slides[spot.slide_id].fit.unlike
         if unlike and core.patient and answer.status != "missing" and not decided:
             reasons.append(because(Why.UNLIKE_ITS_BLOCK, unlike))
+        unmatched = getattr(self.slides[spot.slide_id].fit, "unmatched", None)
+        if unmatched and core.patient and answer.status != "missing" and not decided:
+            reasons.append(because(Why.NOT_SHOWN_TO_MATCH, unmatched))
         if warning and core.patient and answer.status == "scored":
             reasons.append(warning)
         return [*reasons, *filter(None, [place.doubt])]

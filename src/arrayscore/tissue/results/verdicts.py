@@ -23,6 +23,7 @@ class Verdict:
     notes: tuple[Entry, ...] = ()  # each reader's latest
     regions: tuple[Region, ...] = ()
     ish: str | None = None  # a result from the laboratory, and no score of this spot
+    passed_over: bool = False
 
     @property
     def tissue_class(self) -> str | None:
@@ -81,6 +82,7 @@ def settle(entries: Sequence[Entry], status: Scale | None) -> Verdict:
         kept,
         _regions(drawings),
         str(ish[-1]) if ish and ish[-1] else None,
+        _passed_over(drawings),
     )
 
 
@@ -140,6 +142,11 @@ def _fills_a_gap(entry: Entry, earlier: Sequence[Entry], status: Scale | None) -
         return entry.value in EPITHELIAL or not others.scores
     scorable = others.tissue_class in (None, *EPITHELIAL)
     return scorable and go_together(others.scores | {entry.field: entry.value}, status)
+
+
+def _passed_over(drawings: Sequence[Entry]) -> bool:
+    last = drawings[-1].value if drawings else None
+    return isinstance(last, Drawing) and last.passed_over
 
 
 def _regions(drawings: Sequence[Entry]) -> tuple[Region, ...]:

@@ -20,6 +20,7 @@ class Why(StrEnum):
     NO_DAB = auto()
     CLASSED_WITHOUT_DAB = auto()
     OTHER_DETECTOR = auto()
+    MODEL_NOT_USED = auto()
     # The cells and the class
     CELL_TYPE = auto()
     STAINED_STRAYS = auto()
@@ -57,6 +58,7 @@ class Why(StrEnum):
     NEGATIVE_TONSIL = auto()
     ODD_SCALE = auto()
     UNLIKE_ITS_BLOCK = auto()
+    NOT_SHOWN_TO_MATCH = auto()
     # The place
     DOUBTFUL_PLACE = auto()
     PLACE_GONE = auto()
@@ -64,6 +66,7 @@ class Why(StrEnum):
     CORE_WITHOUT_PATIENT = auto()
     NOT_IN_MAP = auto()
     # A reader's decisions
+    PASSED_OVER = auto()
     NO_SCORE_GIVEN = auto()
     STATUS_OPEN = auto()
     SCORES_CONTRADICT = auto()
@@ -90,11 +93,21 @@ class Why(StrEnum):
 # These explain a result, and refer nobody.
 REMARKS = frozenset(
     {Why.NO_TISSUE, Why.NO_EPITHELIUM, Why.CLASSED_AS, Why.NOT_ASSESSABLE}
-    | {Why.CLASSED_WITHOUT_DAB, Why.SPOTS_LEFT_OUT}
+    | {Why.CLASSED_WITHOUT_DAB, Why.SPOTS_LEFT_OUT, Why.MODEL_NOT_USED}
 )
 # With one of these, a spot stays out of its patient's score.
-FAULTS = frozenset({Why.COARSE, Why.BLUR, Why.FOLDS, Why.DUPLICATE, Why.DUPLICATE_NAME})
-MISPLACED = frozenset({Why.UNLIKE_ITS_BLOCK, Why.DOUBTFUL_PLACE, Why.PLACE_GONE, Why.PLACE_TAKEN})
+FAULTS = frozenset(
+    {Why.COARSE, Why.BLUR, Why.FOLDS, Why.DUPLICATE, Why.DUPLICATE_NAME, Why.PASSED_OVER}
+)
+MISPLACED = frozenset(
+    {
+        Why.UNLIKE_ITS_BLOCK,
+        Why.NOT_SHOWN_TO_MATCH,
+        Why.DOUBTFUL_PLACE,
+        Why.PLACE_GONE,
+        Why.PLACE_TAKEN,
+    }
+)
 OF_PATIENTS_ONLY = frozenset(
     {Why.HER2_EQUIVOCAL, Why.HER2_CLOSE, Why.CROSSES_CUTOFF, Why.UNCERTAIN_SCORE, Why.STATUS_OPEN}
 )

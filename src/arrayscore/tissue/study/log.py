@@ -53,10 +53,14 @@ class Between:
 
 @dataclass(frozen=True)
 class Drawing:
-    """Regions that are added, after the earlier ones of some kind are taken away."""
+    """Regions that are added, after the earlier ones of some kind are taken away.
+
+    ``passed_over`` says that an imported file has regions to score, but none on this spot.
+    """
 
     regions: tuple[Region, ...]
     replaces: Literal["none", "imported", "all"] = "none"
+    passed_over: bool = False
 
 
 @dataclass(frozen=True)
