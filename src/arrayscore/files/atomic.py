@@ -7,14 +7,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
+from arrayscore.files.messages import Notice, Problem
 
 
 def require_writable(path: Path) -> None:
     """Refuse, before long work, a file that could not be written at its end."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"{path}: cannot be written in {folder}; give another place with -o")
+        raise InputError(Problem.NOT_WRITABLE, path=path, folder=folder)
 
 
 def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) -> None:
@@ -51,9 +52,8 @@ def write_table(path: Path, content: bytes) -> None:
         write_atomically(path, content)
     except PermissionError:
         write_atomically(beside, content)
-        logging.getLogger("arrayscore").warning(
-            "note: %s is open in another program and is now out of date; see %s", path, beside.name
-        )
+        notice = Message(Notice.OPEN_ELSEWHERE, path=path, copy=beside.name)
+        logging.getLogger("arrayscore").warning(notice)
     else:
         with suppress(OSError):
             beside.unlink(missing_ok=True)

@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from arrayscore import __version__
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Option
 from arrayscore.files.atomic import require_writable, write_atomically
+from arrayscore.files.messages import Problem
 from arrayscore.files.rows import MAX_BYTES, require_file
 
 FORMAT_VERSION = 2
@@ -73,10 +74,7 @@ def read_model(path: Path, kind: str, root: type[Model], parts: Mapping[str, typ
     except InputError:
         raise
     except _DAMAGE:
-        raise InputError(
-            f"{path}: is not an arrayscore model, or is cut short or damaged; copy it again, or "
-            f"make one with 'arrayscore {kind} train'"
-        ) from None
+        raise InputError(Problem.NOT_A_MODEL, path=path, command=_training_command(kind)) from None
 
 
 def require_model_target(path: Path) -> None:
@@ -88,7 +86,7 @@ def require_model_target(path: Path) -> None:
         with zipfile.ZipFile(path) as archive:
             if DOCUMENT in archive.namelist():
                 return
-    raise InputError(f"{path}: exists and is not a model; give a new file name with -o")
+    raise InputError(Problem.OUTPUT_IS_NO_MODEL, path=path)
 
 
 _DAMAGE = (
@@ -99,12 +97,16 @@ _DAMAGE = (
 
 def _check_header(path: Path, header: Any, kind: str) -> None:
     if header["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: was written by arrayscore {header['written_by']}, in a newer format; "
-            "upgrade arrayscore"
-        )
+        raise InputError(Problem.NEWER_MODEL, path=path, version=header["written_by"])
     if header["kind"] != kind:
         raise InputError(
-            f"{path}: is a model for {header['kind']}, not {kind}; give one made by "
-            f"'arrayscore {kind} train'"
+            Problem.OTHER_KIND_OF_MODEL,
+            path=path,
+            kind=header["kind"],
+            wanted=kind,
+            command=_training_command(kind),
         )
+
+
+def _training_command(kind: str) -> Option:
+    return Option(f"{kind} train")

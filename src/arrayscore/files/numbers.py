@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Option
+from arrayscore.files.messages import Problem
 from arrayscore.files.rows import is_missing
 
+Where = str | Option  # an option, or a message such as `Record.place` returns
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,' \xa0\u202f\u2019]*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = {mark: re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
 _TIDY = str.maketrans("\u2212", "-", "' \xa0\u202f\u2019")
@@ -39,17 +41,17 @@ def decimal_mark(path: Path, cells: Iterable[str]) -> str:
         return max(votes, key=votes.__getitem__)
     # Every mark stands before three digits. Among small whole numbers it may mark thousands.
     if not large and small > len(doubtful) / 10:
-        raise InputError(
-            f"{path}: {doubtful[0]} could have decimals or thousands; save the numbers without "
-            "thousands separators"
-        )
+        raise InputError(Problem.DECIMALS_OR_THOUSANDS, path=path, cell=doubtful[0])
     return doubtful[0][-4]
 
 
 def read_number(
-    text: str, low: float, high: float, where: str, *, whole: bool = False
+    text: str, low: float, high: float, where: Where, *, whole: bool = False
 ) -> float | None:
-    """Return a typed value within bounds, with either decimal mark, or None if it is missing."""
+    """Return a typed value within bounds, with either decimal mark, or None if it is missing.
+
+    ``where`` says where it was typed, and begins the error if it is refused.
+    """
     bare = text.removesuffix("%").strip()
     try:
         value = parse_number(bare, "," if bare.rfind(",") > bare.rfind(".") else ".")
@@ -58,8 +60,8 @@ def read_number(
     if value != value:
         return None
     if not low <= value <= high or (whole and not value.is_integer()):
-        kind = "a whole number" if whole else "a number"
-        raise InputError(f"{where} is {text[:40]!r}; give {kind} from {low:g} to {high:g}")
+        problem = Problem.NOT_A_WHOLE_NUMBER if whole else Problem.NOT_A_NUMBER
+        raise InputError(problem, where=where, text=text[:40], low=low, high=high)
     return value
 
 

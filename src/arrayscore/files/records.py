@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from arrayscore.errors import InputError
+from arrayscore.errors import Code, InputError, Message
+from arrayscore.files.messages import Place, Problem
 from arrayscore.files.numbers import read_number
 from arrayscore.files.rows import Row, is_missing, listing, plain, read_sheets
 
@@ -26,13 +28,15 @@ class Record:
     def __getitem__(self, name: str) -> str:
         return self.cells.get(name, "")
 
-    def place(self, name: str) -> str:
+    def place(self, name: str) -> Message:
         """Say where a cell stands, to begin a message."""
-        return f"{self.path}: row {self.row}: {name}"
+        return Message(Place.CELL, path=self.path, row=self.row, column=name)
 
-    def error(self, message: str) -> InputError:
-        """Return an error that names the file and the row."""
-        return InputError(f"{self.path}: row {self.row}: {message}")
+    def error(self, problem: Code | str, /, **values: Any) -> InputError:
+        """Return an error that names the file and the row, and then the problem."""
+        if isinstance(problem, Code):
+            problem = Message(problem, **values)
+        return InputError(Problem.IN_ROW, path=self.path, row=self.row, problem=problem)
 
     def number(self, name: str, low: float, high: float) -> float | None:
         """Return a value within bounds, with either decimal mark, or None if it is missing."""
@@ -55,12 +59,14 @@ def read_records(path: Path, columns: Columns, required: Sequence[str]) -> list[
         rows = list(cells)
         if (records := find_records(path, rows, columns, required)) is not None:
             if not records:
-                raise InputError(f"{path}: has a header but no rows; check that it was saved whole")
+                raise InputError(Problem.NO_ROWS, path=path)
             return records
         seen = seen or max(rows[:HEADER_ROWS], key=lambda row: sum(map(bool, row)), default=[])
     raise InputError(
-        f"{path}: needs a header row with {' and '.join(required)}, but has "
-        f"{listing(filter(None, seen)) or 'nothing'}; name the columns"
+        Problem.NO_HEADER,
+        path=path,
+        required=" and ".join(required),
+        headings=listing(filter(None, seen)) or "nothing",
     )
 
 
@@ -76,16 +82,14 @@ def find_records(
     header, records = rows[start], []
     for name, place in places.items():
         if [plain(cell) for cell in header].count(plain(header[place])) > 1:
-            raise InputError(f"{path}: has two columns for {name}; keep one")
+            raise InputError(Problem.COLUMN_TWICE, path=path, column=name)
     headings = {name: header[place] for name, place in places.items()}
     unread = tuple(text for k, text in enumerate(header) if text and k not in places.values())
     for number, row in enumerate(rows[start + 1 :], start + 2):
         cells = {name: row[k] if k < len(row) else "" for name, k in places.items()}
         note = not any(row[1:]) and (len(row) < len(header) or row[0].startswith("#"))
         if any(row[len(header) :]):
-            raise InputError(
-                f"{path}: row {number} has more cells than the header; check its commas"
-            )
+            raise InputError(Problem.ROW_TOO_LONG, path=path, row=number)
         if (
             any(cells.values())
             and row != header

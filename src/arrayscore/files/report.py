@@ -14,6 +14,7 @@ import pandas as pd
 
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
+from arrayscore.files.messages import Problem
 from arrayscore.files.page import write_page
 from arrayscore.files.rows import plain
 
@@ -153,15 +154,12 @@ def require_own_folder(folder: Path, kind: str, table: str) -> None:
     Reports of release 0.1 do not name their command, and are known by its main ``table``.
     """
     if folder.is_file() or (folder / "study.sqlite").exists():
-        raise InputError(f"{folder}: is a file or a study; give a folder of its own with -o")
+        raise InputError(Problem.OUTPUT_IS_NO_FOLDER, path=folder)
     if (page := folder / PAGE).is_file():
         head = page.read_bytes()[:3000].decode(errors="replace")
         named = re.search(r'<meta name="report" content="([^"]*)"', head)
         if named[1] != kind if named else not ("arrayscore" in head and (folder / table).exists()):
-            raise InputError(
-                f"{page}: is another command's report, and would be lost; give another folder "
-                "with -o"
-            )
+            raise InputError(Problem.OUTPUT_IS_ANOTHER_REPORT, path=page)
 
 
 def write_report(folder: Path, report: Report) -> None:

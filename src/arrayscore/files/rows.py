@@ -18,6 +18,7 @@ import python_calamine
 
 from arrayscore.errors import InputError
 from arrayscore.files.guarding import unguarded
+from arrayscore.files.messages import Problem
 from arrayscore.files.workbooks import Merge, ods_merges
 
 MAX_BYTES = 2 * 1024**3  # unpacked
@@ -39,17 +40,18 @@ def read_lines(path: Path, limit: int = MAX_BYTES) -> list[str]:
         content = _unpacked(path, limit)
     text = bs4.UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
-        raise InputError(f"{path}: is not a text table; save it as CSV (UTF-8) or .xlsx")
+        raise InputError(Problem.NOT_TEXT, path=path)
     if not text or text.isspace():
-        raise InputError(f"{path}: is empty; check that it was saved or copied whole")
+        raise InputError(Problem.EMPTY, path=path)
     return re.split("\r\n|\r|\n", text) if "\r" in text else text.split("\n")
 
 
 def require_file(path: Path, limit: int = MAX_BYTES) -> None:
     """Refuse a path that is no file, or is past the limit."""
+    if path.is_dir():
+        raise InputError(Problem.IS_A_FOLDER, path=path)
     if not path.is_file():
-        cause = "is a folder" if path.is_dir() else "no such file"
-        raise InputError(f"{path}: {cause}; give the path of a file")
+        raise InputError(Problem.NO_SUCH_FILE, path=path)
     if path.stat().st_size > limit:
         raise _too_large(path, limit)
 
@@ -66,8 +68,7 @@ def split_lines(path: Path, lines: list[str], separator: str | None = None) -> I
             yield [unguarded(cell.strip()) for cell in row]
     except csv.Error as error:
         raise InputError(
-            f"{path}: cannot be split into cells near line {reader.line_num} ({error}); look for "
-            "an unclosed quotation mark"
+            Problem.NOT_SPLIT, path=path, line=reader.line_num, cause=str(error)
         ) from None
 
 
@@ -89,9 +90,7 @@ def read_sheets(path: Path, limit: int = MAX_BYTES) -> Iterator[tuple[str, Itera
                     cells = _unmerged(*_cells_and_merges(path, book, about.name))
                     yield about.name, ([_text(cell) for cell in row] for row in cells)
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path}: cannot be read as a workbook ({error}); save it again as .xlsx or CSV"
-        ) from None
+        raise InputError(Problem.NOT_A_WORKBOOK, path=path, cause=str(error)) from None
 
 
 def plain(name: str) -> str:
@@ -175,12 +174,9 @@ def _unpacked(path: Path, limit: int) -> bytes:
                 if (size := size + len(part)) > limit:
                     raise _too_large(path, limit)
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path}: is cut short or damaged; download or copy it again") from None
+        raise InputError(Problem.CUT_SHORT, path=path) from None
     return b"".join(parts)
 
 
 def _too_large(path: Path, limit: int) -> InputError:
-    return InputError(
-        f"{path}: holds more than the limit of {limit // 1024**2:,} MB; check that it is the right "
-        "file, or split it"
-    )
+    return InputError(Problem.TOO_LARGE, path=path, megabytes=limit // 1024**2)

@@ -12,6 +12,7 @@ import pandas as pd
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import require_writable, write_table
 from arrayscore.files.guarding import as_text
+from arrayscore.files.messages import Problem
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> None:
@@ -46,7 +47,7 @@ def require_apart(outputs: Iterable[Path], inputs: Iterable[Path | str | None]) 
     for output in outputs:
         require_writable(output)
         if output.exists() and any(output.samefile(path) for path in read):
-            raise InputError(f"{output}: is also an input and would be lost; give another -o")
+            raise InputError(Problem.OUTPUT_IS_AN_INPUT, path=output)
 
 
 def _cell(value: Any) -> Any:
