@@ -48,9 +48,8 @@ def flow(scored: Scored, cohort: Cohort) -> pd.DataFrame:
 def characteristics(cohort: Cohort) -> pd.DataFrame:
     """Describe each marker's analysed patients beside those who were left out."""
     rows = []
-    known = cohort.follow_up.set_axis(["Follow-up time", "Event"], axis=1).join(
-        cohort.traits, rsuffix=" (sheet)"
-    )
+    follow_up = cohort.follow_up.set_axis(["Follow-up time", "Event"], axis=1)
+    known = follow_up.join(cohort.traits.rename(columns={n: f"{n} (sheet)" for n in follow_up}))
     for key, patients in cohort.markers.items():
         sides = [
             known.loc[patients.index[(patients.excluded == "") == wanted]]
