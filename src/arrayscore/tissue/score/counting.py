@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.score import referral
-from arrayscore.tissue.score.her2 import her2_levels, her2_reasons, with_status
+from arrayscore.tissue.score.her2 import her2_reasons, with_status
 from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.membranes import membrane_score
 from arrayscore.tissue.score.posterior import Distribution, score_posterior
 from arrayscore.tissue.score.reasons import Reason
 from arrayscore.tissue.score.scales import Scores, clinical_scores
@@ -25,7 +26,7 @@ def count(spot: Measurement, marker: Marker) -> tuple[Scores, Posteriors]:
     if status:
         posteriors["marker_status"] = posterior.over(status)
     if marker.is_her2:
-        level, posteriors["her2_score"] = her2_levels(cells, marker.thresholds)
+        level, posteriors["her2_score"] = membrane_score(cells.dab, cells.ring, marker.thresholds)
         scores = with_status(replace(scores, her2_score=level))
     if marker.has_hot_spot:
         scores = replace(scores, hot_spot_percent=hot_spot(cells))
