@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,9 @@ from arrayscore.tissue.score.scales import SHOWN
 from arrayscore.tissue.study.records import grid_of
 
 NUCLEUS_UM = 3.5
-# QuPath keeps a cell's measurements when a reader gives it another class. So this one holds the
-# class that it was exported with, as a place in _CLASSES. Files hold these numbers: only append.
-CLASS_MEASUREMENT = "arrayscore class"
-_CLASSES = ("positive", "incomplete", "negative", "other", "normal", "immune")
+# The machine's classes are derived from this one, as in "arrayscore: Other". A reader's class
+# replaces it whole, so a cell that comes back with it is no mark.
+MACHINE_CLASS = "arrayscore"
 _EXPORTED = ("status", "tissue_class", "epithelial_nuclei", *SHOWN, "her2_score", "refer", "reason")
 _ENDINGS = (".qptma", "-scores.txt", "-nuclei.geojson", "-grid.csv")
 
@@ -60,12 +59,6 @@ def export(results: Results, taught_cells: TaughtCells, folder: Path) -> list[Pa
     return written
 
 
-def has_exported_class(class_name: str, measurements: Mapping[str, float]) -> bool:
-    """Say whether a cell that comes back from QuPath still has the class that we gave it."""
-    name = class_name.casefold()
-    return name in _CLASSES and measurements.get(CLASS_MEASUREMENT) == _CLASSES.index(name)
-
-
 def _text(value: Any) -> str:
     value = str(value).lower() if isinstance(value, bool) else value
     return "" if value is None else as_text(" ".join(str(value).replace('"', "'").split()))
@@ -89,8 +82,11 @@ def _write_nuclei(
 def _feature(outline: list[list[float]], kind: str, dab: float) -> str:
     properties = {
         "objectType": "detection",
-        "classification": {"name": kind.title(), "color": list(bytes.fromhex(COLOURS[kind][1:]))},
-        "measurements": {"DAB OD": round(dab, 3), CLASS_MEASUREMENT: _CLASSES.index(kind)},
+        "classification": {
+            "names": [MACHINE_CLASS, kind.title()],
+            "color": list(bytes.fromhex(COLOURS[kind][1:])),
+        },
+        "measurements": {"DAB OD": round(dab, 3)},
     }
     geometry = {"type": "Polygon", "coordinates": [outline]}
     feature = {"type": "Feature", "geometry": geometry, "properties": properties}
