@@ -4,13 +4,23 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
-from arrayscore.errors import InputError
-from arrayscore.tissue.score.scales import JUST_OVER, MODERATE_DAB, STRONG_DAB, Scale
+from arrayscore.errors import InputError, Option
+from arrayscore.files.numbers import Where
+from arrayscore.tissue.score import kinds
+from arrayscore.tissue.score.kinds import KINDS, SCALES, ScoreKind
+from arrayscore.tissue.score.messages import Problem
+from arrayscore.tissue.score.scales import JUST_OVER, MODERATE_DAB, STRONG_DAB, Scale, Scores
 
-STAINS, CELL_CHOICES = ("nuclear", "cytoplasm", "membrane"), ("tumour", "other", "all")
+STAINS = ("nuclear", "cytoplasm", "membrane")
+CELL_CHOICES = ("tumour", "other", "all")
+
+_MARKER_OPTION = Option("marker")
+_SCORES_OPTION = Option("scores")
+_NEAR_MISS = 0.66  # the share of letters that two names have in common, by difflib's measure
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class MarkerSettings:
     cells: str | None = None
     thresholds: Thresholds | None = None
     by_slide: dict[int, Thresholds] = field(default_factory=dict)
+    scores: tuple[str, ...] | None = None  # names in `SCALES`, in place of the marker's usual ones
 
 
 @dataclass(frozen=True)
@@ -61,35 +72,152 @@ class Marker:
     stain: str = "nuclear"
     cells: str = "tumour"  # those that are scored
     thresholds: Thresholds = field(default=Thresholds(), compare=False)  # a slide may have its own
-    is_her2: bool = False
+    basic_scores: tuple[ScoreKind, ...] = (kinds.PERCENT, kinds.H_SCORE)  # it always has these
+    scales: tuple[str, ...] = ("allred", "irs")  # and these, unless a lab asks for others
     is_immune: bool = False  # a cell that it stains is an immune cell
     is_epithelial: bool = False  # a cell that it plainly stains is epithelial
     stains_benign_ducts: bool = False
     rarely_negative: bool = False  # at least a tenth of an unselected cohort is positive
     stains_tonsil: bool = False
-    has_hot_spot: bool = False
+
+    @cached_property
+    def scores(self) -> tuple[ScoreKind, ...]:
+        """Its scores, the headline first. No two have the same key at the desk."""
+        by_name = {self.headline.name: self.headline}
+        asked = {}
+        for scale in self.scales:
+            for kind in SCALES[scale]:
+                asked[kind.name] = kind
+        available = {kind.name: kind for kind in self.basic_scores} | asked
+        if self.statuses:
+            available[kinds.STATUS.name] = kinds.STATUS
+        basic_keys = {kind.key for kind in self.basic_scores}
+        for name in KINDS:
+            if name not in available:
+                continue
+            kind = available[name]
+            if kind not in self.basic_scores and kind.key in basic_keys:
+                kind = replace(kind, key="")
+            by_name[name] = kind
+        return tuple(by_name.values())
+
+    @property
+    def headline(self) -> ScoreKind:
+        """The score that stands for a spot or a patient where there is room for only one."""
+        return self.basic_scores[0]
+
+    @property
+    def main_score(self) -> ScoreKind:
+        """The score that a reader is asked for, and that makes the status."""
+        return next(kind for kind in self.basic_scores if kind.can_be_given)
+
+    @property
+    def statuses(self) -> tuple[str, ...]:
+        """The statuses that it can have, in order. Without a guideline or a cut-off it has none."""
+        if self.headline.guideline:
+            return self.headline.guideline.statuses
+        return self.status.levels if self.status else ()
+
+    @property
+    def takes_cutoff(self) -> bool:
+        """Whether a cut-off on percent positive can make its status."""
+        return self.headline.guideline is None
 
     @property
     def reading(self) -> str:
         """What its scores are of. Those of one reading mean nothing in another."""
-        return "her2" if self.is_her2 else f"{self.stain} {self.cells}"
+        if self.headline.guideline:
+            return self.key or ""
+        return f"{self.stain} {self.cells}"
 
+    @property
+    def is_her2(self) -> bool:
+        """Use `lists`."""
+        return self.lists(kinds.HER2_SCORE.name)
 
-def _named(labels: str, **traits: Any) -> list[Marker]:
-    return [Marker(_key(label), label, **traits) for label in labels.split()]
+    @property
+    def has_hot_spot(self) -> bool:
+        """Use `lists`."""
+        return self.lists(kinds.HOT_SPOT.name)
+
+    def kind(self, name: str) -> ScoreKind | None:
+        """Return one of its scores by name, or None if it does not list that one."""
+        return self._by_name.get(name)
+
+    def lists(self, name: str) -> bool:
+        """Say whether it has the score of this name."""
+        return name in self._by_name
+
+    def takes(self, name: str) -> bool:
+        """Say whether a reader can give it the score of this name."""
+        kind = self.kind(name)
+        return kind is not None and kind.can_be_given
+
+    def has_result(self, scores: Scores) -> bool:
+        """Say whether some scores hold its main score, or for a percent at least a range."""
+        if self.main_score.takes_ranges:
+            return scores.percent_low is not None
+        return getattr(scores, self.main_score.name) is not None
+
+    def shown(self, scores: Scores) -> Scores:
+        """Return scores without those on scales that it does not list."""
+        emptied = {name: None for name in self._unlisted if getattr(scores, name) is not None}
+        return scores.having(emptied) if emptied else scores
+
+    def also_taking(self, names: Iterable[str]) -> "Marker":
+        """Return it with the scales of some scores that were given although it lacks them.
+
+        So a score from before the marker's scales were changed stays in the tables.
+        """
+        scales = list(self.scales)
+        for name in names:
+            scale = KINDS[name].scale
+            if scale and not self.lists(name) and scale not in scales:
+                scales.append(scale)
+        if len(scales) == len(self.scales):
+            return self
+        return replace(self, scales=tuple(scales))
+
+    @cached_property
+    def _by_name(self) -> dict[str, ScoreKind]:
+        return {kind.name: kind for kind in self.scores}
+
+    @cached_property
+    def _unlisted(self) -> list[str]:
+        columns = vars(Scores())
+        optional = [name for name, kind in KINDS.items() if kind.scale and name in columns]
+        return [name for name in optional if not self.lists(name)]
 
 
 def _key(name: str) -> str:
     return re.sub(r"[-_ ]", "", normalize("NFKC", name).casefold())
 
 
-UNNAMED = Marker(None, "")
+def _named(labels: str, **traits: Any) -> list[Marker]:
+    return [Marker(_key(label), label, **traits) for label in labels.split()]
+
+
+def _only_measured(kind: ScoreKind) -> ScoreKind:
+    return replace(kind, can_be_given=False, key="")
+
+
+_OF_NUCLEI = ("quickscore", "allred", "irs")
+_BY_AREA = (
+    kinds.DENSITY,
+    kinds.PERCENT,
+    kinds.H_SCORE,
+    kinds.TUMOUR_DENSITY,
+    kinds.STROMA_DENSITY,
+)
 _IMMUNE = {"cells": "other", "is_immune": True, "stains_tonsil": True}
+
+UNNAMED = Marker(None, "", scales=_OF_NUCLEI)
 _KNOWN = (
     Marker(
         "er",
         "ER",
         Scale(("negative", "low positive", "positive"), (1, 10 + JUST_OVER)),
+        scales=_OF_NUCLEI,
         stains_benign_ducts=True,
         rarely_negative=True,
     ),
@@ -97,18 +225,31 @@ _KNOWN = (
         "pr",
         "PR",
         Scale(("negative", "positive"), (1,)),
+        scales=_OF_NUCLEI,
         stains_benign_ducts=True,
         rarely_negative=True,
     ),
-    Marker("her2", "HER2", stain="membrane", is_her2=True),
+    Marker(
+        "her2",
+        "HER2",
+        stain="membrane",
+        basic_scores=(
+            kinds.HER2_SCORE,
+            kinds.ISH,
+            _only_measured(kinds.PERCENT),
+            _only_measured(kinds.H_SCORE),
+        ),
+        scales=(),
+    ),
     Marker(
         "ki67",
         "Ki-67",
         Scale(("low", "indeterminate", "high"), (5 + JUST_OVER, 30)),
         halves=("low", "high"),
+        basic_scores=(kinds.PERCENT, kinds.H_SCORE, kinds.HOT_SPOT),
+        scales=(),
         rarely_negative=True,
         stains_tonsil=True,
-        has_hot_spot=True,
     ),
     *_named("p53 AR GATA3 p63 TTF-1"),
     *_named("EGFR E-cadherin EpCAM PD-L1", stain="membrane"),
@@ -118,26 +259,66 @@ _KNOWN = (
     *_named("FOXP3", **_IMMUNE),
 )
 MARKERS = {marker.key: marker for marker in _KNOWN}
-_OTHER_NAMES = {"pgr": "pr", "mib1": "ki67", "tp53": "p53", "ck56": "ck5/6", "ae1/ae3": "panck"}
-_OTHER_NAMES |= dict.fromkeys(("erbb2", "cerbb2", "her2/neu", "her2neu"), "her2")
+_OTHER_NAMES = {
+    "pgr": "pr",
+    "mib1": "ki67",
+    "tp53": "p53",
+    "ck56": "ck5/6",
+    "ae1/ae3": "panck",
+    "erbb2": "her2",
+    "cerbb2": "her2",
+    "her2/neu": "her2",
+    "her2neu": "her2",
+}
 
 
 def marker_of(key: str | None, settings: MarkerSettings | None = None, slide: int = 0) -> Marker:
     """Return a marker as the guidelines have it, or as a study has it for one of its slides."""
-    told = settings or MarkerSettings()
-    marker = MARKERS.get(key) or Marker(key, told.label or (key or "").upper())
-    stain, cells = told.stain or marker.stain, told.cells or marker.cells
-    marker = replace(
-        marker,
-        stain=stain,
-        cells=cells,
-        thresholds=told.by_slide.get(slide) or told.thresholds or USUAL_THRESHOLDS[stain],
-        is_her2=marker.is_her2 and (stain, cells) == ("membrane", "tumour"),
-        is_immune=marker.is_immune and cells != "tumour",
-    )
-    if told.cutoff is None:
-        return marker
-    return replace(marker, cutoff=told.cutoff, status=Scale(marker.halves, (told.cutoff,)))
+    settings = settings or MarkerSettings()
+    if key:
+        usual = MARKERS.get(key) or Marker(key, settings.label or key.upper())
+    else:
+        usual = replace(UNNAMED, key=key, label=settings.label or "")
+    marker = _read_in(usual, settings.stain or usual.stain, settings.cells or usual.cells)
+    thresholds = settings.by_slide.get(slide) or settings.thresholds
+    marker = replace(marker, thresholds=thresholds or USUAL_THRESHOLDS[marker.stain])
+    if settings.scores is not None:
+        marker = replace(marker, scales=settings.scores)
+    if settings.cutoff is not None:
+        status = Scale(marker.halves, (settings.cutoff,))
+        marker = replace(marker, cutoff=settings.cutoff, status=status)
+    return marker
+
+
+def _read_in(usual: Marker, stain: str, cells: str) -> Marker:
+    """Return a marker with the scores that suit a part of the cell, and a choice of cells."""
+    marker = replace(usual, stain=stain, cells=cells)
+    if usual.headline.guideline and (stain, cells) != (usual.stain, usual.cells):
+        marker = replace(marker, basic_scores=Marker.basic_scores, scales=Marker.scales)
+    if stain != "nuclear":
+        scales = tuple(scale for scale in marker.scales if scale != "quickscore")
+        marker = replace(marker, scales=scales)
+    if cells == "tumour":
+        return replace(marker, is_immune=False)
+    further = tuple(kind for kind in marker.basic_scores if kind not in _BY_AREA)
+    return replace(marker, basic_scores=(*_BY_AREA, *further), scales=())
+
+
+def read_scales(text: str, where: Where = _SCORES_OPTION) -> tuple[str, ...] | None:
+    """Read the scales that a lab asks for, such as "quickscore,allred", as `MarkerSettings.scores`.
+
+    "default" gives None, which stands for the marker's usual scales, and "none" gives no scale.
+    """
+    words = [_key(word) for word in re.split(r"[,;]", text) if word.strip()]
+    if words == ["default"]:
+        return None
+    if words == ["none"]:
+        return ()
+    known = {_key(scale): scale for scale in SCALES}
+    if not words or not known.keys() >= set(words):
+        scales = ", ".join(SCALES)
+        raise InputError(Problem.UNKNOWN_SCALE, where=where, text=text[:60], scales=scales)
+    return tuple(scale for word, scale in known.items() if word in words)
 
 
 def in_usual_order(keys: Iterable[str | None]) -> list[str | None]:
@@ -146,18 +327,21 @@ def in_usual_order(keys: Iterable[str | None]) -> list[str | None]:
     return sorted(keys, key=lambda key: (ranks.get(key, len(ranks)), key or ""))
 
 
-def marker_key(name: str | None, where: str = "--marker") -> str | None:
+def marker_key(name: str | None, where: Where = _MARKER_OPTION) -> str | None:
     """Return a marker's usual spelling. ``where`` says in a message where the name stood."""
     if not name:
         return None
-    if not re.fullmatch(r"\w[\w/.+()]{0,39}", key := _key(name)):
-        raise InputError(f"{where}: {name[:60]!r} is not a marker's name; give one such as ER")
+    key = _key(name)
+    if not re.fullmatch(r"\w[\w/.+()]{0,39}", key):
+        raise InputError(Problem.NOT_A_MARKER, where=where, name=name[:60])
     return _OTHER_NAMES.get(key, key)
 
 
 def near_miss(key: str, others: Iterable[str | None] = ()) -> str | None:
     """Return the label of a known marker, or of one of ``others``, that a new name may mean."""
     known = [name for name in (*MARKERS, *_OTHER_NAMES, *others) if name and name != key]
-    close = [name for name in known if sorted(name) == sorted(key)]
-    close += get_close_matches(key, known, 1, 0.66)
-    return marker_of(_OTHER_NAMES.get(close[0], close[0])).label if close else None
+    same_letters = [name for name in known if sorted(name) == sorted(key)]
+    close = same_letters or get_close_matches(key, known, 1, _NEAR_MISS)
+    if not close:
+        return None
+    return marker_of(_OTHER_NAMES.get(close[0], close[0])).label

@@ -78,7 +78,7 @@ class Scores:
 
     def having(self, values: Mapping[str, Any]) -> "Scores":
         """Return a copy with some scores changed, by name."""
-        return replace(self, **values)
+        return Scores(**{**vars(self), **values})
 
     def rounded(self) -> "Scores":
         """Return a copy to three decimals."""
