@@ -2,6 +2,7 @@
 
 from unicodedata import normalize
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,9 +199,13 @@ def test_gene_sets_are_written_in_symbols(tmp_path, form):
         table = pd.DataFrame({"Description": symbols}, GENES).join(MATRIX)
         path.write_text(f"#1.2\n12\t6\n{tabs(table, 'Name')}")
     else:
-        data = pytest.importorskip("anndata").AnnData(MATRIX.T.astype(float))
-        data.var["gene_symbols"] = symbols
-        data.write_h5ad(path)
+        with h5py.File(path, "w") as file:
+            file["X"] = MATRIX.T.to_numpy(float)
+            file["obs/id"] = SAMPLES
+            file["obs"].attrs.update({"_index": "id", "column-order": []})
+            file["var/id"] = GENES
+            file["var/gene_symbols"] = symbols
+            file["var"].attrs.update({"_index": "id", "column-order": ["gene_symbols"]})
     (tmp_path / "l.tsv").write_text(sheet())
     evaluate(path, tmp_path / "l.tsv", tmp_path / "out", methods="logistic", repeats=1, folds=2)
     lines = (tmp_path / "out" / "topics.gmt").read_text().splitlines()
