@@ -11,8 +11,9 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message, Option
 from arrayscore.expression.genes import Genes, merge_genes
+from arrayscore.expression.messages import Notice, Problem
 from arrayscore.expression.readers import Expression, read_expression
 from arrayscore.expression.readers.genepattern import read_cls
 from arrayscore.expression.readers.ids import tcga_patient
@@ -49,7 +50,7 @@ class Cohort:
     labels: list[str]
     groups: Integers  # samples that must stay in one fold share a number
     symbols: dict[str, str]
-    notes: list[str]
+    notes: list[Message]
     batches: Sequence[str] = ()
 
     @property
@@ -81,29 +82,30 @@ def load_cohort(source: Origin, probes: Mapping[str, str], genes: Collection[str
     if is_cls:
         cells = read_cls(path, read_lines(path), len(samples))
     elif is_file:
-        table, said = join(path, sheets, samples)
+        table, (joined, *other_notes) = join(path, sheets, samples)
         column = label_column(path, table, source.label_column)
         _take_gene(expression, str(column.name), same_as=list(column))
         cells = list(column)
-        notes += [said[0] + f" The labels are in {column.name!r}.", *said[1:]]
+        notes.append(Message(Notice.LABELS_FOUND, joined=joined, column=column.name))
+        notes += other_notes
     else:
-        cells = _annotation(matrix, expression, str(source.labels), "--labels")
+        cells = _annotation(matrix, expression, str(source.labels), Option("labels"))
     labels = tidy(cells)
     known = pd.concat([table, expression.annotations], axis=1)
     patients, named = _about(source, "groups", PATIENT_NAMES, expression, known)
     if named:
-        notes.append(f"Samples with the same {named!r} stay in one fold.")
+        notes.append(Message(Notice.GROUPED, column=named))
     elif not source.groups and all(barcodes := list(map(tcga_patient, samples))):
         patients = barcodes
     batches, _ = _about(source, "batch", BATCH_NAMES, expression, known)
     if unlabelled := [name for name, label in zip(samples, labels, strict=True) if not label]:
         notes.append(
-            f"{len(unlabelled)} samples have no label and were left out: {listing(unlabelled)}."
+            Message(Notice.UNLABELLED_LEFT_OUT, count=len(unlabelled), samples=listing(unlabelled))
         )
     if source.classes:
         chosen = choose_classes(source.classes, set(labels) - {""})
         if others := sorted(set(labels) - {"", *chosen}):
-            notes.append(f"Classes that were not chosen were left out: {listing(others)}.")
+            notes.append(Message(Notice.CLASSES_LEFT_OUT, classes=listing(others)))
         labels = [chosen.get(label, "") for label in labels]
     kept = np.array([bool(label) for label in labels])
     flat = (expression.values.max(axis=1) == expression.values.min(axis=1)).to_numpy()
@@ -111,21 +113,19 @@ def load_cohort(source: Origin, probes: Mapping[str, str], genes: Collection[str
     empty &= kept
     if empty.any():
         names = listing(expression.values.index[empty])
-        notes.append(
-            f"{empty.sum()} samples are nearly empty, or all one value, and were left out: {names}."
-        )
+        notes.append(Message(Notice.EMPTY_LEFT_OUT, count=int(empty.sum()), samples=names))
     (rows,) = np.nonzero(kept & ~empty)
     if not len(rows):
-        raise InputError(f"{source.labels}: no sample with values has a label; check --labels")
+        raise InputError(Problem.NO_LABELLED_SAMPLE, path=source.labels)
     merged = merge_genes(expression.values.iloc[rows], probes)
     if any(patients) and (loose := [samples[k] for k in rows if not patients[k]]):
         if source.groups:
             raise InputError(
-                f"{source.groups}: gives no group for {listing(loose, 4)}; give every sample one"
+                Problem.SAMPLES_WITHOUT_GROUP, path=source.groups, samples=listing(loose, 4)
             )
-        notes.append(f"These samples have no patient, and count as independent: {listing(loose)}.")
+        notes.append(Message(Notice.WITHOUT_PATIENT, samples=listing(loose)))
     if any(batches) and (unplaced := [samples[k] for k in rows if not batches[k]]):
-        notes.append(f"These samples have no batch, and count as one batch: {listing(unplaced)}.")
+        notes.append(Message(Notice.WITHOUT_BATCH, samples=listing(unplaced)))
     groups = _groups(merged, [patients[k] for k in rows], notes)
     return Cohort(
         merged,
@@ -142,22 +142,20 @@ def require_learnable(cohort: Cohort, source: Origin) -> None:
     """Refuse a cohort from which no classifier can be learned and checked."""
     sizes = Counter(cohort.labels)
     if len(sizes) < 2:
-        raise InputError(
-            f"{source.labels}: every label is {cohort.labels[0]!r}; give two classes or more"
-        )
+        raise InputError(Problem.ONE_CLASS, path=source.labels, label=cohort.labels[0])
     if len(sizes) > min(MAX_CLASSES, len(cohort.labels) / 2):
         raise InputError(
-            f"{source.labels}: has {len(sizes)} classes for {len(cohort.labels)} samples "
-            f"({listing(sizes, 4)}); give classes, not ids or measurements, or merge with --classes"
+            Problem.TOO_MANY_CLASSES,
+            path=source.labels,
+            count=len(sizes),
+            samples=len(cohort.labels),
+            classes=listing(sizes, 4),
         )
     spread = Counter(label for label, _ in set(zip(cohort.labels, cohort.groups, strict=True)))
     if sum(count > 1 for count in spread.values()) < 2:
-        raise InputError(
-            f"{source.labels}: fewer than two classes have two independent samples each; add "
-            "samples, or check --groups"
-        )
+        raise InputError(Problem.TOO_FEW_INDEPENDENT, path=source.labels)
     if len(cohort.genes.names) < 3:
-        raise InputError(f"{source.matrix}: has under three genes; check --genes-in and its ids")
+        raise InputError(Problem.TOO_FEW_GENES, path=source.matrix)
 
 
 def without_giveaways(cohort: Cohort) -> Cohort:
@@ -170,7 +168,7 @@ def without_giveaways(cohort: Cohort) -> Cohort:
         return cohort
     names = np.array(cohort.genes.names, object)
     genes = Genes(np.delete(values, copies, axis=1), list(np.delete(names, copies)), [])
-    note = f"Left out, as copies of the labels and not genes: {listing(names[copies])}."
+    note = Message(Notice.GIVEAWAYS_LEFT_OUT, genes=listing(names[copies]))
     return replace(cohort, genes=genes, notes=[*cohort.notes, note])
 
 
@@ -178,10 +176,8 @@ def require_one_scale(cohort: Cohort, source: Origin) -> None:
     """Refuse a matrix in which some samples are logged and others are not."""
     tops = np.array([np.nanpercentile(row, 99) for row in cohort.genes.values])
     if 0 < tops.min() < 25 and tops.max() > 400 and not ((tops >= 25) & (tops <= 100)).any():
-        raise InputError(
-            f"{source.matrix}: {listing(np.array(cohort.samples)[tops < 25], 4)} look logged, but "
-            "other samples do not; put all on one scale, or give --ranks"
-        )
+        logged = np.array(cohort.samples)[tops < 25]
+        raise InputError(Problem.MIXED_SCALES, path=source.matrix, samples=listing(logged, 4))
 
 
 def choose_classes(text: str, names: Collection[str]) -> dict[str, str]:
@@ -195,25 +191,24 @@ def choose_classes(text: str, names: Collection[str]) -> dict[str, str]:
     while place < len(text):
         if not (match := term.match(text, place)):
             raise InputError(
-                f"--classes: cannot read {text[place:]!r}; write A,B or new=A+B,C from "
-                f"{listing(sorted(names), 30)}"
+                Problem.CLASSES_UNREADABLE, text=text[place:], classes=listing(sorted(names), 30)
             )
         found = re.findall(rf"\s*({name})\s*(?:\+|$)", match[2], re.IGNORECASE)
         members = [spelled[word.casefold()] for word in found]
         if twice := set(members) & set(chosen):
-            raise InputError(f"--classes: names {listing(twice)} twice; give each class once")
+            raise InputError(Problem.CLASS_TWICE, classes=listing(twice))
         chosen |= dict.fromkeys(members, match[1] or "+".join(members))
         place = match.end()
     return chosen
 
 
-def _annotation(matrix: Path, expression: Expression, name: str, option: str) -> list[str]:
+def _annotation(matrix: Path, expression: Expression, name: str, option: Option) -> list[str]:
     column = find_column(expression.annotations, name)
     cells = _take_gene(expression, name) if column is None else list(column)
     if cells is None:
         held = listing(expression.annotations.columns, 40)
-        remedy = f"give a file or one of: {held}" if held else "it has none, so give a file"
-        raise InputError(f"{option} {name}: is no file, and no annotation in {matrix}; {remedy}")
+        problem = Problem.NO_SUCH_ANNOTATION if held else Problem.NO_ANNOTATIONS
+        raise InputError(problem, option=option, name=name, matrix=matrix, annotations=held)
     return cells
 
 
@@ -243,22 +238,22 @@ def _about(
         only = list(known.columns) if known.shape[1] == 1 else []
         column = find_column(known, *usual, option.removesuffix("s"), *only)
         if column is None:
-            raise InputError(f"{name}: does not show the {option}; name that column {usual[0]!r}")
+            raise InputError(Problem.COLUMN_UNCLEAR, path=name, what=option, column=usual[0])
     elif name and find_column(known, name) is None:
         expression.annotations = known
-        return tidy(_annotation(Path(source.matrix), expression, name, f"--{option}")), name
+        return tidy(_annotation(Path(source.matrix), expression, name, Option(option))), name
     else:
         column = find_column(known, name) if name else find_column(known, *usual)
     return ([""] * len(known), "") if column is None else (tidy(list(column)), str(column.name))
 
 
-def _groups(genes: Genes, patients: Sequence[str], notes: list[str]) -> Integers:
+def _groups(genes: Genes, patients: Sequence[str], notes: list[Message]) -> Integers:
     """Link the samples of one patient, and samples with the same values."""
     first: dict[str | int, int] = {}
     copies = [first.setdefault(hash(row.tobytes()), k) for k, row in enumerate(genes.values)]
     kin = [first.setdefault(name, k) if name else k for k, name in enumerate(patients)]
     if repeats := len(copies) - len(set(copies)):
-        notes.append(f"{repeats} samples are exact copies of others, and stay in the same fold.")
+        notes.append(Message(Notice.COPIES, count=repeats))
     size = len(copies)
     links = coo_array((np.ones(2 * size), ([*range(size)] * 2, copies + kin)), (size, size))
     return np.asarray(connected_components(links, directed=False)[1])

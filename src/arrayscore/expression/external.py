@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.cohort import Cohort
+from arrayscore.expression.messages import Notice, Problem
 from arrayscore.expression.model import ExpressionModel, classify
 from arrayscore.files.report import percent
 from arrayscore.files.rows import listing
@@ -23,37 +24,32 @@ def external_test(
     spelled = {name.casefold(): name for name in model.classes}
     if unknown := [name for name in cohort.classes if name.casefold() not in spelled]:
         raise InputError(
-            f"{path}: the model knows {listing(model.classes)}, not {listing(unknown)}; rename or "
-            "leave out classes with --classes, as in 'ours=theirs,other'"
+            Problem.UNKNOWN_CLASSES,
+            path=path,
+            known=listing(model.classes),
+            unknown=listing(unknown),
         )
     values = cohort.genes.aligned(model.genes)
     trained_on = model.fingerprints.recognise(values)
     seen = np.isin(cohort.groups, cohort.groups[trained_on])
     if seen.all():
-        raise InputError(
-            f"{path}: the model was trained on these samples, so they cannot test it; give other "
-            "samples, or cross-validate by leaving out --model"
-        )
+        raise InputError(Problem.TESTED_ON_TRAINING, path=path)
     names, notes = np.array(cohort.samples), list(cohort.notes)
     if seen.any():
         notes.append(
-            f"{seen.sum()} samples, or their patients, were in the training set and were left "
-            f"out: {listing(names[seen])}."
+            Message(Notice.SEEN_LEFT_OUT, count=int(seen.sum()), samples=listing(names[seen]))
         )
     table, shifted = classify(model, path, names[~seen].tolist(), values[~seen], confidence)
     notes = shifted + notes
     if model.adaptation:
-        notes.append(
-            "The model was trained with --adapt-to: it has seen the values of that cohort, but "
-            "none of its labels."
-        )
+        notes.append(Message(Notice.HAS_SEEN_THE_VALUES))
     table["label"] = [spelled[label.casefold()] for label in np.array(cohort.labels)[~seen]]
     table = table.assign(method=model.method, repeat=1)
     answered = table.prediction.notna().to_numpy()
     if not answered.all():
+        unanswered = table["sample"][~answered]
         notes.append(
-            f"{(~answered).sum()} samples could not be classified and are in no figure; "
-            f"predictions.csv says why: {listing(table['sample'][~answered])}."
+            Message(Notice.NOT_CLASSIFIED, count=len(unanswered), samples=listing(unanswered))
         )
     counted = replace(
         cohort,

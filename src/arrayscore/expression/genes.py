@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
+from arrayscore.expression.messages import Notice, Problem
 from arrayscore.expression.readers.labels import read_cells
 from arrayscore.files.rows import is_missing, listing, plain
 from arrayscore.learning.arrays import Floats
@@ -31,7 +32,7 @@ class Genes:
 
     values: Floats
     names: list[str]
-    notes: list[str]
+    notes: list[Message]
 
     def aligned(self, names: Sequence[str]) -> Floats:
         """Return the values of other genes, in their order; NaN where absent."""
@@ -66,14 +67,14 @@ def merge_genes(values: pd.DataFrame, probes: Mapping[str, str]) -> Genes:
     notes = []
     if probes:
         mapped = sum(gene_key(name) in probes for name in values.columns)
-        rest = "; the others are used as they are" * (mapped < len(names))
-        notes.append(f"{mapped} of the {len(names)} ids are probes in the probe map{rest}.")
+        notice = Notice.SOME_PROBES_MAPPED if mapped < len(names) else Notice.ALL_PROBES_MAPPED
+        notes.append(Message(notice, count=mapped, total=len(names)))
     if dates:
-        notes.append(f"Ids that a spreadsheet made into dates were undone: {listing(dates, 4)}.")
+        notes.append(Message(Notice.DATES_UNDONE, ids=listing(dates, 4)))
     if "" in keys:
-        notes.append(f"{keys.count('')} ids that are blank or name no single gene were left out.")
+        notes.append(Message(Notice.BLANK_IDS_LEFT_OUT, count=keys.count("")))
     if repeated := sum(count > 1 for key, count in Counter(keys).items() if key):
-        notes.append(f"{repeated} genes occur more than once; their values were averaged.")
+        notes.append(Message(Notice.REPEATS_AVERAGED, count=repeated))
     matrix = values.to_numpy(float)
     if len(shown) < len(keys):
         places = pd.Index(list(shown)).get_indexer(pd.Index(keys))
@@ -94,16 +95,13 @@ def read_probes(paths: Iterable[str | Path]) -> dict[str, str]:
         rows = [row for row in sheet if not row[0].startswith(("#", "!", "^"))]
         start = next((k for k, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
         if start is None:
-            raise InputError(f"{path}: is not a probe map; give two columns, probe and gene")
+            raise InputError(Problem.NOT_A_PROBE_MAP, path=path)
         header = [plain(cell) for cell in rows[start]]
         filled = [k for k, cell in enumerate(rows[start]) if cell]
         named = [header.index(name) for name in _GENE_COLUMNS if name in header]
         probe = next(k for k in filled if k not in named[:1])
         if not named and len(filled) != 2:
-            raise InputError(
-                f"{path}: does not show which of {listing(rows[start])} is the gene; name that "
-                "column 'gene symbol'"
-            )
+            raise InputError(Problem.GENE_COLUMN_UNCLEAR, path=path, columns=listing(rows[start]))
         column = (named or filled[1:])[0]
         for row in rows[start + bool(named) :]:
             cell = row[column] if column < len(row) else ""

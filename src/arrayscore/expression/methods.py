@@ -7,6 +7,7 @@ from functools import cached_property
 from arrayscore.errors import InputError
 from arrayscore.expression.baselines import GeneModel, fit_logistic, fit_svm
 from arrayscore.expression.default import DefaultModel, fit_default
+from arrayscore.expression.messages import Problem
 from arrayscore.expression.signature import Signature, fit_signatures
 from arrayscore.expression.values import Counting, Preparation, paper_counting
 from arrayscore.learning.arrays import Floats, Integers
@@ -121,5 +122,5 @@ def choose_methods(names: str | Sequence[str] | None) -> list[str]:
     ]
     chosen = [name for word in words for name in (SPACES if word == "spaces" else [word])]
     if unknown := [name for name in chosen if name not in METHODS]:
-        raise InputError(f"{unknown[0]!r} is not a method; choose from {', '.join(METHODS)}")
+        raise InputError(Problem.UNKNOWN_METHOD, method=unknown[0], methods=", ".join(METHODS))
     return list(dict.fromkeys(chosen))

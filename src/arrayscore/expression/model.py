@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.baselines import GeneModel
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.default import DefaultModel, Views
 from arrayscore.expression.fingerprints import Fingerprints, take_fingerprints
 from arrayscore.expression.genes import Genes
+from arrayscore.expression.messages import Problem, Refusal
 from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
 from arrayscore.expression.signature import Signature
 from arrayscore.expression.transfer import SHIFTED_SIGNATURE, Adaptation, adapt, unlike_in_cohort
@@ -29,7 +30,7 @@ from arrayscore.learning.spaces import SPACES
 KIND = "expression"
 CONFIDENCE = 0.8
 MAX_MISSING = 0.2
-NOT_COUNTS = "the model needs read counts, and negative values are none; give the counts, not logs"
+NOT_COUNTS = Message(Refusal.NOT_COUNTS)
 # How far past the training samples' range a sample's spread may lie. Only the default method
 # standardises each sample, so to the others even another base of logarithm is another scale.
 LOOSE_FACTOR, TIGHT_FACTOR = 2.0, 1.15
@@ -136,11 +137,12 @@ def load_model(path: str | Path) -> ExpressionModel:
 
 def classify(
     model: ExpressionModel, path: Path, names: Sequence[str], values: Floats, confidence: float
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[Message]]:
     """Answer for each sample, with notes. One that cannot be judged has a reason instead."""
     refusals = [_refusal(model, row) for row in values]
     if all(refusals) or refusals.count(NOT_COUNTS) > len(refusals) / 2:
-        raise InputError(f"{path}: {NOT_COUNTS if NOT_COUNTS in refusals else refusals[0]}")
+        refusal = NOT_COUNTS if NOT_COUNTS in refusals else refusals[0]
+        raise InputError(Problem.CANNOT_CLASSIFY, path=path, refusal=refusal)
     if model.adaptation:
         values = model.adaptation.carried(values, model.preparation)
     samples = Samples(values, model.preparation)
@@ -186,37 +188,41 @@ def _levels(values: Floats) -> Floats:
     return np.column_stack([middle, high - low])
 
 
-def _refusal(model: ExpressionModel, row: Floats) -> str:
+def _refusal(model: ExpressionModel, row: Floats) -> Message | None:
+    """Say why a sample cannot be judged, if it cannot."""
     missing = np.isnan(row)
     if missing.all():
-        return "none of the model's genes has a value; check the sample's column and the gene ids"
+        return Message(Refusal.NO_VALUES)
     if missing.mean() > model.max_missing:
-        return (
-            f"{missing.sum()} of the model's {len(row)} genes are missing, such as "
-            f"{model.genes[missing.argmax()]}; use the same gene ids, or for another platform "
-            "train with --probes and --adapt-to"
+        return Message(
+            Refusal.GENES_MISSING,
+            count=int(missing.sum()),
+            total=len(row),
+            example=model.genes[missing.argmax()],
         )
     if (share := missing[model.novelty.features].mean()) > model.max_missing + 0.1:
-        return (
-            f"{share:.0%} of the genes that tell the classes apart are missing; add them, or train "
-            "with --shared-with"
-        )
+        return Message(Refusal.MARKER_GENES_MISSING, share=share)
     if model.intake.scale == "count" and (row < 0).any():
         return NOT_COUNTS
     middle, spread = _levels(model.intake.levelled(row[None]))[0]
     (least, narrowest), (most, widest) = model.ranges
     if not spread > 0 and narrowest > 0:
-        return "nearly all values are the same; check the sample's column"
+        return Message(Refusal.ALL_THE_SAME)
     tight = model.method != "default" and model.intake.scale == "log" and not model.adaptation
     factor = TIGHT_FACTOR if tight else LOOSE_FACTOR
     margin = max((most - least) / 2, widest / 20) if tight else widest / 2
     fits = narrowest / factor <= spread <= widest * factor
     if model.preparation.scale == "rank" or (fits and least - margin <= middle <= most + margin):
-        return ""
-    depth = "at the same depth, " * (model.intake.scale == "count")
-    return (
-        f"the values are on another scale than in training ({depth}median {middle:.3g} and "
-        f"spread {spread:.3g}, against {least:.3g} to {most:.3g} and {narrowest:.3g} to "
-        f"{widest:.3g}); process them as the training samples were, or train with --adapt-to or "
-        "--ranks"
+        return None
+    levels = Message(
+        Refusal.LEVELS,
+        median=middle,
+        spread=spread,
+        least=least,
+        most=most,
+        narrowest=narrowest,
+        widest=widest,
     )
+    if model.intake.scale == "count":
+        levels = Message(Refusal.AT_THE_SAME_DEPTH, levels=levels)
+    return Message(Refusal.OTHER_SCALE, levels=levels)

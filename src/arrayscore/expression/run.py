@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression import explanation, external, report, signature
 from arrayscore.expression.batches import count_batches, leave_batches_out
 from arrayscore.expression.cohort import (
@@ -23,6 +23,7 @@ from arrayscore.expression.cohort import (
 )
 from arrayscore.expression.evaluation import Protocol, cross_validate
 from arrayscore.expression.genes import Genes, merge_genes, read_probes
+from arrayscore.expression.messages import Notice, Problem, Recipe
 from arrayscore.expression.methods import choose_methods
 from arrayscore.expression.model import (
     CONFIDENCE,
@@ -58,7 +59,7 @@ class Result:
 
     table: pd.DataFrame
     summary: pd.DataFrame
-    notes: list[str]
+    notes: list[Message]
     answer: Sequence[str] = ()
 
 
@@ -97,10 +98,7 @@ def evaluate(
     )
     if model:
         if methods or topics or sweep or transductive or ranks or shared_with or genes:
-            raise InputError(
-                f"{model}: a frozen model has its method and genes already; leave out --methods, "
-                "--topics, --sweep, --transductive, --ranks, --genes and --shared-with"
-            )
+            raise InputError(Problem.FROZEN_MODEL_WITH_OPTIONS, path=model)
         return _test_frozen(source, Path(model), folder, probes, confidence, seed)
     chosen = [signature.NAME] * bool(genes) + choose_methods(methods)
     protocol = Protocol(
@@ -165,11 +163,11 @@ def train(
     """Train one method on every labelled sample and save it. The table counts the classes."""
     methods = choose_methods(method or "default")
     if len(methods) > 1:
-        raise InputError(f"--method {method}: a model holds one method; name one")
+        raise InputError(Problem.SEVERAL_METHODS, method=method)
     if genes and methods != ["default"]:
-        raise InputError("--genes: a signature is a method of its own; leave out --method")
+        raise InputError(Problem.SIGNATURE_WITH_METHOD)
     if adapt_to and shared_with and Path(adapt_to).resolve() != Path(shared_with).resolve():
-        raise InputError("--adapt-to: keeps the shared genes too; leave out --shared-with")
+        raise InputError(Problem.ADAPTING_WITH_SHARING)
     _check(Protocol(methods, n_topics=topics, n_genes=genes))
     require_model_target(Path(output))
     mapping, source = read_probes(probes), Origin(matrix, labels, **reading)
@@ -185,21 +183,11 @@ def train(
         other = other[other.max(axis=1) > other.min(axis=1)]
         try:
             model = fit(others=merge_genes(other, mapping))
-            assert model.adaptation and model.adaptation.shares is not None
-            mix = zip(model.classes, model.adaptation.shares, strict=True)
-            answer.append(
-                f"The model was adapted to {len(other)} samples of {Path(adapt_to).name}, taken to "
-                f"be {', '.join(f'{share:.0%} {name}' for name, share in mix)}. If that cannot be "
-                "right, train with --ranks instead. Use it "
-                "only for samples that were measured and processed as those were."
-                + " The correction takes the place of --ranks."
-                * ranks
-            )
-        except CannotAdaptError as reason:
+            answer.append(_adapted_notice(model, Path(adapt_to), len(other), ranks))
+        except CannotAdaptError as error:
             model = fit(ranks=True)
             answer.append(
-                f"The model was not adapted to {Path(adapt_to).name}: {reason}. It uses each "
-                "sample's ranks, which need no correction."
+                Message(Notice.NOT_ADAPTED, name=Path(adapt_to).name, obstacle=error.obstacle)
             )
     else:
         model = fit(ranks=ranks)
@@ -212,19 +200,26 @@ def train(
     return Result(sizes, sizes, notes, answer)
 
 
-def _weights(model: ExpressionModel, cohort: Cohort) -> tuple[pd.DataFrame, str]:
+def _adapted_notice(model: ExpressionModel, path: Path, samples: int, ranks: bool) -> Message:
+    assert model.adaptation and model.adaptation.shares is not None
+    shares = zip(model.classes, model.adaptation.shares, strict=True)
+    mix = ", ".join(f"{share:.0%} {name}" for name, share in shares)
+    adapted = Message(Notice.ADAPTED, count=samples, name=path.name, mix=mix)
+    return Message(Notice.ADAPTED_IN_PLACE_OF_RANKS, adapted=adapted) if ranks else adapted
+
+
+def _weights(model: ExpressionModel, cohort: Cohort) -> tuple[pd.DataFrame, Message]:
     assert isinstance(model.classifier, signature.Signature)
     table = signature.weights_table(model.classifier, model.genes, cohort.symbols, model.classes)
-    unit = bool(model.adaptation) * (
-        " These weights are for the training cohort's values. The new cohort's need the stored "
-        "correction first, so score those with 'predict'."
-    )
-    return table, signature.how_to_score(model.preparation) + unit
+    recipe = signature.how_to_score(model.preparation)
+    if model.adaptation:
+        recipe = Message(Recipe.WITH_CORRECTION, recipe=recipe)
+    return table, recipe
 
 
 def _require_genes(cohort: Cohort, count: int | None) -> None:
     if count and count > len(cohort.genes.names):
-        raise InputError(f"--genes {count}: there are {len(cohort.genes.names)} genes; give fewer")
+        raise InputError(Problem.SIGNATURE_TOO_LONG, wanted=count, count=len(cohort.genes.names))
 
 
 def predict(
@@ -241,7 +236,7 @@ def predict(
     require_apart([Path(output)] if output else [], [matrix, model, *probes])
     _check(Protocol([], confidence=confidence))
     if output and is_workbook(Path(output)):
-        raise InputError(f"{output}: predictions are written as CSV; end the name in .csv")
+        raise InputError(Problem.PREDICTIONS_AS_WORKBOOK, path=output)
     fitted = load_model(model)
     mapping = fitted.probes | read_probes(probes)
     expression = read_expression(
@@ -264,19 +259,17 @@ def _check(protocol: Protocol) -> None:
         2 <= size <= MAX_TOPICS
         for size in [*protocol.sweep, 2 if protocol.n_topics is None else protocol.n_topics]
     ):
-        raise InputError(f"--topics and --sweep: give numbers of topics from 2 to {MAX_TOPICS}")
+        raise InputError(Problem.TOPICS_OUT_OF_RANGE, most=MAX_TOPICS)
     if not 0 <= protocol.confidence <= 1:
-        raise InputError("--confidence: give a probability from 0 to 1, such as 0.8")
+        raise InputError(Problem.CONFIDENCE_OUT_OF_RANGE)
     if protocol.n_genes is not None and protocol.n_genes < 1:
-        raise InputError("--genes: give the number of genes in the signature, such as 20")
+        raise InputError(Problem.SIGNATURE_TOO_SHORT)
     if protocol.repeats < 1 or protocol.folds < 2:
-        raise InputError("--repeats and --folds: give at least 1 repeat and 2 folds")
+        raise InputError(Problem.TOO_FEW_FOLDS)
     if protocol.sweep and not protocol.spaces:
-        raise InputError("--sweep: applies to the score spaces; add one to --methods")
+        raise InputError(Problem.SWEEP_WITHOUT_SPACE)
     if protocol.transductive and not set(protocol.spaces) & set(TRANSDUCTIVE):
-        raise InputError(
-            f"--transductive: applies to {listing(TRANSDUCTIVE)}; add one to --methods"
-        )
+        raise InputError(Problem.TRANSDUCTIVE_WITHOUT_SPACE, spaces=listing(TRANSDUCTIVE))
 
 
 def _training_cohort(
@@ -293,29 +286,30 @@ def _training_cohort(
         (kept,) = np.nonzero(np.isfinite(present[0]))
         if len(kept) < 10:
             raise InputError(
-                f"{shared_with}: shares {len(kept)} genes with {source.matrix}; map both to the "
-                "same ids with --probes"
+                Problem.TOO_FEW_SHARED_GENES,
+                path=shared_with,
+                count=len(kept),
+                matrix=source.matrix,
             )
-        notes.append(f"Kept the {len(kept)} genes that {Path(shared_with).name} has too.")
+        notes.append(
+            Message(Notice.SHARED_GENES_KEPT, count=len(kept), name=Path(shared_with).name)
+        )
         values = np.ascontiguousarray(values[:, kept])
         cohort = replace(cohort, genes=Genes(values, [cohort.genes.names[k] for k in kept], []))
     require_learnable(cohort, source)
     if (np.isfinite(values).mean(axis=0) >= 0.5).sum() < 3:
-        raise InputError(f"{source.matrix}: nearly every gene is mostly missing; check the file")
+        raise InputError(Problem.MOSTLY_MISSING, path=source.matrix)
     if rare := [name for name, count in Counter(cohort.labels).items() if count < 3]:
-        notes.append(
-            f"Too few samples to learn well: {listing(rare)}. --classes can leave them out."
-        )
+        notes.append(Message(Notice.RARE_CLASSES, classes=listing(rare)))
     notes += [SCALES[prepare(values, ranks=ranks).scale], *_missing(values)]
     return replace(cohort, notes=notes)
 
 
-def _missing(values: np.ndarray) -> list[str]:
+def _missing(values: np.ndarray) -> list[Message]:
     count = int(np.isnan(values).sum())
-    text = (
-        f"{count:,} missing values ({count / values.size:.1%}) took their gene's training median."
-    )
-    return [text] if count else []
+    if not count:
+        return []
+    return [Message(Notice.MISSING_FILLED, count=count, share=count / values.size)]
 
 
 def _test_frozen(

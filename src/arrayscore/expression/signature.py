@@ -8,6 +8,8 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
+from arrayscore.errors import Message
+from arrayscore.expression.messages import Recipe
 from arrayscore.expression.values import Preparation, depth_genes
 from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.learning.calibration import calibrate
@@ -85,22 +87,18 @@ def weights_table(
     return table.join(pd.DataFrame(weights).set_axis([f"weight_{n}" for n in classes], axis=1))
 
 
-def how_to_score(preparation: Preparation) -> str:
+def how_to_score(preparation: Preparation) -> Message:
     """Say how the weights are used."""
-    value = {
-        "log": "its value as given",
-        "rank": "its rank in the sample among the n genes in ranked_genes.csv (which 'evaluate "
-        "--genes' writes), as (rank - 0.5) / n, with ties taking their mean rank",
-        "count": f"log2(count / depth + {preparation.offset:.6g})",
-    }.get(preparation.scale, f"log2(value + {preparation.offset:.6g}), with negative values as 0")
-    depth = (
-        " A sample's depth is the median of count / typical over the genes in depth_genes.csv, "
-        "which 'evaluate --genes' writes."
-    )
-    return (
-        f"For each class, multiply each gene's weight by {value}. Add these and the intercept. "
-        "The highest sum wins, and a class's probability is exp(sum) over the total of all classes."
-    ) + depth * (preparation.scale == "count")
+    if preparation.scale == "count":
+        value = Message(Recipe.LOG_OF_COUNT, offset=preparation.offset)
+        return Message(Recipe.WITH_DEPTH, recipe=Message(Recipe.WEIGH, value=value))
+    if preparation.scale == "log":
+        value = Message(Recipe.VALUE_AS_GIVEN)
+    elif preparation.scale == "rank":
+        value = Message(Recipe.RANK)
+    else:
+        value = Message(Recipe.LOG_OF_VALUE, offset=preparation.offset)
+    return Message(Recipe.WEIGH, value=value)
 
 
 def ranked_table(preparation: Preparation, genes: Sequence[str]) -> pd.DataFrame | None:

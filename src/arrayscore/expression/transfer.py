@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import median_abs_deviation
 
+from arrayscore.errors import Message
 from arrayscore.expression.default import relevance
+from arrayscore.expression.messages import Notice, Obstacle
 from arrayscore.expression.signature import ranking
 from arrayscore.expression.values import UNLOGGED, Preparation, prepare
 from arrayscore.learning.arrays import Floats, Integers
@@ -18,25 +20,17 @@ MIN_SEPARATION = 0.72  # of the classes' distance in training
 LUCK = 0.6  # over the root of a cohort's size, the separation that chance may add
 NO_BIAS, MAX_SHARE_ERROR = 0.35, 0.15  # deviations of a gene; a share of the cohort
 MIN_SHIFTED, MIN_COHERENCE = 10, 2.5
-SHIFTED = (
-    "Most of these samples are unlike the training samples, so the whole cohort has shifted, as "
-    "happens with another lab or platform. A sample was referred only if its class is doubtful or "
-    "it stands out within this cohort. Check the answers on samples whose class you know. Training "
-    "with --adapt-to this matrix helps, unless it declines."
-)
-SHIFTED_SIGNATURE = (
-    "Most of these samples are unlike the training samples, so the whole cohort has shifted, as "
-    "happens with another lab or platform. That misleads a short signature, so they stay referred. "
-    "Train it with --adapt-to this matrix, or without --genes."
-)
-ONE_SIDED = (
-    "Nearly all samples were given one class. A shift alone can cause that, so do not trust these "
-    "answers unless you expected it."
-)
+SHIFTED = Message(Notice.SHIFTED)
+SHIFTED_SIGNATURE = Message(Notice.SHIFTED_SIGNATURE)
+ONE_SIDED = Message(Notice.ONE_SIDED)
 
 
 class CannotAdaptError(ValueError):
-    """The new cohort would teach a wrong correction. The message says why."""
+    """The new cohort would teach a wrong correction."""
+
+    def __init__(self, obstacle: Message) -> None:
+        super().__init__(obstacle)
+        self.obstacle = obstacle
 
 
 @dataclass(frozen=True)
@@ -57,7 +51,9 @@ class Adaptation:
 def adapt(values: Floats, codes: Integers, others: Floats) -> Adaptation:
     """Match each gene's centre and spread, with every class weighing the same in both cohorts."""
     if len(others) < MIN_SAMPLES:
-        raise CannotAdaptError(f"it has {len(others)} samples, and {MIN_SAMPLES} are needed")
+        raise CannotAdaptError(
+            Message(Obstacle.TOO_FEW_SAMPLES, count=len(others), needed=MIN_SAMPLES)
+        )
     ours, theirs, ranked = prepare(values), prepare(others), prepare(values, ranks=True)
     known, new = _logs(values, ours), _logs(others, theirs)
     genes = _markers(known, codes)
@@ -85,10 +81,7 @@ def _require_missing_class_to_show(known: Floats, codes: Integers) -> None:
             _estimate_classes(known, codes, part, np.zeros(len(part), int))
         except CannotAdaptError:
             continue
-        raise CannotAdaptError(
-            "the classes overlap too much to tell a bias of the platform from another mix of "
-            "classes"
-        )
+        raise CannotAdaptError(Message(Obstacle.CLASSES_OVERLAP))
 
 
 def _require_same_mix(known: Floats, codes: Integers, new: Floats, shares: Floats) -> None:
@@ -100,7 +93,7 @@ def _require_same_mix(known: Floats, codes: Integers, new: Floats, shares: Float
     shift -= shares @ centroids
     error = np.linalg.lstsq(contrasts, shift, rcond=1e-6)[0]
     if (shift - contrasts @ error).std() < NO_BIAS and np.abs(error).max() > MAX_SHARE_ERROR:
-        raise CannotAdaptError("it seems to differ only in its mix of classes")
+        raise CannotAdaptError(Message(Obstacle.OTHER_MIX))
 
 
 def _markers(logs: Floats, codes: Integers) -> Integers:
@@ -132,7 +125,7 @@ def _estimate_classes(known: Floats, codes: Integers, new: Floats, by_ranks: Int
         fewest = np.bincount(guess, minlength=n_classes).min()
         if fewest >= max(3, MIN_SHARE * len(new) / n_classes) and separation(new, guess) >= needed:
             return guess
-    raise CannotAdaptError("it seems to hold few or no samples of some class")
+    raise CannotAdaptError(Message(Obstacle.CLASS_MISSING))
 
 
 def _centroids(rows: Floats, codes: Integers, n_classes: int) -> Floats:
@@ -162,7 +155,7 @@ def _moments(logs: Floats, codes: Integers) -> tuple[Floats, Floats]:
 
 def unlike_in_cohort(
     novelty: Novelty, logs: Floats, codes: Integers
-) -> tuple[np.typing.NDArray[np.bool_], list[str]]:
+) -> tuple[np.typing.NDArray[np.bool_], list[Message]]:
     """Say which samples are unfamiliar, with warnings if the whole cohort has shifted.
 
     A shifted cohort still varies in the way that the classes differ. Another tissue does not, and

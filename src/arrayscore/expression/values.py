@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.stats import rankdata, skew
 
+from arrayscore.errors import Message
+from arrayscore.expression.messages import Notice
 from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.learning.plsa import BIC_LENGTH
 
@@ -13,12 +15,11 @@ PROFILE_GENES = 50  # among fewer, the usual order may hold much of the classes'
 UNLOGGED = ("count", "intensity", "ratio")
 FEW_READS = 10  # below this, the log of a count tells more of depth than of the gene
 SCALES = {
-    "count": "The values look like read counts. Each sample was divided by its sequencing depth, "
-    "measured against the typical counts of the training samples.",
-    "intensity": "The values look like intensities, not yet logged. Negative ones count as 0.",
-    "ratio": "The values look like ratios, not yet logged.",
-    "log": "The values look logged already, and were not logged again.",
-    "rank": "Each sample's values were replaced by their ranks, from 0 to 1.",
+    "count": Message(Notice.COUNTS),
+    "intensity": Message(Notice.INTENSITIES),
+    "ratio": Message(Notice.RATIOS),
+    "log": Message(Notice.LOGS),
+    "rank": Message(Notice.RANKS),
 }
 
 

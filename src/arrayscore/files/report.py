@@ -62,7 +62,7 @@ class Chapter:
 
     title: str
     text: str = ""
-    items: list[pd.DataFrame | Chart | Link | list[str]] = field(default_factory=list)
+    items: list[pd.DataFrame | Chart | Link | Sequence[str]] = field(default_factory=list)
 
 
 def chart(title: str, draw: Callable[[Any], Any], size: tuple[float, float] = (5.6, 3.6)) -> Chart:

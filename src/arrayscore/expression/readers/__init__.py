@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.readers import arff, genepattern, geo, h5ad
 from arrayscore.expression.readers.matrix import Expression
+from arrayscore.expression.readers.messages import Notice, Problem
 from arrayscore.expression.readers.table import Table, genes_are_rows, parse_table, to_expression
 from arrayscore.files.rows import Row, is_workbook, listing, read_lines, read_sheets, split_lines
 
@@ -36,13 +37,13 @@ def read_expression(
     """
     path = Path(path)
     if genes_in not in (None, "rows", "columns"):
-        raise InputError(f"--genes-in {genes_in}: give rows or columns")
+        raise InputError(Problem.UNKNOWN_DIRECTION, given=genes_in)
     if path.suffix.lower() == ".h5ad":
         return h5ad.read_h5ad(path)
     notes = []
     if is_workbook(path):
         name, table = _first_table(path, read_sheets(path), sheet)
-        notes.append(f"The matrix is on the sheet {name!r}.")
+        notes.append(Message(Notice.SHEET_USED, sheet=name))
     else:
         lines = read_lines(path)
         first = next((line for line in lines if line.strip() and not line.startswith("%")), "")
@@ -53,9 +54,7 @@ def read_expression(
     in_rows = genes_in == "rows" if genes_in else genes_are_rows(table, samples, genes)
     unnamed = table.corner in samples and re.search(r"\d", table.corner)
     if in_rows and unnamed and all(map(str.isdigit, table.rows)):
-        raise InputError(
-            f"{path}: its first column is a sample; put a column of gene ids before it"
-        )
+        raise InputError(Problem.FIRST_COLUMN_IS_A_SAMPLE, path=path)
     expression = to_expression(path, table, genes_in_rows=in_rows)
     expression.notes += notes
     return expression
@@ -75,7 +74,7 @@ def _first_table(
             except InputError as error:
                 errors.append((sum(map(len, cells)), error))
     if not tables and not errors:
-        raise InputError(f"{path}: has no sheet {wanted!r}; choose from {listing(names)}")
+        raise InputError(Problem.NO_SUCH_SHEET, path=path, sheet=wanted, sheets=listing(names))
     sizes = sorted((table.values.size for table in tables.values()), reverse=True)
     if errors and max(size for size, _ in errors) > max(sizes, default=-1):
         raise max(errors, key=lambda pair: pair[0])[1]

@@ -8,6 +8,7 @@ import numpy as np
 
 from arrayscore.errors import InputError
 from arrayscore.expression.readers.matrix import Expression, build, numbered, require_size
+from arrayscore.expression.readers.messages import Problem
 from arrayscore.expression.readers.table import NOT_MEASURED
 from arrayscore.files.rows import plain
 
@@ -40,8 +41,7 @@ def read_arff(path: Path, lines: list[str]) -> Expression:
             values[index] = ["nan" if row[k].strip() == "?" else row[k] for k in numeric]
         except (ValueError, csv.Error) as error:
             raise InputError(
-                f"{path}: sample {index + 1} cannot be read ({str(error)[:80]}); save the file "
-                "again as dense ARFF"
+                Problem.BAD_ARFF_SAMPLE, path=path, number=index + 1, cause=str(error)[:80]
             ) from None
         for k, cells in text.items():
             cells.append(row[k].strip())

@@ -3,8 +3,9 @@
 from itertools import chain, islice
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.readers.matrix import Expression
+from arrayscore.expression.readers.messages import Notice, Problem
 from arrayscore.expression.readers.table import parse_table, to_expression
 from arrayscore.files.rows import is_missing, listing, split_lines
 
@@ -15,7 +16,7 @@ def read_gct(path: Path, lines: list[str]) -> Expression:
     head = list(islice(rows, 3))
     sizes = [int(size) for size in " ".join(chain(*head[1:2])).split() if size.isdecimal()]
     if len(head) < 3 or len(sizes) not in (2, 4):
-        raise InputError(f"{path}: line 2 should give a GCT file's rows and columns; mend it")
+        raise InputError(Problem.GCT_WITHOUT_SIZE, path=path)
     n_text, n_about = (1 + sizes[2], sizes[3]) if len(sizes) == 4 else (2, 0)
     about = [row + [""] * (len(head[2]) - len(row)) for row in islice(rows, min(n_about, 10**6))]
     table = parse_table(path, chain(head[2:], rows), n_text)
@@ -28,8 +29,13 @@ def read_gct(path: Path, lines: list[str]) -> Expression:
     expression = to_expression(path, table)
     if list(table.values.shape) != sizes[:2]:
         expression.notes.append(
-            f"The file declares {sizes[0]} genes and {sizes[1]} samples, but holds "
-            f"{len(table.rows)} and {len(table.columns)}."
+            Message(
+                Notice.GCT_OF_OTHER_SIZE,
+                declared_genes=sizes[0],
+                declared_samples=sizes[1],
+                genes=len(table.rows),
+                samples=len(table.columns),
+            )
         )
     return expression
 
@@ -48,25 +54,18 @@ def read_cls(path: Path, lines: list[str], n_samples: int) -> list[str]:
     """Return the labels of a CLS file, which follow the order of the matrix."""
     words = [line.replace("#", "# ", 1).split() for line in lines if line.strip()]
     if len(words) < 3 or words[1][0] != "#" or not words[0][0].isdecimal():
-        raise InputError(
-            f"{path}: is not a CLS file of classes; it needs a line of counts, '# name name' and "
-            "a line of labels"
-        )
+        raise InputError(Problem.NOT_CLS, path=path)
     names, labels = words[1][1:], list(chain(*words[2:]))
     if len(labels) != n_samples:
         raise InputError(
-            f"{path}: has {len(labels)} labels but the matrix has {n_samples} samples; give the "
-            "CLS file made for this matrix, or say which way it lies with --genes-in"
+            Problem.CLS_OF_OTHER_SIZE, path=path, labels=len(labels), samples=n_samples
         )
     if set(labels) <= set(names) or not all(label.isdecimal() for label in labels):
         return labels
     numbers = [int(label) for label in labels]
     start = int(min(numbers) == 1 and max(numbers) == len(names))
     if max(numbers) - start >= len(names):
-        raise InputError(f"{path}: label {max(numbers)} has no name on line 2; add the name")
+        raise InputError(Problem.CLS_LABEL_WITHOUT_NAME, path=path, label=max(numbers))
     if (order := list(dict.fromkeys(numbers))) != sorted(order):
-        raise InputError(
-            f"{path}: its first labels are {listing(order)}, in that order, which GSEA and "
-            "GenePattern name differently; write the class names in place of the numbers"
-        )
+        raise InputError(Problem.CLS_ORDER_AMBIGUOUS, path=path, labels=listing(order))
     return [names[number - start] for number in numbers]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arrayscore.errors import InputError
 from arrayscore.expression.readers.matrix import Expression
+from arrayscore.expression.readers.messages import Problem
 from arrayscore.expression.readers.table import Table, parse_table, to_expression
 from arrayscore.files.rows import plain, split_lines
 
@@ -75,14 +76,11 @@ def _table(path: Path, lines: list[str], name: str) -> Table:
         for edge in ("begin", "end")
     )
     if begin is None:
-        raise InputError(f"{path}: holds no data table; download the series matrix or the GDS file")
+        raise InputError(Problem.GEO_WITHOUT_TABLE, path=path)
     if end is None:
-        raise InputError(f"{path}: is cut short before the end of its table; download it again")
+        raise InputError(Problem.GEO_CUT_SHORT, path=path)
     if end - begin < 3:
-        raise InputError(
-            f"{path}: its table is empty, as GEO leaves it for RNA-seq; use the series' "
-            "supplementary file of counts"
-        )
+        raise InputError(Problem.GEO_TABLE_EMPTY, path=path)
     return parse_table(path, split_lines(path, lines[begin + 1 : end], "\t"))
 
 

@@ -58,13 +58,17 @@ def read_h5ad(path: Path) -> Expression:
     return expression
 
 
+def _is_group(node: Node) -> bool:
+    return isinstance(node, Mapping)
+
+
 def _read_values(path: Path, file: Node, shape: tuple[int, int]) -> Floats:
     """Return ``X`` as a dense array of the given shape: samples by genes."""
     if "X" not in file or file["X"].attrs.get("encoding-type") == "null":
         raise InputError(Problem.H5AD_WITHOUT_X, path=path)
     require_size(path, shape[0] * shape[1])
     matrix = file["X"]
-    if not isinstance(matrix, Mapping):
+    if not _is_group(matrix):
         if matrix.shape != shape:
             raise ValueError("X does not fit obs and var")
         return np.asarray(matrix[()], float)
@@ -76,7 +80,7 @@ def _read_values(path: Path, file: Node, shape: tuple[int, int]) -> Floats:
 
 
 def _read_table(node: Node) -> _Table:
-    table = _read_columns(node) if isinstance(node, Mapping) else _read_records(node)
+    table = _read_columns(node) if _is_group(node) else _read_records(node)
     if any(len(cells) != len(table.ids) for cells in table.columns.values()):
         raise ValueError("the columns differ in length")
     return table
@@ -94,7 +98,7 @@ def _read_column(node: Node) -> list[str]:
     if "categories" in node.attrs:
         categories = node.file[node.attrs["categories"]]
         return _decode(node[()], _read_column(categories))
-    if not isinstance(node, Mapping):
+    if not _is_group(node):
         return _texts(node[()])
     if "codes" in node:
         return _decode(node["codes"][()], _read_column(node["categories"]))

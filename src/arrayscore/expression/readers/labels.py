@@ -10,8 +10,9 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.readers.ids import matcher
+from arrayscore.expression.readers.messages import Notice, Problem
 from arrayscore.expression.readers.table import LABEL_NAMES, PATIENT_NAMES, SAMPLE_NAMES
 from arrayscore.files.rows import Row, is_missing, listing, plain, read_sheets
 
@@ -33,7 +34,7 @@ def read_cells(path: Path) -> Sheets:
     return [[row for row in rows if any(row)] for _, rows in read_sheets(path, MAX_TABLE_BYTES)]
 
 
-def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFrame, list[str]]:
+def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFrame, list[Message]]:
     """Return the table's other columns for each sample, and notes on how they were joined."""
     match = cache(matcher(samples))
     rows, key = _id_column(path, sheets, samples, match)
@@ -52,18 +53,18 @@ def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFra
         for k, (old, new) in enumerate(zip(earlier, row, strict=True)):
             if k != key and old and new and old.casefold() != new.casefold():
                 raise InputError(
-                    f"{path}: sample {sample} is listed twice, with {old!r} and {new!r}; keep one"
+                    Problem.SAMPLE_LISTED_TWICE, path=path, sample=sample, first=old, second=new
                 )
             earlier[k] = old or new
     table = pd.DataFrame([found.get(name, [""] * width) for name in samples], [*samples], names)
     kept = [k for k in range(width) if k != key and table.iloc[:, k].any()]
-    notes = [f"{path.name} was joined to {len(found)} samples on its column {names[key]!r}."]
-    if changed := [(row[key], name) for name, row in found.items() if row[key] != name]:
-        notes[0] += " Its ids are written differently: {} was taken to be {}.".format(*changed[0])
+    joined = Message(Notice.JOINED, name=path.name, count=len(found), column=names[key])
+    if respelled := [(row[key], name) for name, row in found.items() if row[key] != name]:
+        written, sample = respelled[0]
+        joined = Message(Notice.JOINED_LOOSELY, joined=joined, written=written, sample=sample)
+    notes = [joined]
     if strangers:
-        notes.append(
-            f"{len(strangers)} of its ids match no sample, or several: {listing(strangers)}."
-        )
+        notes.append(Message(Notice.UNMATCHED_IDS, count=len(strangers), ids=listing(strangers)))
     return table.iloc[:, kept], notes
 
 
@@ -82,8 +83,7 @@ def _id_column(
     if not columns:
         theirs = [row[0] for rows in sheets[:1] for row in rows[-3:]]
         raise InputError(
-            f"{path}: none of its ids ({listing(theirs)}) is a sample of the matrix "
-            f"({listing(samples, 3)}); use the same ids in both"
+            Problem.NO_ID_MATCHES, path=path, ids=listing(theirs), samples=listing(samples, 3)
         )
     most = max(own.matched for own in columns)
     serious = [own for own in columns if own.matched > (0.1 if own.standing > 1 else 0.5) * most]
@@ -93,8 +93,7 @@ def _id_column(
             pairs = zip(own.found, best.found, strict=True)
             if any(a and b and a != b for a, b in pairs):
                 raise InputError(
-                    f"{path}: columns {best.place + 1} and {own.place + 1} could both hold the "
-                    "samples' ids; name the right one 'sample'"
+                    Problem.TWO_ID_COLUMNS, path=path, first=best.place + 1, second=own.place + 1
                 )
     return best.rows, best.place
 
@@ -135,9 +134,11 @@ def label_column(path: Path, table: pd.DataFrame, name: str | None) -> "pd.Serie
     if not name and len(others) == 1:
         return table.iloc[:, others[0]]
     if table.empty:
-        raise InputError(f"{path}: has ids but no labels; add a column named label")
-    cause = f"has no column {name!r}" if name else "does not show which column holds the labels"
-    raise InputError(f"{path}: {cause}; give --label-column, one of {listing(table.columns, 30)}")
+        raise InputError(Problem.NO_LABELS, path=path)
+    columns = listing(table.columns, 30)
+    if name:
+        raise InputError(Problem.NO_SUCH_COLUMN, path=path, column=name, columns=columns)
+    raise InputError(Problem.LABEL_COLUMN_UNCLEAR, path=path, columns=columns)
 
 
 def tidy(cells: Sequence[str]) -> list[str]:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
+from arrayscore.expression.readers.messages import Problem
 from arrayscore.files.rows import listing
 
 MAX_VALUES = 200_000_000
@@ -22,7 +23,7 @@ class Expression:
     values: pd.DataFrame  # samples by genes
     annotations: pd.DataFrame  # samples by what the file says of them, as text
     symbols: dict[str, str] = field(default_factory=dict)  # gene names by id, where given
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
 
 def build(
@@ -34,11 +35,11 @@ def build(
 ) -> Expression:
     """Check and assemble samples-by-genes values."""
     if not len(samples) or not len(genes):
-        raise InputError(f"{path}: holds no table of numbers; give a matrix of genes and samples")
+        raise InputError(Problem.NO_NUMBERS, path=path)
     if "" in samples:
-        raise InputError(f"{path}: sample {list(samples).index('') + 1} has no id; give it one")
+        raise InputError(Problem.SAMPLE_WITHOUT_ID, path=path, number=list(samples).index("") + 1)
     if repeated := [name for name, count in Counter(samples).items() if count > 1]:
-        raise InputError(f"{path}: sample ids repeat ({listing(repeated)}); make each one unique")
+        raise InputError(Problem.SAMPLE_IDS_REPEAT, path=path, samples=listing(repeated))
     values = np.require(values, float, "W")
     values[np.isinf(values)] = np.nan  # the log of zero
     index = pd.Index(list(samples), name="sample", dtype=object)
@@ -51,9 +52,7 @@ def build(
 def require_size(path: Path, n_values: int) -> None:
     """Refuse a matrix that is past the limit."""
     if n_values > MAX_VALUES:
-        raise InputError(
-            f"{path}: has more than {MAX_VALUES:,} values; keep fewer genes or samples"
-        )
+        raise InputError(Problem.TOO_MANY_VALUES, path=path, limit=MAX_VALUES)
 
 
 def numbered(count: int) -> list[str]:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.readers.matrix import Expression, build, numbered, require_size
+from arrayscore.expression.readers.messages import Notice, Problem
 from arrayscore.files.numbers import decimal_mark, looks_numeric, parse_number
 from arrayscore.files.rows import Row, is_missing, listing, plain
 from arrayscore.learning.arrays import Floats
@@ -89,10 +90,7 @@ def parse_table(path: Path, rows: Iterable[Row], n_text: int | None = None) -> T
         text = [k for k in others if k < n_text]
     numeric = sorted(set(others) - set(text))
     if not numeric:
-        raise InputError(
-            f"{path}: holds no column of numbers; give a matrix with a row of ids above it and a "
-            "column of ids beside it"
-        )
+        raise InputError(Problem.NO_COLUMN_OF_NUMBERS, path=path)
     mark = decimal_mark(path, (_at(row, k) for row in body for k in numeric))
     table = Table(header[first], [], [header[k] for k in numeric], np.empty(0))
     beside: list[Row] = []
@@ -100,10 +98,7 @@ def parse_table(path: Path, rows: Iterable[Row], n_text: int | None = None) -> T
     short = False
     for row in chain(body, rows):
         if any(row[len(header) :]):
-            raise InputError(
-                f"{path}: the row of {_at(row, first)[:40]!r} has more cells than the header; "
-                "check its separators and quotation marks"
-            )
+            raise InputError(Problem.ROW_TOO_LONG, path=path, row=_at(row, first)[:40])
         alone = not any(row[filled[0] + 1 :])
         if alone and (len(row) < len(header) or row[0][:1] == "#"):
             continue  # a footnote
@@ -120,7 +115,7 @@ def parse_table(path: Path, rows: Iterable[Row], n_text: int | None = None) -> T
         values.append(numbers)
         require_size(path, len(values) * len(numeric))
     if short:
-        raise InputError(f"{path}: its last row is cut short; download or copy the file again")
+        raise InputError(Problem.LAST_ROW_CUT_SHORT, path=path)
     table.values = np.array(values).reshape(len(values), len(numeric))
     for place, k in enumerate(text):
         table.about_rows[header[k] or f"column {k + 1}"] = [row[place] for row in beside]
@@ -162,18 +157,18 @@ def to_expression(path: Path, table: Table, *, genes_in_rows: bool = True) -> Ex
     if len(samples) > 3 and min(Counter(samples).values()) > 1 and "" not in samples:
         ids = (cells for cells in annotations.values() if len({*cells} - {""}) == len(samples))
         annotations["class"], samples = samples, next(ids, numbered(len(samples)))  # as in SAM
-        notes.append("Where sample ids belong the file has classes: the annotation 'class'.")
+        notes.append(Message(Notice.CLASSES_FOR_IDS))
     elif genes_in_rows and _lacks_header(table):
-        raise InputError(f"{path}: its first row holds values; put a row of sample ids above it")
+        raise InputError(Problem.FIRST_ROW_IS_VALUES, path=path)
     expression = build(path, values, samples, genes, dict(annotations))
     if about_genes:
-        notes.append(f"Read as text about the genes, not as samples: {listing(about_genes)}.")
+        notes.append(Message(Notice.TEXT_ABOUT_GENES, names=listing(about_genes)))
     for name, symbols in about_genes.items():
         if plain(name) in SYMBOL_NAMES:
             expression.symbols = dict(zip(genes, symbols, strict=True))
     if counters := list(filter(_COUNTER.fullmatch, genes)):
         expression.values = expression.values.drop(columns=counters)
-        notes.append(f"Left out, as counts of unassigned reads and not genes: {listing(counters)}.")
+        notes.append(Message(Notice.COUNTERS_LEFT_OUT, names=listing(counters)))
     expression.notes += notes
     return expression
 
@@ -191,7 +186,7 @@ def _lacks_header(table: Table) -> bool:
 def _header(path: Path, head: list[Row]) -> tuple[Row, list[Row]]:
     """Pass over titles: the header is the first row about as full as those below it."""
     if len(head) < 2:
-        raise InputError(f"{path}: holds no table of numbers; give a matrix of genes and samples")
+        raise InputError(Problem.NO_NUMBERS, path=path)
     tail = head[max(1, min(len(head) // 2, 30)) :]
     typical = np.median([sum(map(bool, row[1:])) for row in tail])
     for index, row in enumerate(head[:-1]):
@@ -202,7 +197,7 @@ def _header(path: Path, head: list[Row]) -> tuple[Row, list[Row]]:
             if all(len(below) == len(row) + 1 for below in body[:5]) and any(r[-1] for r in body):
                 row = ["", *row]
             return row, body
-    raise InputError(f"{path}: has no header row; give a matrix with ids above and beside it")
+    raise InputError(Problem.NO_HEADER, path=path)
 
 
 def _at(row: Row, index: int) -> str:
@@ -223,7 +218,7 @@ def _id_column(path: Path, header: Row, body: list[Row], filled: list[int]) -> i
     for k in [*named, *filled]:
         if _is_text("", cells[k]) and len(set(cells[k])) > len(body) / 2:
             return k
-    raise InputError(f"{path}: its first column holds values; put a column of ids before it")
+    raise InputError(Problem.FIRST_COLUMN_IS_VALUES, path=path)
 
 
 def _is_counter(header: Row, body: list[Row], first: int, second: int) -> bool:
@@ -265,7 +260,10 @@ def _numbers(
             if _is_text(name, cells) and (len(cells) > 2 or not started):
                 return None
             raise InputError(
-                f"{path}: {cell[:40]!r} at {name[:40]!r}, {columns[index][:40]!r} is not a number "
-                "like the others; correct it, or empty the cell"
+                Problem.NOT_A_NUMBER,
+                path=path,
+                cell=cell[:40],
+                row=name[:40],
+                column=columns[index][:40],
             ) from None
     return values
