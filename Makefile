@@ -1,4 +1,5 @@
 PYTHON ?= python3
+JOBS ?= 2
 BIN := .venv/bin
 
 .PHONY: demo test lint install
@@ -6,8 +7,9 @@ BIN := .venv/bin
 demo: install
 	$(BIN)/arrayscore demo
 
+# A process that runs out of tests takes over the last half of another's, so both end together.
 test: .venv/developing
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n $(JOBS) --dist worksteal --durations 10
 
 lint: .venv/developing
 	$(BIN)/ruff check .
