@@ -1,10 +1,9 @@
-"""The tables of actions and their entries, which are only ever added to."""
+"""The table of readers' entries, which is only ever added to."""
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 
 from arrayscore.tissue.study.database import Database, from_json, to_json
 from arrayscore.tissue.study.log import (
@@ -18,65 +17,107 @@ from arrayscore.tissue.study.log import (
     Value,
 )
 
+_ENTRIES_AFTER = """
+SELECT decisions.* FROM decisions
+LEFT JOIN spots ON spots.id = decisions.spot_id
+LEFT JOIN slides ON slides.id = decisions.slide_id
+WHERE action_id > ? AND spots.withdrawn IS NOT 1 AND slides.withdrawn IS NOT 1
+ORDER BY action_id, decisions.id
+"""
+
 
 @dataclass(frozen=True)
 class Decisions:
-    """Undoing is an action too."""
+    """Reads the log. Entries are added by the history, as part of an event."""
 
     _db: Database
 
     def log(self) -> list[Entry]:
         """Return every entry, oldest first."""
-        rows = self._db.sql.execute("SELECT * FROM actions").fetchall()
-        undone = {row["undoes"] for row in rows}
-        actions = {
-            row["id"]: Action(
-                row["id"],
-                Sitting(row["reader"], row["sitting"], bool(row["blind"])),
-                row["time"],
-                row["shown_because"],
-            )
-            for row in rows
-        }
-        return [
-            _entry(row, actions[row["action_id"]], undone=row["action_id"] in undone)
-            for row in self._db.sql.execute("SELECT * FROM decisions ORDER BY action_id, id")
-        ]
+        return self.log_after([], 0)
 
-    def add(self, sitting: Sitting, changes: Sequence[NewEntry], because: str = "") -> list[Entry]:
-        """Store changes as one action. With no changes there is no action."""
-        if not changes:
+    def add(self, sitting: Sitting, entries: Sequence[NewEntry], because: str = "") -> list[Entry]:
+        """Use `History.add`."""
+        from arrayscore.tissue.study.history import History, Kind, NewEvent
+
+        if not entries:
             return []
-        action = self._action(sitting, because)
-        for change in changes:
-            packed = {"value": to_json(change.value), "core": change.core and to_json(change.core)}
-            self._db.insert("decisions", action_id=action.id, **vars(change) | packed)
-        return [Entry(**vars(change), action=action) for change in changes]
+        event = NewEvent(sitting, Kind.DECISION, entries=entries, shown_because=because)
+        action = History(self._db).add(event)
+        return [Entry(**vars(entry), action=action) for entry in entries]
 
     def undo(self, sitting: Sitting, action: Action) -> None:
-        """Take back an action, which stays in the log."""
-        self._action(sitting, undoes=action.id)
+        """Use `History.add`."""
+        from arrayscore.tissue.study.history import History, Kind, NewEvent
 
-    def _action(self, sitting: Sitting, because: str = "", undoes: int | None = None) -> Action:
-        known = (row[0] for row in self._db.sql.execute("SELECT DISTINCT reader FROM actions"))
-        spelt = next((name for name in known if Sitting(name).person == sitting.person), None)
-        sitting = replace(sitting, reader=spelt or sitting.reader)  # one person, one spelling
-        who = {"reader": sitting.reader, "sitting": sitting.name, "blind": sitting.blind}
-        time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        key = self._db.insert("actions", **who, time=time, shown_because=because, undoes=undoes)
-        return Action(key, sitting, time, because)
+        History(self._db).add(NewEvent(sitting, Kind.UNDO, undoes=action.id))
+
+    def log_after(self, log: Sequence[Entry], last_action_id: int) -> list[Entry]:
+        """Bring up to date a log that was read when ``last_action_id`` was the latest action."""
+        sql = self._db.sql
+        undone = undone_actions(sql)
+        entries = []
+        for entry in log:
+            is_undone = entry.action.id in undone
+            entries.append(entry if entry.undone == is_undone else replace(entry, undone=is_undone))
+        new_rows = sql.execute("SELECT * FROM actions WHERE id > ?", (last_action_id,))
+        actions = {row["id"]: action_of(row) for row in new_rows}
+        for row in sql.execute(_ENTRIES_AFTER, (last_action_id,)):
+            action = actions[row["action_id"]]
+            entries.append(_entry(row, action, undone=action.id in undone))
+        return entries
+
+
+def add_entries(database: Database, action_id: int, entries: Iterable[NewEntry]) -> None:
+    """Store the entries of one action."""
+    for entry in entries:
+        database.insert(
+            "decisions",
+            action_id=action_id,
+            spot_id=entry.spot_id,
+            slide_id=entry.slide_id,
+            core=to_json(entry.core) if entry.core else None,
+            field=entry.field,
+            value=to_json(entry.value),
+            how=entry.how,
+        )
+
+
+def undone_actions(sql: sqlite3.Connection) -> set[int]:
+    """Return the ids of the actions that are taken back. An undo that is taken back is void."""
+    undone: set[int] = set()
+    query = "SELECT id, undoes FROM actions WHERE undoes IS NOT NULL ORDER BY id DESC"
+    for undo_id, target_id in sql.execute(query):
+        if undo_id not in undone:
+            undone.add(target_id)
+    return undone
+
+
+def action_of(row: sqlite3.Row) -> Action:
+    """Read a row of the table of actions."""
+    sitting = Sitting(row["reader"], row["sitting"], bool(row["blind"]))
+    return Action(row["id"], sitting, row["time"], row["shown_because"])
 
 
 def _entry(row: sqlite3.Row, action: Action, *, undone: bool) -> Entry:
-    kind, text = VALUE_TYPES.get(row["field"]), row["value"]
-    value: Value = from_json(kind, text) if kind and text != "null" else json.loads(text)
     return Entry(
-        row["field"],
-        Between(**value) if isinstance(value, dict) else value,
-        row["how"],
-        row["spot_id"],
-        row["slide_id"],
-        row["core"] and from_json(CoreName, row["core"]),
+        field=row["field"],
+        value=_value(row["field"], row["value"]),
+        how=row["how"],
+        spot_id=row["spot_id"],
+        slide_id=row["slide_id"],
+        core=from_json(CoreName, row["core"]) if row["core"] else None,
         action=action,
         undone=undone,
     )
+
+
+def _value(field: str, text: str) -> Value:
+    value: Value
+    if field in VALUE_TYPES and text != "null":
+        value = from_json(VALUE_TYPES[field], text)
+    elif text.startswith("{"):
+        value = from_json(Between, text)
+    else:
+        value = json.loads(text)
+    return value

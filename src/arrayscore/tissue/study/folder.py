@@ -3,10 +3,20 @@
 from pathlib import Path
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.study.messages import Problem
 
-STORE, PICTURES, MODELS = "study.sqlite", "pictures", "models"
-TABLE, PATIENTS, WORKBOOK, REPORT = "spots.csv", "patients.csv", "scores.xlsx", "report.html"
+STORE = "study.sqlite"
+PICTURES = "pictures"
+MODELS = "models"
+TABLE = "spots.csv"
+PATIENTS = "patients.csv"
+WORKBOOK = "scores.xlsx"
+REPORT = "report.html"
 OUTPUTS = (TABLE, PATIENTS, WORKBOOK, REPORT)
+
+UPGRADE_LOCK = ".lock"  # earlier releases hold this for as long as they have the study open
+SCORING_LOCK = ".scoring.lock"
+OUTPUTS_LOCK = ".outputs.lock"
 
 
 def picture_stem(spot_id: int, run_id: int) -> str:
@@ -14,9 +24,17 @@ def picture_stem(spot_id: int, run_id: int) -> str:
     return f"{PICTURES}/{spot_id}-{run_id}"
 
 
-def slide_picture(slide_id: int, fit: str = "") -> str:
-    """Return the path of a slide's overview within the study, or of one fit of its map."""
-    return f"{PICTURES}/slide-{slide_id}{fit and '-'}{fit.replace(':', '-')}.jpg"
+def slide_picture(slide_id: int, fit: str = "", pictures: str = "") -> str:
+    """Return the path of a slide's overview within the study, or of one fit of its map.
+
+    ``pictures`` is the digest of the map and the grid that a fit's picture shows.
+    """
+    parts = ["slide", str(slide_id)]
+    if fit:
+        parts.append(fit.replace(":", "-"))
+    if fit and pictures:
+        parts.append(pictures)
+    return f"{PICTURES}/{'-'.join(parts)}.jpg"
 
 
 def model_copy(fingerprint: str) -> str:
@@ -24,16 +42,18 @@ def model_copy(fingerprint: str) -> str:
     return f"{MODELS}/{fingerprint[:16]}.model"
 
 
+def backup_folder(version: int) -> str:
+    """Return where a study keeps its store and tables as they were before an upgrade."""
+    return f"before-upgrade-from-format-{version}"
+
+
 def require_free(folder: Path) -> None:
     """Refuse a folder for a new study if anything in it would be overwritten."""
-    for taken in (folder / name for name in (*OUTPUTS, PICTURES)):
-        if taken.exists():
-            raise InputError(
-                f"{taken}: not part of a study, and would be overwritten; choose another "
-                "folder with -o"
-            )
+    for name in (*OUTPUTS, PICTURES):
+        if (folder / name).exists():
+            raise InputError(Problem.WOULD_OVERWRITE, path=folder / name)
     if folder.is_file():
-        raise InputError(f"{folder}: is a file; give a folder with -o")
+        raise InputError(Problem.IS_A_FILE, folder=folder)
 
 
 def is_pictures_folder(folder: Path) -> bool:
@@ -41,9 +61,11 @@ def is_pictures_folder(folder: Path) -> bool:
     return folder.name == PICTURES and (folder.parent / STORE).exists()
 
 
-def remove_partial_files(folder: Path) -> None:
-    """Remove what a run left half written when it was killed."""
-    ours = (f".{name}.*.partial" for name in OUTPUTS)
-    for pattern in (*ours, f"{PICTURES}/.*.partial", f"{MODELS}/.*.partial"):
-        for path in folder.glob(pattern):
-            path.unlink()
+def remove_partial_files(folder: Path, *patterns: str) -> None:
+    """Remove what a program left half written when it was killed.
+
+    The caller must hold the lock under which the files that match ``patterns`` are written.
+    """
+    for pattern in map(Path, patterns):
+        for path in (folder / pattern.parent).glob(f".{pattern.name}.*.partial"):
+            path.unlink(missing_ok=True)

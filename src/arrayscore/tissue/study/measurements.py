@@ -10,7 +10,6 @@ import pandas as pd
 
 from arrayscore.tissue.measure.measurement import Extent, Masks, Measurement
 from arrayscore.tissue.measure.nuclei import CALLS, with_calls
-from arrayscore.tissue.score.assessment import Assessment
 from arrayscore.tissue.score.findings import Findings
 from arrayscore.tissue.study.database import Database, from_json, to_json
 from arrayscore.tissue.study.records import Spot
@@ -37,10 +36,16 @@ class Measurements:
         return self._db.sql.execute(query, (spot.id, spot.run_id)).fetchone()[0] or ""
 
     def under_any_model(self, spot: Spot) -> Measurement | None:
-        """Return what the same detector found in the same pixels, under any trained model."""
+        """Return what the same detector found in the same pixels, under any trained model.
+
+        So scoring again after an undo, which makes new spots, need not run the networks again.
+        """
         row = self._db.sql.execute(
-            """SELECT * FROM measurements JOIN runs ON id = run_id
-            WHERE spot_id = ? AND error IS NULL AND detector = ? AND mpp = ?""",
+            """SELECT measurements.* FROM spots AS wanted
+            JOIN spots AS same ON same.fingerprint = wanted.fingerprint
+                AND same.outline IS wanted.outline AND same.x IS wanted.x AND same.y IS wanted.y
+            JOIN measurements ON spot_id = same.id JOIN runs ON runs.id = measurements.run_id
+            WHERE wanted.id = ? AND error IS NULL AND detector = ? AND mpp = ?""",
             (spot.id, spot.run.detector, spot.run.mpp),
         ).fetchone()
         return _measurement(row) if row else None
@@ -81,16 +86,9 @@ class Measurements:
         """Drop the measurements of a spot whose ground has changed."""
         self._db.sql.execute("DELETE FROM measurements WHERE spot_id = ?", (spot_id,))
 
-    def assessed(self, spot_id: int, key: str) -> Assessment | None:
-        """Return a spot's last assessment, if it was made from what ``key`` stands for."""
-        query = "SELECT content FROM assessments WHERE spot_id = ? AND key = ?"
-        row = self._db.sql.execute(query, (spot_id, key)).fetchone()
-        return from_json(Assessment, row[0]) if row else None
-
-    def keep_assessment(self, spot_id: int, key: str, assessment: Assessment) -> None:
-        """Keep an assessment for `assessed`."""
-        query = "REPLACE INTO assessments VALUES (?, ?, ?)"
-        self._db.sql.execute(query, (spot_id, key, to_json(assessment)))
+    def last_id(self) -> int:
+        """Return a number that grows with each measurement that is stored."""
+        return int(self._db.sql.execute("SELECT max(rowid) FROM measurements").fetchone()[0] or 0)
 
 
 def _measurement(row: sqlite3.Row) -> Measurement:

@@ -2,17 +2,20 @@
 
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.study.database import transaction
+from arrayscore.tissue.study.messages import Problem
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_CHECKED = 300 * 1024**2  # bytes; checking a larger store would delay every command
 APPLICATION_ID = int.from_bytes(b"ArSc")
 
 GUARDS = [
     f"""CREATE TRIGGER {table}_resist_{change} BEFORE {change} ON {table}
     BEGIN SELECT RAISE(ABORT, 'decisions are append-only'); END"""
-    for table in ("actions", "decisions")
+    for table in ("actions", "decisions", "edits")
     for change in ("delete", "update")
 ]
 
@@ -42,7 +45,11 @@ CREATE TABLE slides (
     cases TEXT,  -- the patients that a grid file names
     orientation TEXT,  -- as a person gave it
     settled_by TEXT,
-    fitting TEXT
+    fitting TEXT,
+    -- These are for all slides.
+    withdrawn INTEGER NOT NULL DEFAULT 0,  -- 1 once the change that added it was taken back
+    batch TEXT,  -- the staining run or scanner, as the lab names it
+    correction TEXT  -- JSON: how its densities are brought in line with its marker's other slides
 );
 
 CREATE TABLE runs (
@@ -63,8 +70,12 @@ CREATE TABLE spots (
     slide_id INTEGER NOT NULL REFERENCES slides,
     run_id INTEGER NOT NULL REFERENCES runs,  -- the run whose measurement the tables show
     current INTEGER NOT NULL DEFAULT 1,  -- 0 once replaced or removed
-    tissue INTEGER REFERENCES spots  -- an earlier spot with the same pixels
+    tissue INTEGER REFERENCES spots,  -- an earlier spot with the same pixels
+    withdrawn INTEGER NOT NULL DEFAULT 0,  -- as for slides
+    removed INTEGER NOT NULL DEFAULT 0  -- 1 if it was taken out on purpose, and not replaced
 );
+
+CREATE INDEX spots_by_image ON spots (fingerprint);
 
 CREATE TABLE measurements (
     spot_id INTEGER NOT NULL REFERENCES spots,
@@ -72,7 +83,7 @@ CREATE TABLE measurements (
     error TEXT,
     facts TEXT,  -- JSON, as are findings and columns
     findings TEXT,  -- of a trained model
-    columns TEXT,  -- the names of the columns of cells
+    columns TEXT,  -- the names of the columns of cells; new ones, such as outlines, may follow
     cells BLOB,  -- a row of little-endian float32 for each cell
     arrays BLOB,  -- masks and features by name, as NumPy's .npz
     PRIMARY KEY (spot_id, run_id),
@@ -89,6 +100,7 @@ CREATE TABLE assignments (
     role TEXT NOT NULL DEFAULT 'unassigned' CHECK (role IN ('patient', 'control', 'unassigned'))
 );
 
+-- The history: a row for each change of any kind, and for each undo.
 CREATE TABLE actions (
     id INTEGER PRIMARY KEY,
     reader TEXT NOT NULL,
@@ -96,9 +108,13 @@ CREATE TABLE actions (
     blind INTEGER NOT NULL,
     time TEXT NOT NULL,
     shown_because TEXT NOT NULL,
-    undoes INTEGER REFERENCES actions
+    undoes INTEGER REFERENCES actions,  -- a redo undoes an undo
+    kind TEXT NOT NULL DEFAULT 'decision',
+    details TEXT NOT NULL DEFAULT '{{}}',  -- JSON: what the history says of it
+    can_undo INTEGER NOT NULL DEFAULT 1
 );
 
+-- What readers say of spots and cores. A new field, such as added cells, needs no new format.
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY,
     action_id INTEGER NOT NULL REFERENCES actions,
@@ -110,41 +126,65 @@ CREATE TABLE decisions (
     how TEXT NOT NULL
 );
 
--- Class and scores as last derived. This only saves time, and may be emptied.
-CREATE TABLE assessments (spot_id INTEGER PRIMARY KEY REFERENCES spots, key TEXT, content TEXT);
+-- What each action overwrote in the tables of settings and places.
+CREATE TABLE edits (
+    action_id INTEGER NOT NULL REFERENCES actions,
+    table_name TEXT NOT NULL,
+    row_key NOT NULL,  -- an id or a name
+    before TEXT,  -- JSON: the columns that changed; NULL if the action added the row
+    PRIMARY KEY (action_id, table_name, row_key)
+);
+
+-- A marker's fit to a lab's readers, and the spots that were drawn for blind reading.
+CREATE TABLE calibrations (name TEXT PRIMARY KEY, content TEXT NOT NULL);  -- JSON
+CREATE TABLE samples (name TEXT PRIMARY KEY, content TEXT NOT NULL);  -- JSON
+
+-- How one section of a core lies on another. Like a measurement, it is a fact about pixels.
+CREATE TABLE alignments (
+    spot_id INTEGER NOT NULL REFERENCES spots,
+    other_spot_id INTEGER NOT NULL REFERENCES spots,
+    content TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (spot_id, other_spot_id)
+);
+
+-- Class and scores as they were worked out lately. This only saves time, and may be emptied.
+CREATE TABLE assessments (
+    spot_id INTEGER NOT NULL REFERENCES spots,
+    key TEXT NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (spot_id, key)
+);
+
+-- What was last written to the tables and overlays in the study's folder.
+CREATE TABLE written_files (name TEXT PRIMARY KEY, digests TEXT NOT NULL);  -- parted by spaces
 
 {";".join(GUARDS)};
 COMMIT;
 """
 
 
-def prepare(database: sqlite3.Connection, path: Path, *, create: bool) -> int:
-    """Lay out an empty database, or refuse one that cannot be read. Returns its format."""
-    owner, version, tables = (
-        database.execute(query).fetchone()[0]
-        for query in (
-            "PRAGMA application_id",
-            "PRAGMA user_version",
-            "SELECT count(*) FROM sqlite_master",
-        )
-    )
-    if not tables and not create:
-        raise InputError(f"{path}: is empty; restore it from a backup, or choose another folder")
-    if not tables:
-        database.executescript(SCHEMA)
-        return FORMAT_VERSION
-    if owner != APPLICATION_ID:
-        raise InputError(f"{path}: not an arrayscore study; choose another folder")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: study format {version} is newer than this release reads "
-            f"({FORMAT_VERSION}); upgrade arrayscore"
-        )
-    if path.stat().st_size % database.execute("PRAGMA page_size").fetchone()[0]:
-        raise InputError(f"{path}: is cut short; restore it from a backup, or copy it again")
-    if (
-        path.stat().st_size < MAX_CHECKED
-        and database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok"
-    ):
-        raise InputError(f"{path}: is damaged; restore it from a backup, or copy it again")
-    return int(version)
+def create_tables(sql: sqlite3.Connection) -> None:
+    """Lay out an empty database."""
+    sql.executescript(SCHEMA)
+
+
+def checked_format(sql: sqlite3.Connection, path: Path) -> int | None:
+    """Return a store's format, or None if it is empty. Refuse one that cannot be read."""
+    with transaction(sql, writes=False):
+        if not _answer(sql, "SELECT count(*) FROM sqlite_master"):
+            return None
+        if _answer(sql, "PRAGMA application_id") != APPLICATION_ID:
+            raise InputError(Problem.FOREIGN, path=path)
+        version: int = _answer(sql, "PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise InputError(Problem.TOO_NEW, path=path, version=version, newest=FORMAT_VERSION)
+        size = path.stat().st_size
+        if size % _answer(sql, "PRAGMA page_size"):
+            raise InputError(Problem.CUT_SHORT, path=path)
+        if size < MAX_CHECKED and _answer(sql, "PRAGMA quick_check(1)") != "ok":
+            raise InputError(Problem.DAMAGED, path=path)
+    return version
+
+
+def _answer(sql: sqlite3.Connection, query: str) -> Any:
+    return sql.execute(query).fetchone()[0]

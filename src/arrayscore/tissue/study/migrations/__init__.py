@@ -2,16 +2,16 @@
 
 import sqlite3
 
-from arrayscore.tissue.study.migrations import from_1
+from arrayscore.tissue.study.database import transaction
+from arrayscore.tissue.study.migrations import from_1, from_2
 
-_STEPS = {1: from_1.migrate}
+_STEPS = {1: from_1.migrate, 2: from_2.migrate}
 
 
 def upgrade(sql: sqlite3.Connection, version: int) -> None:
-    """Run each step as one transaction, so that a kill leaves a whole store of some format."""
-    while version in _STEPS:
-        with sql:
-            sql.execute("BEGIN IMMEDIATE")
+    """Run every step from format ``version`` onwards, as one transaction."""
+    with transaction(sql, writes=True):
+        while version in _STEPS:
             _STEPS[version](sql)
             version += 1
-            sql.execute(f"PRAGMA user_version = {version}")
+        sql.execute(f"PRAGMA user_version = {version}")

@@ -6,7 +6,6 @@ import sqlite3
 from typing import Any
 
 from arrayscore.tissue.study.migrations.verdicts_1 import convert_decisions
-from arrayscore.tissue.study.schema import GUARDS
 
 _TABLES = """
 CREATE TABLE markers (name TEXT PRIMARY KEY, settings TEXT NOT NULL);
@@ -53,39 +52,45 @@ _DOUBTS = {
     "costly_class": r"A wrong class would cost.*",
     "stain_out_of_range": r"Its stain is unlike.*",
     "promised_errors": r"The Quickscore is too uncertain.*",
-    "unlike_training": r"(?s:.*)",
 }
 
 
 def migrate(sql: sqlite3.Connection) -> None:
     """Convert a store, within the caller's transaction."""
-    for statement in (*_TABLES.split(";"), *GUARDS):
+    for statement in _TABLES.split(";"):
         sql.execute(statement)
     query = "SELECT rowid, facts FROM measurements WHERE facts IS NOT NULL"
-    for key, text in sql.execute(query).fetchall():
+    for row_id, text in sql.execute(query).fetchall():
         facts = json.loads(text)
         findings = _findings(facts.pop("learned"))
         facts["extent"] = {name: facts.pop(name) for name in _EXTENT}
         sql.execute(
             "UPDATE measurements SET facts = ?, findings = ?, columns = ? WHERE rowid = ?",
-            (json.dumps(facts), json.dumps(findings), _COLUMNS, key),
+            (json.dumps(facts), json.dumps(findings), _COLUMNS, row_id),
         )
     convert_decisions(sql)
 
 
 def _findings(learned: dict[str, Any]) -> dict[str, Any]:
-    posteriors = learned.pop("posteriors", {})
-    levels = [
+    findings = dict(learned)
+    posteriors = findings.pop("posteriors", {})
+    findings["levels"] = [
         {"part": part, "level": level, "chances": posteriors[part]}
         for part, level in learned.get("levels", {}).items()
     ]
-    doubts = {
-        name: list(map(_reason, learned.get(name, ()))) for name in ("class_doubts", "score_doubts")
-    }
-    return learned | doubts | {"levels": levels}
+    for name in ("class_doubts", "score_doubts"):
+        findings[name] = [_reason(words) for words in learned.get(name, ())]
+    return findings
 
 
-def _reason(text: str) -> dict[str, Any]:
-    why, found = next((k, m) for k, words in _DOUBTS.items() if (m := re.fullmatch(words, text)))
-    values = [float(v[:-1]) / 100 if re.fullmatch(r"[\d.]+%", v) else v for v in found.groups()]
-    return {"why": why, "values": values}
+def _reason(words: str) -> dict[str, Any]:
+    for why, pattern in _DOUBTS.items():
+        if match := re.fullmatch(pattern, words):
+            return {"why": why, "values": [_value(text) for text in match.groups()]}
+    return {"why": "unlike_training", "values": []}
+
+
+def _value(text: str) -> float | str:
+    if re.fullmatch(r"[\d.]+%", text):
+        return float(text.removesuffix("%")) / 100
+    return text
