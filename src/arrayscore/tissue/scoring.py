@@ -12,12 +12,12 @@ from arrayscore.errors import InputError
 from arrayscore.files.rows import names_in
 from arrayscore.parallel import Machines, Progress
 from arrayscore.tissue.changes.analysis import collect, is_done, record_failure
-from arrayscore.tissue.changes.assessor import derive
 from arrayscore.tissue.changes.heirs import inherit
+from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.maps import assign
+from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.changes.spots import enter
 from arrayscore.tissue.export import wording
-from arrayscore.tissue.export.report import write_outputs
 from arrayscore.tissue.export.tables import PATIENT_COLUMNS, SPOT_COLUMNS, patient_row, spot_row
 from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.images.scale import check_mpp
@@ -198,8 +198,9 @@ def _run(
             name = file.asked.regions.name
             touched = import_regions(study, own, file.regions, name)
             notices.append(f"{name}: its regions touch {touched} spot(s)")
-    results = derive(study)
-    write_outputs(study.folder, results)
+    live = LiveStudy(study)
+    write_outputs(live)
+    results = live.results
     return ScoredStudy(
         pd.DataFrame(map(spot_row, results.spots.values()), columns=SPOT_COLUMNS),
         pd.DataFrame((patient_row(*p) for p in results.patients.items()), columns=PATIENT_COLUMNS),

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from arrayscore.tissue.changes.assessor import derive
+from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.export import wording
-from arrayscore.tissue.export.report import write_outputs
 from arrayscore.tissue.study.store import Study
 
 
@@ -22,7 +22,8 @@ class Update:
 
 def written(study: Study, changed: int = 0, notes: Sequence[str] = ()) -> Update:
     """Write the tables and the report, and say what they hold."""
-    results = derive(study)
-    write_outputs(study.folder, results)
+    live = LiveStudy(study)
+    write_outputs(live)
+    results = live.results
     stranded = [wording.stranded(results.stranded)] if results.stranded else []
     return Update(results.tally(), changed, [*notes, *stranded])

@@ -1,0 +1,79 @@
+"""What each event of the history did, in words."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from arrayscore.errors import Message
+from arrayscore.files.rows import listing
+from arrayscore.tissue.changes.effects import full_name
+from arrayscore.tissue.changes.messages import Deed
+from arrayscore.tissue.export import wording
+from arrayscore.tissue.grid.fit import in_words
+from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.study.history import Event, Kind
+from arrayscore.tissue.study.log import Entry
+
+
+class Narrator:
+    """Words events, naming spots as some results of their study do."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._entries: dict[int, list[Entry]] = defaultdict(list)
+        for entry in results.log:
+            self._entries[entry.action.id].append(entry)
+
+    def about(self, event: Event) -> dict[str, Any]:
+        """Return an event's number, reader and deed, as values for a message."""
+        return {"number": event.id, "reader": event.action.sitting.reader, "deed": self.deed(event)}
+
+    def deed(self, event: Event) -> Message:
+        """Say what was done, to follow the name of whoever did it."""
+        details = event.details
+        match event.kind:
+            case Kind.DECISION:
+                return self._decision(self._entries[event.id])
+            case Kind.SCORING:
+                code = Deed.SCORED_WITH if details["options"] else Deed.SCORED
+                options = _options(details["options"])
+                return Message(code, images=listing(details["images"]), options=options)
+            case Kind.REMOVAL:
+                return Message(Deed.REMOVED, images=listing(details["images"]))
+            case Kind.SETTINGS:
+                subject = _subject(details)
+                code = Deed.SET_FOR if subject else Deed.SET
+                return Message(code, options=_options(details["settings"]), subject=subject)
+            case Kind.ORIENTATION:
+                lies = in_words(details["orientation"])
+                return Message(Deed.ORIENTED, slide=details["slide"], lies=lies)
+            case Kind.IMPORT:
+                return Message(Deed.IMPORTED, file=details["file"])
+            case Kind.MARKS:
+                return Message(Deed.MARKED, file=details["file"])
+            case Kind.CALIBRATION:
+                return Message(Deed.CALIBRATED, subject=_subject(details) or "the stain")
+            case Kind.UPGRADE:
+                return Message(Deed.UPGRADED, **details)
+            case Kind.UNDO:
+                return Message(Deed.UNDID, number=event.undoes)
+            case Kind.REDO:
+                return Message(Deed.REDID, number=details["number"])
+
+    def _decision(self, entries: list[Entry]) -> Message:
+        deeds = " and ".join(dict.fromkeys(map(wording.deed, entries))) or "decided"
+        spot = "a spot that has left the study"
+        for entry in entries:
+            if heirs := self._results.heirs.get(entry.spot_id or 0):
+                result = self._results.spots[heirs[0]]
+                about = ", ".join(filter(None, [result.place.core.patient, result.marker.label]))
+                spot = f"{full_name(result)} ({about})" if about else full_name(result)
+        return Message(Deed.DECIDED, deeds=deeds, spot=spot)
+
+
+def _options(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
+
+
+def _subject(details: Mapping[str, Any]) -> str:
+    return " on ".join(filter(None, [details.get("marker"), details.get("slide")]))

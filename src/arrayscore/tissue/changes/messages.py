@@ -1,0 +1,90 @@
+"""What is said of changes, of their previews and of the history."""
+
+from arrayscore.errors import Code
+
+
+class Problem(Code):
+    """Why a change is refused."""
+
+    CHANGED_MEANWHILE = (
+        "{folder}: {reader} changed the study meanwhile, so the preview no longer holds and "
+        "nothing was done; try again"
+    )
+    SPOT_CHANGED = "This spot has changed since you saw it, so nothing was stored; look again"
+    NO_SUCH_SPOT = "The study has no such spot; reload the page"
+    ANOTHER_RUN = "{folder}: another run is scoring this study; let it end first"
+    NOTHING_TO_UNDO = "{folder}: has no change to take back"
+    NO_DECISION_TO_UNDO = "You have no decision to undo"
+    NOTHING_TO_REDO = "There is nothing to redo: only an undo with no change after it can be redone"
+    NO_SUCH_CHANGE = "<change>: {number} is no change in force; see <tissue history>"
+    LATER_CHANGE = (
+        "That cannot be done, since {reader} later {deed} (change {number}); take that back first"
+    )
+    UPGRADE_IS_FINAL = (
+        "{folder}: its last change is the upgrade, which cannot be taken back here; the study as "
+        "it was is in {copy}"
+    )
+    FROM_EARLIER_RELEASE = (
+        "Change {number} was made by an earlier release, which kept too little to take it back; "
+        "set it again as you want it"
+    )
+    NO_IMPORT = (
+        "{path}: {reader} has no import of it to take back; give the same <reader>, <sitting> and "
+        "<not-blind> as when it was imported"
+    )
+    NO_MARKS = (
+        "{path}: {reader} has no marks from it to take back; give the same <reader> as before"
+    )
+    MARKS_ON_NO_NUCLEUS = (
+        "{path}: most of its marks lie on no nucleus; check that it belongs to this image, and "
+        "that x and y are in pixels and not µm"
+    )
+    NOT_A_ZIP = "{path}: the report is packed as a zip; end the name in .zip"
+    IN_STUDY = "{folder}: {problem}"
+
+
+class Notice(Code):
+    """What a change has read or done, besides its effect on the patients."""
+
+    WILL_UPGRADE = (
+        "{folder}: is of study format {old_format}. Changing it upgrades it, and first copies its "
+        "store and tables to {copy}"
+    )
+    NO_TABLE_TO_COMPARE = (
+        "{folder}: has no patients.csv, so it cannot be said whose results the upgrade changes"
+    )
+    EDITED_FILE_KEPT = (
+        "{name}: was edited, and is kept as {kept_name}. Edits there never reach the study; "
+        "give scores with <tissue import> or at the review desk"
+    )
+    TO_ANALYSE = "{count} spot(s) would be analysed, and their scores are not known before that"
+    OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"
+    OTHER_MARKS_STAY = (
+        "{name}: its earlier marks on {count} other spot(s) stay; <undo> takes back one import at "
+        "a time"
+    )
+    MARKS_MISSED = (
+        "{name}: {missed} of {count} points are over {reach:g} µm from any nucleus that was "
+        "found, and mark nothing"
+    )
+    TAKES_BACK = "This takes back change {number}: {reader} {deed}"
+    REDOES = "This makes change {number} again: {reader} {deed}"
+    CAN_BE_UNDONE = "<tissue undo> takes it back"
+
+
+class Deed(Code):
+    """What a line of the history says was done."""
+
+    DECIDED = "{deeds} on {spot}"
+    SCORED = "scored {images}"
+    SCORED_WITH = "scored {images}, with {options}"
+    REMOVED = "removed {images}"
+    SET = "set {options}"
+    SET_FOR = "set {options} for {subject}"
+    ORIENTED = "said that {slide} shows the map {lies}"
+    IMPORTED = "imported {file}"
+    MARKED = "marked cells from {file}"
+    CALIBRATED = "calibrated the thresholds of {subject}"
+    UPGRADED = "upgraded the study from format {old_format}, and kept a copy in {copy}"
+    UNDID = "took back change {number}"
+    REDID = "made change {number} again"

@@ -1,0 +1,101 @@
+"""A change's effects in sentences, for a command or a page."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from arrayscore.files.rows import listing
+from arrayscore.tissue.changes.effects import REFER, Effects, MovedDecision, PatientChange
+from arrayscore.tissue.score import kinds
+
+MOST_NAMED = 30  # of the spots, and of the patients who only come or go with their slide
+
+
+def headline(effects: Effects) -> str:
+    """Say in one sentence how many patients change, and how."""
+    changed = [change for change in effects.patients if change.columns]
+    if not changed:
+        others = " other" if effects.patients else ""
+        return f"No{others} patient's score, status or referral changes."
+    of_status = [change for change in changed if kinds.STATUS.name in change.columns]
+    of_referral = [change for change in changed if REFER in change.columns]
+    return (
+        f"The results of {_count(changed)} patient(s) change: the status of {_count(of_status)}, "
+        f"and the referral of {_count(of_referral)}."
+    )
+
+
+def preview_lines(effects: Effects) -> list[str]:
+    """Return all that a change does: to the tables' rows, to patients, and to decisions."""
+    lines = []
+    if effects.added_spots:
+        lines.append(f"{effects.added_spots} position(s) join the tables.")
+    if effects.dropped_spots:
+        lines.append(f"{effects.dropped_spots} position(s) leave the tables.")
+    if effects.spots:
+        lines.append(f"{len(effects.spots)} spot(s) change: {listing(effects.spots, MOST_NAMED)}.")
+    joining = [change for change in effects.patients if change.before is None]
+    leaving = [change for change in effects.patients if change.after is None]
+    lines += _by_marker(joining, "get a row")
+    lines += _by_marker(leaving, "lose their row")
+    lines.append(headline(effects))
+    lines += [f"  {patient_line(change)}" for change in _gravest_first(effects.patients)]
+    if effects.decisions:
+        lines.append(f"Decisions on {len(effects.decisions)} spot(s) now count for someone else:")
+        lines += [f"  {decision_line(moved)}" for moved in effects.decisions]
+    return lines
+
+
+def patient_line(change: PatientChange) -> str:
+    """Say how the row of a patient changes, who has one both before and after."""
+    assert change.before is not None and change.after is not None
+    parts = []
+    for name in change.columns:
+        if name == REFER:
+            parts.append("now referred" if change.after[REFER] else "no longer referred")
+        else:
+            parts.append(_score_change(kinds.KINDS[name], change.before[name], change.after[name]))
+    who = ", ".join(filter(None, [change.patient, change.marker.label]))
+    return f"{who}: {'; '.join(parts)}"
+
+
+def decision_line(moved: MovedDecision) -> str:
+    """Say whose decision on which spot passes from whom to whom."""
+    readers = " and ".join(moved.readers)
+    before = moved.before or "no patient"
+    after = moved.after or "no patient"
+    return f"{moved.spot}, by {readers}: from {before} to {after}"
+
+
+def _gravest_first(changes: Sequence[PatientChange]) -> list[PatientChange]:
+    def mildness(change: PatientChange) -> tuple[bool, bool]:
+        return kinds.STATUS.name not in change.columns, REFER not in change.columns
+
+    return sorted((change for change in changes if change.columns), key=mildness)
+
+
+def _score_change(kind: kinds.ScoreKind, before: Any, after: Any) -> str:
+    old_words = "none" if before is None else kind.worded(before)
+    new_words = "none" if after is None else kind.worded(after)
+    if old_words == new_words:  # they differ only in decimals that a page does not show
+        old_words = f"{before:g}{kind.unit}"
+        new_words = f"{after:g}{kind.unit}"
+    return f"{kind.short} {old_words} to {new_words}"
+
+
+def _by_marker(changes: Sequence[PatientChange], deed: str) -> list[str]:
+    """Name patients, on one line for all the markers that have the same ones."""
+    patients_by_label = defaultdict(list)
+    for change in changes:
+        patients_by_label[change.marker.label or "the stain"].append(change.patient)
+    labels_by_patients = defaultdict(list)
+    for label, patients in patients_by_label.items():
+        labels_by_patients[tuple(patients)].append(label)
+    return [
+        f"{len(names)} patient(s) {deed} for {', '.join(labels)}: {listing(names, MOST_NAMED)}."
+        for names, labels in labels_by_patients.items()
+    ]
+
+
+def _count(changes: Sequence[PatientChange]) -> int:
+    return len({change.patient for change in changes})
