@@ -190,7 +190,7 @@ def _run(
         else:
             wanted += [spots[key] for key in own if spots[key].present]
     waiting = [spot for spot in wanted if not is_done(study, spot)]
-    failed = collect(study, waiting, machines, progress)
+    failed = [failure for _, failure in collect(study, waiting, machines, progress) if failure]
     with study.transaction():
         inherit(study, (key for own in ids for key in own))
     for file, own in zip(plan, ids, strict=True):

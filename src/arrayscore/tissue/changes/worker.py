@@ -6,10 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.tissue.images.read import NotBrightfieldError, fingerprint
 from arrayscore.tissue.images.view import View
 from arrayscore.tissue.measure.measurement import Measurement, detector, measure_view
+from arrayscore.tissue.measure.messages import Problem
 from arrayscore.tissue.measure.network import MPP
 from arrayscore.tissue.measure.pictures import PIXELS, draw_pictures, draw_pixels
 from arrayscore.tissue.measure.specimen import Tile, measure_tile
@@ -20,20 +21,20 @@ if TYPE_CHECKING:
     from arrayscore.tissue.inputs.model import TissueModel
 
 
-@dataclass(frozen=True)
-class Job:
-    """One spot to analyse."""
+@dataclass(frozen=True, kw_only=True)
+class SpotToMeasure:
+    """A spot, or one tile of a specimen, with all that a worker needs for it."""
 
     spot: Spot
     slide_size: int | None  # in bytes, by which a changed slide is noticed
-    model: Path | None
-    remote: bool
+    model_path: Path | None
+    on_cluster: bool
     earlier: Measurement | None = None  # of the same pixels, whose nuclei can serve again
-    tile: Tile | None = None  # of a specimen
+    tile: Tile | None = None
 
 
 @dataclass(frozen=True)
-class Analysis:
+class MeasuredSpot:
     """What a worker found, with each picture by its file ending."""
 
     measurement: Measurement
@@ -41,74 +42,81 @@ class Analysis:
     pictures: dict[str, bytes] = field(default_factory=dict)
 
 
-def analyse(job: Job) -> Analysis | str:
+def analyse(task: SpotToMeasure) -> MeasuredSpot | str:
     """Measure and draw a spot, or say why not. Only a fault of the worker itself is raised."""
-    spot, source, name = job.spot, job.spot.source, job.spot.path.name
+    spot = task.spot
     if detector() != spot.run.detector:
-        raise InputError(
-            f"{socket.gethostname()}: its worker has another nucleus model; "
-            "install the same arrayscore there"
-        )
-    if job.remote:
+        raise InputError(Problem.OTHER_DETECTOR, host=socket.gethostname())
+    if task.on_cluster:
         _require_visible(spot.path)
-    model = _model(job.model, spot.run.trained) if job.model else None
+    model = trained_model(task)
     try:
-        if job.tile:
-            return Analysis(measure_tile(source, job.tile))
-        image, shape = source.read(MPP)
-        if not is_unchanged(spot, job.slide_size):
-            return f"{name}: changed during the run; score it again"
-        view = View(image, MPP)
-        found = job.earlier or measure_view(view, shape, mpp=source.mpp)
-        findings, labels = (
-            model.examine(view, found.nuclear_scores) if model else (NO_FINDINGS, None)
-        )
-        pixels = {} if labels is None else {PIXELS: draw_pixels(labels)}
-        return Analysis(found, findings, draw_pictures(image) | pixels)
+        if task.tile:
+            return MeasuredSpot(measure_tile(spot.source, task.tile))
+        return _measure_whole(task, model)
     except NotBrightfieldError:
-        return Analysis(Measurement(source.mpp, modality="fluorescence"))
+        return MeasuredSpot(Measurement(spot.source.mpp, modality="fluorescence"))
     except InputError as error:
-        return str(error)
+        return error.message
     except Exception as error:  # one odd image must not cost a cohort its results
-        return f"{name}: analysis failed ({error!r}); please report this if the image is sound"
+        return Message(Problem.ANALYSIS_FAILED, name=spot.path.name, error=repr(error))
+
+
+def _measure_whole(task: SpotToMeasure, model: "TissueModel | None") -> MeasuredSpot:
+    source = task.spot.source
+    image, full_shape = source.read(MPP)
+    require_unchanged(task.spot, task.slide_size)
+    view = View(image, MPP)
+    measurement = task.earlier or measure_view(view, full_shape, mpp=source.mpp)
+    if not model:
+        return MeasuredSpot(measurement, pictures=draw_pictures(image))
+    findings, pixel_labels = model.examine(view, measurement.nuclear_scores)
+    pictures = draw_pictures(image)
+    if pixel_labels is not None:
+        pictures[PIXELS] = draw_pixels(pixel_labels)
+    return MeasuredSpot(measurement, findings, pictures)
+
+
+def crashed(task: SpotToMeasure) -> Message:
+    """Say that a spot killed its worker."""
+    return Message(Problem.CRASHED, name=task.spot.path.name)
 
 
 def is_unchanged(spot: Spot, slide_size: int | None) -> bool:
     """Say whether a spot's file is still the one that was entered."""
+    status = spot.path.stat()
     if slide_size is None:
-        status = spot.path.stat()
         return _fingerprint(spot.path, status.st_size, status.st_mtime_ns) == spot.fingerprint
-    return spot.path.stat().st_size == slide_size
+    return status.st_size == slide_size
+
+
+def require_unchanged(spot: Spot, slide_size: int | None) -> None:
+    """Refuse a spot whose file has changed since it was entered."""
+    if not is_unchanged(spot, slide_size):
+        raise InputError(Problem.CHANGED, name=spot.path.name)
+
+
+def trained_model(task: SpotToMeasure) -> "TissueModel | None":
+    """Return the lab's model for a spot, if it has one."""
+    return _load_model(task.model_path, task.spot.run.trained) if task.model_path else None
 
 
 @lru_cache(maxsize=8)
-def _fingerprint(path: Path, *_: int) -> str:
+def _fingerprint(path: Path, size: int, modified: int) -> str:
     """A specimen's gigabytes are not read again while their size and time are the same."""
     return fingerprint(path)
 
 
-def crashed(job: Job) -> str:
-    """Say that a spot killed its worker."""
-    name = job.spot.path.name
-    return f"{name}: reading it crashed a worker; export it again, or free some memory"
-
-
 def _require_visible(path: Path) -> None:
     if not path.exists():
-        raise InputError(
-            f"{path}: the worker on {socket.gethostname()} cannot see this file; put it on storage "
-            "that has the same path on every machine"
-        )
+        raise InputError(Problem.NOT_VISIBLE, path=path, host=socket.gethostname())
 
 
 @lru_cache(maxsize=1)
-def _model(path: Path, digest: str) -> "TissueModel":
-    from arrayscore.tissue.inputs.model import load_model
+def _load_model(path: Path, digest: str) -> "TissueModel":
+    from arrayscore.tissue.inputs.model import load_model  # slow, and most runs have no model
 
     _require_visible(path)
     if fingerprint(path) != digest:
-        raise InputError(
-            f"{path}: the worker on {socket.gethostname()} has another version of this model; "
-            "run again"
-        )
+        raise InputError(Problem.OTHER_MODEL, path=path, host=socket.gethostname())
     return load_model(path)

@@ -51,49 +51,74 @@ class TissueModel:
     @property
     def outdated(self) -> bool:
         """Whether its mappings were trained on nuclei as another detector finds them."""
-        return self.detector != detector() and any(m.measure == "nuclei" for m in self.mappings)
+        return self.detector != detector() and self._maps_from("nuclei")
 
     def examine(
-        self, view: View, nuclear: tuple[float, float] | None
+        self, view: View, nuclear_scores: tuple[float, float] | None
     ) -> tuple[Findings, NDArray[np.uint8] | None]:
         """Return findings and any pixel labels, given the nuclei's proportion and strength."""
-        found, labels = Findings(), None
         if not view.has_features:
-            return found, labels
-        if self.classifier and self.dictionary and view.modality in self.modalities:
-            counts, distance = self.dictionary.histogram(sample_vectors(view.features, view.inside))
-            calls = self.classifier.call(counts[None], np.array([distance]))
-            name, p = calls.names[0], calls.probabilities[0].tolist()
-            classes = tuple(zip(self.classifier.classes, p, strict=True))
-            found = Findings(name, classes, name in self.scorable, tuple(calls.doubts[0]))
-        elif self.classifier:
-            found = Findings(class_doubts=(because(Why.OTHER_STAIN),))
+            return Findings(), None
+        findings = self._classify(view)
         if view.modality != "dab":
-            return found, labels
+            return findings, None
+        labels = None
         if self.pixels:
             posteriors = self.pixels.posteriors(sample_vectors(view.features, view.inside, None))
             labels = np.zeros(view.inside.shape, np.uint8)
             labels[view.inside] = posteriors.argmax(axis=1)
-            found = replace(found, pixels=formalised_scores(posteriors))
-        by_pixels = any(mapping.measure == "pixels" for mapping in self.mappings)
-        inputs = found.pixels if by_pixels else nuclear
+            findings = replace(findings, pixels=formalised_scores(posteriors))
+        inputs = findings.pixels if self._maps_from("pixels") else nuclear_scores
         if self.mappings and inputs and not self.outdated:
-            found = self._with_levels(found, np.array([inputs]))
-        return found, labels
+            findings = self._with_levels(findings, np.array([inputs]))
+        return findings, labels
 
-    def _with_levels(self, found: Findings, inputs: Floats) -> Findings:
-        levels, doubts = [], {}
+    def findings_on_tiles(self) -> Findings:
+        """Return findings for a specimen. Only lessons apply to it: the rest is of whole spots."""
+        if self.classifier or self.mappings or self.pixels:
+            return Findings(remarks=(because(Why.MODEL_NOT_USED),))
+        return Findings()
+
+    def _maps_from(self, measure: str) -> bool:
+        return any(mapping.measure == measure for mapping in self.mappings)
+
+    def _classify(self, view: View) -> Findings:
+        if not self.classifier:
+            return Findings()
+        if not self.dictionary or view.modality not in self.modalities:
+            return Findings(class_doubts=(because(Why.OTHER_STAIN),))
+        counts, distance = self.dictionary.histogram(sample_vectors(view.features, view.inside))
+        calls = self.classifier.call(counts[None], np.array([distance]))
+        chances = zip(self.classifier.classes, calls.probabilities[0].tolist(), strict=True)
+        return Findings(
+            tissue_class=calls.names[0],
+            classes=tuple(chances),
+            scorable=calls.names[0] in self.scorable,
+            class_doubts=tuple(calls.doubts[0]),
+        )
+
+    def _with_levels(self, findings: Findings, inputs: Floats) -> Findings:
+        """Add what the mappings make of one row of (proportion, strength)."""
+        levels = []
+        out_of_range = False
+        too_uncertain = False
         for mapping in self.mappings:
-            p = mapping.probabilities(inputs)
-            chances = tuple(zip(mapping.levels, p[0].tolist(), strict=True))
+            probabilities = mapping.probabilities(inputs)
             if mapping.knows_better(inputs):
-                levels.append(MappedLevel(mapping.part, int(mapping.decide(p)[0]), chances))
+                level = int(mapping.decide(probabilities)[0])
+                chances = tuple(zip(mapping.levels, probabilities[0].tolist(), strict=True))
+                levels.append(MappedLevel(part=mapping.part, level=level, chances=chances))
             if np.abs(inputs - inputs.clip(*mapping.ranges)).max() > OUT_OF_RANGE:
-                doubts[0] = because(Why.STAIN_OUT_OF_RANGE)
-            if self.score_threshold is not None and entropy(p[0]) >= self.score_threshold:
-                doubts[1] = because(Why.PROMISED_ERRORS)
-        ordered = tuple(doubts[k] for k in sorted(doubts))
-        return replace(found, levels=tuple(levels), score_doubts=ordered)
+                out_of_range = True
+            limit = self.score_threshold
+            if limit is not None and entropy(probabilities[0]) >= limit:
+                too_uncertain = True
+        doubts = []
+        if out_of_range:
+            doubts.append(because(Why.STAIN_OUT_OF_RANGE))
+        if too_uncertain:
+            doubts.append(because(Why.PROMISED_ERRORS))
+        return replace(findings, levels=tuple(levels), score_doubts=tuple(doubts))
 
 
 # Model files hold these tags, so none may change.

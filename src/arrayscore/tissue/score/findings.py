@@ -22,11 +22,12 @@ class Findings:
 
     tissue_class: str | None = None
     classes: Chances = ()
-    scorable: bool = False
+    scorable: bool = False  # whether spots of that class go on to scoring
     class_doubts: tuple[Reason, ...] = ()
     pixels: tuple[float, float] | None = None  # the pixel labeller's proportion and strength
     levels: tuple[MappedLevel, ...] = ()
     score_doubts: tuple[Reason, ...] = ()
+    remarks: tuple[Reason, ...] = ()  # that are added to the answer, whatever it is
 
     def class_only(self) -> "Findings":
         """Drop the scores, which hold only for the whole spot as it was measured."""
