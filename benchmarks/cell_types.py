@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from sklearn.metrics import balanced_accuracy_score
 
 from arrayscore.tissue import detect_nuclei
+from arrayscore.tissue.measure.cell_table import CellType
 from arrayscore.tissue.measure.measurement import Measurement, measure
-from arrayscore.tissue.score.teaching.lesson import examples_of, fit, joined, taught
-from arrayscore.tissue.score.teaching.marks import STROMA, TUMOUR, UNMARKED, Marked
+from arrayscore.tissue.score.teaching.examples import examples_of, joined
+from arrayscore.tissue.score.teaching.lesson import fit, taught
+from arrayscore.tissue.score.teaching.marks import UNMARKED, Marked
 from benchmarks import data
 from benchmarks.accuracy import detection
 from benchmarks.measuring import results
@@ -35,8 +37,9 @@ def lung() -> list[Known]:
     found = []
     for case, mask in data.outlined():
         spot = measure(case.rgb, mpp=case.mpp)
-        under = mask[tuple(spot.nuclei[["y", "x"]].round().to_numpy(int).T)]
-        truth = np.select([under == 1, under == 0], [TUMOUR, STROMA], UNMARKED)
+        columns, rows = spot.nuclei.points.round().astype(int).T
+        under = mask[rows, columns]
+        truth = np.select([under == 1, under == 0], [CellType.TUMOUR, CellType.STROMA], UNMARKED)
         found.append(Known(case.name, spot, truth.astype(np.int8)))
     return found
 
@@ -47,9 +50,11 @@ def prostate() -> list[Known]:
     found = []
     for case in data.marked("tmarker_prostate"):
         spot, points = measure(case.rgb, mpp=case.mpp), case.points.query("reader == 1")
-        own, theirs = match(spot.nuclei[["x", "y"]], points[["x", "y"]], mpp=case.mpp)
+        ours, theirs = match(spot.nuclei.points, points[["x", "y"]], mpp=case.mpp)
         truth = np.full(len(spot.nuclei), UNMARKED, np.int8)
-        truth[own] = np.where(points.cell.to_numpy()[theirs] == "tumour", TUMOUR, STROMA)
+        truth[ours] = np.where(
+            points.cell.to_numpy()[theirs] == "tumour", CellType.TUMOUR, CellType.STROMA
+        )
         found.append(Known(case.name, spot, truth))
     return found
 
@@ -57,9 +62,9 @@ def prostate() -> list[Known]:
 def rates(known: Known, spot: Measurement | None = None) -> tuple[float, float]:
     """Return the shares of tumour kept and of other cells rejected, among cells not marked."""
     nuclei = (spot or known.spot).nuclei
-    called = nuclei.epithelial[~np.broadcast_to(nuclei.get("marked", False), len(nuclei))]
-    truth = known.truth[called.index]
-    return called[truth == TUMOUR].mean(), 1 - called[truth > TUMOUR].mean()
+    called = pd.Series(nuclei.of_type(CellType.TUMOUR)[~nuclei.marked])  # whose empty mean is NaN
+    truth = known.truth[~nuclei.marked]
+    return called[truth == CellType.TUMOUR].mean(), 1 - called[truth == CellType.STROMA].mean()
 
 
 def untaught() -> pd.DataFrame:
@@ -85,15 +90,18 @@ def clicks(spots: Sequence[Known], count: int, rng: np.random.Generator) -> list
 
 
 def _lesson(spots: Sequence[Known], marks: Sequence[Marked]) -> NDArray[np.float64]:
-    pairs = [(k.spot, own) for k, own in zip(spots, marks, strict=True) if own.cells.max() >= 0]
-    return fit(joined([examples_of(*pair) for pair in pairs]))
+    examples = []
+    for known, marked in zip(spots, marks, strict=True):
+        if (marked.cells != UNMARKED).any():
+            examples.append(examples_of(known.spot, marked))
+    return fit(joined(examples))
 
 
 def on_each(spots: Sequence[Known], count: int, rng: np.random.Generator) -> list[Measurement]:
     """Teach with some clicks on every spot."""
     marks = [clicks([known], count, rng)[0] for known in spots]
     weights = _lesson(spots, marks)
-    return [taught(known.spot, weights, own) for known, own in zip(spots, marks, strict=True)]
+    return [taught(known.spot, weights, marked) for known, marked in zip(spots, marks, strict=True)]
 
 
 def on_others(spots: Sequence[Known], count: int, rng: np.random.Generator) -> list[Measurement]:
@@ -113,8 +121,9 @@ def accuracy(spots: Sequence[Known], taught: Sequence[Measurement], *, pooled: b
             np.nanmean([rates(*pair) for pair in zip(spots, taught, strict=True)], 0).mean()
         )
     truth = np.concatenate([known.truth for known in spots])
-    called = np.concatenate([spot.nuclei.epithelial for spot in taught])[truth != UNMARKED]
-    return float(balanced_accuracy_score(truth[truth != UNMARKED] == TUMOUR, called))
+    called = np.concatenate([spot.nuclei.of_type(CellType.TUMOUR) for spot in taught])
+    called = called[truth != UNMARKED]
+    return float(balanced_accuracy_score(truth[truth != UNMARKED] == CellType.TUMOUR, called))
 
 
 def teaching(seed: int = 0) -> pd.DataFrame:

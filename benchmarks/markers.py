@@ -76,7 +76,7 @@ def immune() -> dict[str, str]:
     for known in (known for known in cell_types.lung() if known.name.startswith("immune")):
         scores = assess(known.spot, marker_of("cd8")).answer.scores
         cells = called(known.spot, marker_of("cd8")).nuclei
-        tumour = cells.positive[cells.p_tumour > 0.5].mean()
+        tumour = cells.stained[cells.p_tumour > 0.5].mean()
         rows[
             f"`{known.name}`: positive cells a mm² in tumour, in stroma; tumour cells positive"
         ] = f"{scores.tumour_per_mm2:.0f}, {scores.stroma_per_mm2:.0f}; {tumour:.1%}"

@@ -44,5 +44,5 @@ def detect(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
     image, foreground, dab = prepare(rgb, mpp)
     y, x = find_seeds(image, foreground).astype(int).T
     positive = ndimage.uniform_filter(dab, 7)[y, x] > POSITIVE_DAB
-    nuclei = pd.DataFrame({"x": x, "y": y, "epithelial": True, "positive": positive})
-    return to_pixels_of(nuclei, image.shape, rgb.shape)
+    x, y = to_pixels_of(np.column_stack([x, y]), image.shape, rgb.shape).T
+    return pd.DataFrame({"x": x, "y": y, "epithelial": True, "positive": positive})

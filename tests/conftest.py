@@ -14,8 +14,9 @@ from arrayscore.cli.main import main
 from arrayscore.simulate.demo import COHORT, run_demo
 from arrayscore.simulate.spots import draw_spot
 from arrayscore.tissue.grid.layout import position_name
-from arrayscore.tissue.measure.nuclei import with_calls
+from arrayscore.tissue.measure.cell_table import cell_table
 from benchmarks.data import DATA
+from tests.built_once import built_once
 from tests.fixed_cells import fix_measurements
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -67,7 +68,7 @@ def nuclei():
     def build(*groups):
         values = np.repeat([group[1:] for group in groups], [group[0] for group in groups], axis=0)
         frame = pd.DataFrame(values, columns=["p_epithelial", "p_positive", "dab"], dtype="float32")
-        return with_calls(frame.assign(x=0.0, y=0.0))
+        return cell_table(frame.assign(x=0.0, y=0.0))
 
     return build
 
@@ -87,19 +88,28 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """The demo's folder, outcome and table. Tests that change the study take `study`."""
-    folder = tmp_path_factory.mktemp("demo")
-    return folder, *run_demo(folder, markers=["er"])
+
+    def build(folder):
+        return folder, *run_demo(folder, markers=["er"])
+
+    return built_once(tmp_path_factory, "demo", build)
 
 
 @pytest.fixture(scope="session")
 def fixed_demo(demo, tmp_path_factory):
-    folder, kinds = shutil.copytree(demo[0], tmp_path_factory.mktemp("fixed") / "study"), {}
-    for (row, column), (_, drawn) in COHORT.items():
-        count = 0 if "kind" in drawn else 40 if "epithelium" in drawn else 500
-        faulty = "blur_um" in drawn or "fold" in drawn
-        kinds[position_name(row, 6 - column)] = drawn.get("percent", 0), count, faulty
-    fix_measurements(folder, kinds)
-    return folder
+    def build(parent):
+        folder = shutil.copytree(demo[0], parent / "study")
+        kinds = {}
+        for (row, column), (_, drawn) in COHORT.items():
+            count = 40 if "epithelium" in drawn else 500
+            if "kind" in drawn:
+                count = 0
+            faulty = "blur_um" in drawn or "fold" in drawn
+            kinds[position_name(row, 6 - column)] = drawn.get("percent", 0), count, faulty
+        fix_measurements(folder, kinds)
+        return folder
+
+    return built_once(tmp_path_factory, "fixed", build)
 
 
 @pytest.fixture

@@ -3,44 +3,51 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from arrayscore.tissue.changes.assessor import derive
-from arrayscore.tissue.export.report import write_outputs
+from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.outputs import write_outputs
+from arrayscore.tissue.measure.cell_table import cell_table
 from arrayscore.tissue.measure.measurement import Extent, Masks
-from arrayscore.tissue.measure.nuclei import with_calls
 from arrayscore.tissue.study.store import open_study
+
+GOLDEN_ANGLE = 2.39996
 
 
 def cells(width, percent, count):
-    """Fill a disc evenly. One cell in six is stromal, and the positive ones lie on the left."""
-    order = np.arange(count * 6 // 5)
-    x, y = (0.4 * np.sqrt(order / len(order)) * f(order * 2.39996) + 0.5 for f in (np.cos, np.sin))
-    epithelial = order % 6 > 0
+    """Fill a disc evenly. One cell in six is stromal, and the positive ones lie on the left.
+
+    With a ``count`` of 0, there are 120 cells and all are stromal.
+    """
+    order = np.arange((count or 100) * 6 // 5)
+    radii = 0.4 * np.sqrt(order / len(order))
+    x = 0.5 + radii * np.cos(order * GOLDEN_ANGLE)
+    y = 0.5 + radii * np.sin(order * GOLDEN_ANGLE)
+    epithelial = (order % 6 > 0) & (count > 0)
+    leftmost_first = [row for row in np.argsort(x) if epithelial[row]]
     positive = np.zeros(len(order), bool)
-    positive[[k for k in np.argsort(x) if epithelial[k]][: round(count * percent / 100)]] = True
+    positive[leftmost_first[: round(count * percent / 100)]] = True
     columns = {"x": x * width, "y": y * width, "p_epithelial": epithelial, "p_positive": positive}
-    return with_calls(pd.DataFrame(columns | {"dab": 0.7 * positive}, dtype="float32"))
+    return cell_table(columns | {"dab": 0.7 * positive})
 
 
 def fix_measurements(folder, kinds):
     """Give each named spot (percent, epithelial cells, whether it is blurred)."""
     disc = np.hypot(*np.indices((50, 50)) - 24.5) < 21
+    nothing = np.zeros_like(disc)
     with open_study(folder) as study:
-        for spot in (spot for spot in study.spots.every().values() if spot.name in kinds):
-            (found, findings), (percent, count, blurred) = (
-                study.measurements.get(spot),
-                kinds[spot.name],
-            )
-            nuclei = cells(found.width, percent, count or 100)
-            found = replace(
-                found,
-                nuclei=nuclei if count else with_calls(nuclei.assign(p_epithelial=0.0)),
+        for spot in study.spots.every().values():
+            if spot.name not in kinds:
+                continue
+            percent, count, blurred = kinds[spot.name]
+            measurement, findings = study.measurements.get(spot)
+            fixed = replace(
+                measurement,
+                nuclei=cells(measurement.width, percent, count),
                 features=None,
-                masks=Masks(disc, disc, disc & False, disc & blurred, disc & False),
+                masks=Masks(disc, disc, fat=nothing, blurred=disc & blurred, folded=nothing),
                 extent=Extent(0.16, blurred_share=float(blurred)),
                 brown_share=0.0,
             )
             with study.transaction():
-                study.measurements.save(spot, found, findings)
-        write_outputs(folder, derive(study))
+                study.measurements.save(spot, fixed, findings)
+        write_outputs(LiveStudy(study))

@@ -20,11 +20,13 @@ from arrayscore.tissue.score.reasons import Why, because
 )
 def test_class_and_doubt(nuclei, groups, fat_share, expected, doubtful):
     table = nuclei(*((count, p, 0, 0) for count, p in groups))
-    name, doubt = classify_spot(table, Extent(0.28, fat_share))
+    name, doubt = classify_spot(table, table.positive, Extent(0.28, fat_share))
     assert (name, bool(doubt)) == (expected, doubtful)
 
 
 @pytest.mark.parametrize("epithelium", [0, 500])
 def test_brown_nuclei_outside_the_epithelium_raise_doubt(nuclei, epithelium):
     table = nuclei((epithelium, 0.98, 0, 0), (200, 0.05, 0, 0), (60, 0.2, 1, 0.8))
-    assert classify_spot(table, Extent(0.28))[1] == because(Why.STAINED_STRAYS, 60, 60)
+    assert classify_spot(table, table.positive, Extent(0.28))[1] == because(
+        Why.STAINED_STRAYS, 60, 60
+    )

@@ -5,8 +5,8 @@ import pytest
 from arrayscore.simulate.spots import MPP
 from arrayscore.tissue.measure.measurement import measure
 from arrayscore.tissue.score.assessment import assess
-from arrayscore.tissue.score.her2 import her2_levels
 from arrayscore.tissue.score.markers import marker_key, marker_of
+from arrayscore.tissue.score.membranes import membrane_score
 from arrayscore.tissue.score.spatial import hot_spot
 from benchmarks import markers
 
@@ -30,8 +30,7 @@ def answer(drawn, marker):
 )
 def test_the_her2_guideline(share, part, whole, score):
     stained = np.arange(1000) < 1000 * share
-    cells = pd.DataFrame({"dab": part * stained, "ring": whole * stained})
-    found, chances = her2_levels(cells, marker_of("her2").thresholds)
+    found, chances = membrane_score(part * stained, whole * stained, marker_of("her2").thresholds)
     assert found == score == max(chances, key=chances.get)
     assert sum(chances.values()) == pytest.approx(1)
 
@@ -62,9 +61,9 @@ def test_the_hot_spot_is_that_of_a_plain_search():
     points = rng.uniform(0, 1000, (3000, 2))
     positive = rng.random(3000) < 0.1 + 0.6 * (np.hypot(*(points - 300).T) < 200)
     order = np.linalg.norm(points[:, None] - points, axis=2).argsort(axis=1)
-    cells = pd.DataFrame(points, columns=["x", "y"]).assign(positive=positive)
     best = 100 * positive[order[:, :500]].mean(axis=1).max()
-    assert hot_spot(cells) == pytest.approx(best, abs=1) and hot_spot(cells[:499]) is None
+    assert hot_spot(points, positive) == pytest.approx(best, abs=1)
+    assert hot_spot(points[:499], positive[:499]) is None
 
 
 def test_names_of_one_marker():

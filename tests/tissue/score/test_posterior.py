@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from arrayscore.tissue.score.beta_mixture import BetaMixture
+from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.score.posterior import Spread, score_posterior
 from arrayscore.tissue.score.scales import QUICKSCORE_PROPORTION
 
@@ -44,7 +46,9 @@ def test_doubt_about_stain_or_type_widens_the_interval(nuclei, doubtful):
 
 
 def test_a_plainly_negative_spot_is_surely_allred_zero(nuclei):
-    assert score_posterior(nuclei((500, 1, 0, 0))).ordinal_scores()["allred"][0] == pytest.approx(1)
+    assert score_posterior(nuclei((500, 1, 0, 0))).ordinal_scores(KINDS)["allred"][
+        0
+    ] == pytest.approx(1)
 
 
 @given(
@@ -57,6 +61,15 @@ def test_every_distribution_sums_to_one(nuclei, groups):
     result = score_posterior(nuclei((1, 0.6, 0.4, 0.1), *groups))
     low, high = result.interval()
     assert 0 <= low <= high <= 100
-    for distribution in result.ordinal_scores().values():
+    for distribution in result.ordinal_scores(KINDS).values():
         assert min(distribution.values()) >= -1e-12
         assert sum(distribution.values()) == pytest.approx(1)
+
+
+@given(st.floats(0, 1))
+def test_the_quick_mixture_is_the_plain_one(share):
+    rng = np.random.default_rng(0)
+    a, b = np.tile(0.5 + rng.lognormal(2, 3, (2, 100)).round(), 2)
+    plain = special.betainc(a, b, share)
+    assert BetaMixture(a, b).below(share) == pytest.approx(plain, abs=1e-11)
+    assert BetaMixture(a, b).mean_below(share) == pytest.approx(plain.mean(), abs=1e-11)

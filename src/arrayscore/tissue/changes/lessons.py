@@ -1,4 +1,4 @@
-"""What a study's marks teach, kept in step with its log."""
+"""What a study's marks teach, kept in step with its log. The learning is in `score.teaching`."""
 
 import hashlib
 from collections import defaultdict
@@ -11,83 +11,116 @@ from arrayscore.tissue.results.marks import marks_by_spot
 from arrayscore.tissue.results.targets import heirs_of
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.teaching.course import Course, MarkedSpot, plan
-from arrayscore.tissue.score.teaching.lesson import Floats, examples_of, taught
+from arrayscore.tissue.score.teaching.examples import examples_of
+from arrayscore.tissue.score.teaching.lesson import taught
 from arrayscore.tissue.score.teaching.marks import UNMARKED, Mark, marked_cells
+from arrayscore.tissue.score.teaching.notes import TeachingNote, teaching_notes
+from arrayscore.tissue.score.teaching.questions import Floats
 from arrayscore.tissue.study.log import Entry
 from arrayscore.tissue.study.records import Contents, Spot
 from arrayscore.tissue.study.store import Study
 
 
 class Lessons:
-    """``courses`` are by detector and marker: one detector's features mean nothing to another."""
+    """Loads the marked spots of a study, and teaches any spot with what they show.
+
+    Attributes
+    ----------
+    marks, counts
+        By the spot's id: its marks, and how many cells they fall on.
+    courses
+        By detector and marker's key, since one detector's features mean nothing to another.
+    """
 
     def __init__(self, study: Study, contents: Contents) -> None:
-        self._study, self._contents, self._heirs = study, contents, heirs_of(contents.spots)
-        self._markers = {k: contents.marker(s.settings.marker) for k, s in contents.slides.items()}
+        self._study = study
+        self._spots = contents.spots
+        self._heirs = heirs_of(contents.spots)
+        self._markers = {
+            slide.id: contents.marker(slide.settings.marker) for slide in contents.slides.values()
+        }
         self._trained = study.trained_lessons()
-        self._marked: dict[int, MarkedSpot | None] = {}
+        self._marked: dict[int, MarkedSpot] = {}
         self.marks: dict[int, tuple[Mark, ...]] = {}
-        self.counts: dict[int, int] = {}  # of marked cells
+        self.counts: dict[int, int] = {}
         self.courses: dict[tuple[str, str | None], Course] = {}
         self.follow(contents.log)
 
     def follow(self, log: Sequence[Entry]) -> bool:
         """Learn again if the marks have changed, and say whether they have."""
-        before, self.marks = self.marks, marks_by_spot(log, self._heirs)
-        if before == self.marks:
+        before = self.marks
+        self.marks = marks_by_spot(log, self._heirs)
+        if self.marks == before:
             return False
-        self.counts = {key: self.counts.get(key, 0) for key in self.marks}
-        by_detector = defaultdict(list)
-        for key, marks in self.marks.items():
-            spot = self._contents.spots[key]
-            if marks != before.get(key):
-                self._marked[key] = self._examples(spot) if spot.measured else None
-            if own := self._marked[key]:
-                by_detector[spot.run.detector].append(own)
-        markers = list(dict.fromkeys(self._markers.values()))
-        self.courses = {
-            (detector, key): course
-            for detector, marked in by_detector.items()
-            for key, course in plan(marked, markers).items()
-        }
+        for spot_id in before | self.marks:
+            if self.marks.get(spot_id) != before.get(spot_id):
+                self._load(self._spots[spot_id])
+        self.courses = self._plan_courses()
         return True
 
     def weights(self, spot: Spot) -> Floats | None:
         """Return all that a spot learns from others: its trained model's lesson and the study's."""
         course = self.courses.get((spot.run.detector, self.marker(spot).key))
-        start = self._start(spot)
+        trained = self._trained_weights(spot)
         if not course:
-            return start
-        return course.weights if start is None else start + course.weights
+            return trained
+        return course.weights if trained is None else trained + course.weights
 
     def digest(self, spot: Spot) -> str:
-        """Return what changes whenever a spot's cells would be classed otherwise."""
-        weights, marks = self.weights(spot), self.marks.get(spot.id, ())
+        """Return what changes whenever a spot's cells would get other types."""
+        weights = self.weights(spot)
         numbers = b"" if weights is None else weights.astype(np.float32).tobytes()
-        return hashlib.sha256(numbers + repr(marks).encode()).hexdigest()
+        return hashlib.sha256(numbers + repr(self.marks.get(spot.id, ())).encode()).hexdigest()
 
-    def apply(self, spot: Spot, found: Measurement) -> Measurement:
-        """Return a spot's measurement with its cells classed as they were taught."""
-        weights, marks = self.weights(spot), self.marks.get(spot.id, ())
-        marked = marked_cells(found, marks, spot.corner)
-        if weights is None and (marked.cells == UNMARKED).all():
-            return found
-        return taught(found, weights, marked)
+    def apply(self, spot: Spot, measurement: Measurement) -> Measurement:
+        """Return a spot's measurement with its cells' types as they were taught."""
+        marked = marked_cells(measurement, self.marks.get(spot.id, ()), spot.corner)
+        return taught(measurement, self.weights(spot), marked)
 
     def marker(self, spot: Spot) -> Marker:
         """Return a current spot's marker."""
         return self._markers[spot.slide_id]
 
-    def _start(self, spot: Spot) -> Floats | None:
-        lessons = self._trained.get(spot.run.trained or "", {})
-        lesson = lessons.get(self.marker(spot).key or "") or lessons.get("")
-        return np.array(lesson.weights) if lesson and lesson.detector == spot.run.detector else None
+    def notes(self) -> list[TeachingNote]:
+        """Say how teaching stands."""
+        if not self.marks:
+            return []
+        current = [spot for spot in self._spots.values() if spot.current]
+        slides = {(spot.run.detector, spot.slide_id) for spot in current}
+        measured = {(detector, self._markers[slide_id]) for detector, slide_id in slides}
+        return teaching_notes(self.counts.values(), self.courses, measured)
 
-    def _examples(self, spot: Spot) -> MarkedSpot | None:
-        found, _ = self._study.measurements.get(spot)
-        marked = marked_cells(found, self.marks[spot.id], spot.corner)
+    def _load(self, spot: Spot) -> None:
+        """Take a spot's examples afresh from its marks."""
+        self._marked.pop(spot.id, None)
+        self.counts.pop(spot.id, None)
+        if spot.id not in self.marks or not spot.measured:
+            return
+        measurement, _ = self._study.measurements.get(spot)
+        marked = marked_cells(measurement, self.marks[spot.id], spot.corner)
         self.counts[spot.id] = int((marked.cells != UNMARKED).sum())
-        if found.features is None or not self.counts[spot.id]:
-            return None
-        owner = spot.core.patient or spot.identity
-        return MarkedSpot(self.marker(spot), owner, examples_of(found, marked, self._start(spot)))
+        if self.counts[spot.id] and measurement.features is not None:
+            self._marked[spot.id] = MarkedSpot(
+                marker=self.marker(spot),
+                patient=spot.core.patient or spot.identity,
+                examples=examples_of(measurement, marked, self._trained_weights(spot)),
+            )
+
+    def _plan_courses(self) -> dict[tuple[str, str | None], Course]:
+        by_detector = defaultdict(list)
+        for spot_id in self.marks:
+            if spot_id in self._marked:
+                by_detector[self._spots[spot_id].run.detector].append(self._marked[spot_id])
+        markers = list(dict.fromkeys(self._markers.values()))
+        courses = {}
+        for detector, marked in by_detector.items():
+            for marker_key, course in plan(marked, markers).items():
+                courses[detector, marker_key] = course
+        return courses
+
+    def _trained_weights(self, spot: Spot) -> Floats | None:
+        by_marker = self._trained.get(spot.run.trained or "", {})
+        lesson = by_marker.get(self.marker(spot).key or "") or by_marker.get("")
+        if lesson and lesson.detector == spot.run.detector:
+            return np.array(lesson.weights)
+        return None

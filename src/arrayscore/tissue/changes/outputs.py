@@ -67,7 +67,7 @@ def write_only_tables(live: LiveStudy, turn: Turn = _ALONE) -> list[Message]:
 def overlay_of(live: LiveStudy, result: SpotResult) -> bytes:
     """Return the rings of a measured spot's cells, as SVG."""
     cells = called(live.assessor.taught_cells(result.spot), result.marker)
-    return draw_overlay(cells, result.marker)
+    return draw_overlay(cells, result.marker, result.verdict.regions, result.spot.corner)
 
 
 def was_edited(study: Study, name: str, digests: dict[str, list[str]]) -> bool:

@@ -1,19 +1,165 @@
-"""The table of a spot's cells."""
+"""The table of a spot's cells. Each of its columns has one meaning from start to end."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from arrayscore.tissue.measure.nuclei import CALLS, with_calls
+Values = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+
+_ALWAYS_MEASURED = ("x", "y", "p_epithelial", "p_positive", "dab")
+# Columns that some release did not measure, with what stands in for them. A new one is added here
+# and to `CellTable`, and is then stored too.
+_STAND_INS = {
+    "haematoxylin": np.nan,
+    "p_immune": 0.0,
+    "ground": np.nan,
+    "cytoplasm": np.nan,
+    "membrane": np.nan,
+    "ring": np.nan,
+    "rim": np.nan,
+}
+MEASURED = (*_ALWAYS_MEASURED, *_STAND_INS)
 
 
-def cell_table(columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    """Return the table for measured columns."""
-    return with_calls(pd.DataFrame(dict(columns), dtype=np.float32))
+class CellType(IntEnum):
+    """What a cell is. Until a study is taught, epithelium is ``TUMOUR`` and the rest ``STROMA``."""
+
+    TUMOUR = 0
+    NORMAL = 1
+    STROMA = 2
+    IMMUNE = 3
+
+    @property
+    def word(self) -> str:
+        """Its name in marks and tables."""
+        return self.name.lower()
 
 
-def stored_columns(cells: pd.DataFrame) -> dict[str, NDArray[np.float32]]:
+@dataclass(frozen=True, eq=False)
+class CellTable:
+    """Columns with a row for each cell. Densities are base-10 optical densities.
+
+    Attributes
+    ----------
+    x, y
+        The centre of the nucleus, in the spot's pixels.
+    p_epithelial, p_immune, p_positive
+        The networks' probabilities that it is epithelial; if not, that it is an immune cell; and
+        that its nucleus is stained. Neither teaching nor a marker changes these.
+    dab, haematoxylin
+        The densities at the centre of the nucleus.
+    ground, cytoplasm, membrane, ring, rim
+        The DAB density around it: see `compartments.read_compartments`. NaN if not measured.
+    cell_type, p_tumour
+        Its `CellType` as far as is known, and the probability that this is tumour.
+    marked
+        Whether a reader gave its type.
+    taught
+        Whether marks have taught the types, which then tell tumour from benign glands.
+    """
+
+    x: Values
+    y: Values
+    p_epithelial: Values
+    p_positive: Values
+    dab: Values
+    haematoxylin: Values
+    p_immune: Values
+    ground: Values
+    cytoplasm: Values
+    membrane: Values
+    ring: Values
+    rim: Values
+    cell_type: NDArray[np.int8]
+    p_tumour: Values
+    marked: Flags
+    taught: bool
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def points(self) -> Values:
+        """The centres, as rows of (x, y)."""
+        return np.column_stack([self.x, self.y])
+
+    @property
+    def epithelial(self) -> Flags:
+        """Which cells the networks call epithelial."""
+        return self.p_epithelial > 0.5
+
+    @property
+    def positive(self) -> Flags:
+        """Which nuclei the networks call stained."""
+        return self.p_positive > 0.5
+
+    @property
+    def has_compartments(self) -> bool:
+        """Whether the stain around the nuclei was measured. The first release read only nuclei."""
+        return not np.isnan(self.ground).any()
+
+    def of_type(self, cell_type: CellType) -> Flags:
+        """Say which cells have a type."""
+        return np.asarray(self.cell_type == cell_type.value)
+
+    def take(self, rows: NDArray[Any] | slice) -> Self:
+        """Return some of the rows, given as a mask, as indices or as a slice."""
+        columns: dict[str, Any] = {}
+        for name, column in vars(self).items():
+            if isinstance(column, np.ndarray):
+                columns[name] = column[rows]
+        return replace(self, **columns)
+
+    def untaught(self) -> "CellTable":
+        """Return the cells with the types that the networks gave them."""
+        return cell_table(stored_columns(self))
+
+    def as_frame(self) -> pd.DataFrame:
+        """Return what was measured, with the networks' two calls, as `detect_nuclei` gives it."""
+        calls = {"epithelial": self.epithelial, "positive": self.positive}
+        return pd.DataFrame({**stored_columns(self), **calls})
+
+
+def cell_table(columns: Mapping[str, ArrayLike] | pd.DataFrame) -> CellTable:
+    """Return the untaught table for measured columns, filling in those that a release lacked."""
+    measured = {}
+    for name in _ALWAYS_MEASURED:
+        measured[name] = np.ascontiguousarray(columns[name], np.float32)
+    count = len(measured["x"])
+    for name, stand_in in _STAND_INS.items():
+        if name in columns:
+            measured[name] = np.ascontiguousarray(columns[name], np.float32)
+        else:
+            measured[name] = np.full(count, stand_in, np.float32)
+    p_epithelial = measured["p_epithelial"]
+    return CellTable(
+        **measured,
+        cell_type=np.where(p_epithelial > 0.5, CellType.TUMOUR, CellType.STROMA).astype(np.int8),
+        p_tumour=p_epithelial,
+        marked=np.zeros(count, bool),
+        taught=False,
+    )
+
+
+def stored_columns(cells: CellTable) -> dict[str, Values]:
     """Return the columns that a study stores, from which `cell_table` makes the table again."""
-    return {name: cells[name].to_numpy(np.float32) for name in cells if name not in CALLS}
+    return {name: getattr(cells, name) for name in MEASURED}
+
+
+def no_cells() -> CellTable:
+    """Return a table without rows."""
+    return cell_table({name: [] for name in MEASURED})
+
+
+def joined_tables(tables: Sequence[CellTable]) -> CellTable:
+    """Return the cells of several untaught tables as one."""
+    columns = {}
+    for name in MEASURED:
+        columns[name] = np.concatenate([getattr(table, name) for table in tables])
+    return cell_table(columns)

@@ -1,5 +1,7 @@
 """Cells: each nucleus, with its type from both networks and the stain around it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -10,19 +12,16 @@ from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.scale import check_mpp, resample
 from arrayscore.tissue.images.stains import separate
 from arrayscore.tissue.measure import compartments
+from arrayscore.tissue.measure.cell_table import CellTable, cell_table
 from arrayscore.tissue.measure.cell_types import (
     EPITHELIAL_OFFSET,
     NETWORK_WEIGHTS,
     adapted,
     type_evidence,
 )
+from arrayscore.tissue.measure.messages import Problem
 from arrayscore.tissue.measure.network import MPP, predict_maps
-from arrayscore.tissue.measure.nuclei import (
-    core_densities,
-    read_nuclei,
-    to_pixels_of,
-    with_calls,
-)
+from arrayscore.tissue.measure.nuclei import centre_densities, read_nuclei, to_pixels_of
 from arrayscore.tissue.measure.positives import positive_chances
 
 FEATURE_STEPS = 8  # whole numbers to a unit of a stored feature
@@ -48,32 +47,50 @@ def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
     """
     rgb = np.asarray(rgb)
     if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
-        raise InputError(
-            f"rgb must be uint8 of shape (height, width, 3), not {rgb.dtype} {rgb.shape}"
-        )
+        raise InputError(Problem.NOT_RGB, dtype=str(rgb.dtype), shape=rgb.shape)
     image = white_balance(resample(rgb, check_mpp(mpp, "mpp"), MPP), mpp=MPP)
-    return to_pixels_of(find_cells(image, predict_maps(image))[0], image.shape, rgb.shape)
+    cells, _ = find_cells(image, predict_maps(image))
+    return resized(cells, image.shape, rgb.shape).as_frame()
 
 
 def find_cells(
     image: NDArray[np.uint8], maps: NDArray[np.float32]
-) -> tuple[pd.DataFrame, NDArray[np.int8]]:
-    """Return the cells of a white-balanced image at ``MPP``, and features to teach with."""
+) -> tuple[CellTable, NDArray[np.int8]]:
+    """Return the cells of a white-balanced image at ``MPP``, and their features to teach with.
+
+    ``maps`` is what `predict_maps` gives for the image.
+    """
     nuclei = read_nuclei(maps)
-    cores = core_densities(image, nuclei[["x", "y"]].to_numpy())
-    carbon = compartments.is_carbon(image, nuclei[["x", "y"]].to_numpy(), cores)
-    nuclei, cores = nuclei[~carbon], cores[~carbon]
     points = nuclei[["x", "y"]].to_numpy()
-    evidence, immune, features = type_evidence(image, nuclei)
-    stains = separate(cores, hue := compartments.counterstain(cores))
-    outside = compartments.read_compartments(image, points, hue).T
+    densities = centre_densities(image, points)
+    real = ~compartments.is_carbon(image, points, densities)
+    nuclei = nuclei[real]
+    points = points[real]
+    densities = densities[real]
+
+    evidence = type_evidence(image, nuclei)
+    epithelial_odds = adapted(evidence.epithelial_odds @ NETWORK_WEIGHTS, evidence.features)
+    hue = compartments.counterstain(densities)
+    haematoxylin, dab = separate(densities, hue).T[:2]
+    around = compartments.read_compartments(image, points, hue)
+    p_positive = positive_chances(
+        nuclei.p_positive.to_numpy(), dab, around["ground"], around["cytoplasm"]
+    )
     columns = {
-        "p_epithelial": expit(adapted(evidence @ NETWORK_WEIGHTS, features) + EPITHELIAL_OFFSET),
-        "p_positive": positive_chances(nuclei.p_positive.to_numpy(), stains[:, 1], *outside[:2]),
-        "dab": np.maximum(stains[:, 1], 0),
-        "haematoxylin": np.maximum(stains[:, 0], 0),
-        "p_immune": expit(immune),
-        **dict(zip(compartments.COMPARTMENTS, outside, strict=True)),
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "p_epithelial": expit(epithelial_odds + EPITHELIAL_OFFSET),
+        "p_positive": p_positive,
+        "dab": np.maximum(dab, 0),
+        "haematoxylin": np.maximum(haematoxylin, 0),
+        "p_immune": expit(evidence.immune_odds),
+        **around,
     }
-    cells = pd.DataFrame({"x": points[:, 0], "y": points[:, 1], **columns}, dtype=np.float32)
-    return with_calls(cells), (features * FEATURE_STEPS).round().clip(-127, 127).astype(np.int8)
+    features = (evidence.features * FEATURE_STEPS).round().clip(-127, 127).astype(np.int8)
+    return cell_table(columns), features
+
+
+def resized(cells: CellTable, shape: tuple[int, ...], target: tuple[int, ...]) -> CellTable:
+    """Move cells from an image of ``shape`` to the same image at the size ``target``."""
+    x, y = to_pixels_of(cells.points, shape, target).T
+    return replace(cells, x=x, y=y)

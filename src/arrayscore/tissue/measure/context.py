@@ -10,7 +10,8 @@ from arrayscore.tissue.measure.network import GRAIN, MPP, TISSUE_WEIGHTS, sessio
 
 CONTEXT_MPP = 1.0
 STRIDE = 8  # input pixels per output pixel
-TILE, MARGIN = 1024, 64
+TILE = 1024  # pixels that the network takes at once
+MARGIN = 64  # pixels around a tile, so that its edge has surroundings
 BEYOND_CELLS = 24  # pixels of the image that are read around the outermost cells
 
 
@@ -19,33 +20,50 @@ def describe(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.float
 
     ``image`` is white-balanced and at ``MPP``. Only its parts that hold points are read.
     """
-    network, small = session(TISSUE_WEIGHTS), resample(image, MPP, CONTEXT_MPP)
-    rows = np.zeros((len(points), network.get_outputs()[0].shape[1]), np.float32)
+    network = session(TISSUE_WEIGHTS)
+    described = np.zeros((len(points), network.get_outputs()[0].shape[1]), np.float32)
     if not len(points):
-        return rows
-    at = (points + 0.5) * MPP / CONTEXT_MPP
-    offsets, span = at - at.min(axis=0), np.ptp(at, axis=0) + 1
-    tiles = (offsets // (span / np.ceil(span / TILE))).astype(int) @ (1, 1000)
+        return described
+    small = resample(image, MPP, CONTEXT_MPP)
+    small_points = (points + 0.5) * MPP / CONTEXT_MPP
+    first_pixel = small_points.min(axis=0) - BEYOND_CELLS
+    last_pixel = small_points.max(axis=0) + BEYOND_CELLS
+    tiles = _tile_numbers(small_points)
     for tile in np.unique(tiles):
-        own = at[tiles == tile]
-        low = np.maximum(own.min(axis=0) - MARGIN, at.min(axis=0) - BEYOND_CELLS).clip(0)
-        high = np.minimum(own.max(axis=0) + MARGIN, at.max(axis=0) + BEYOND_CELLS)
-        (left, top), (right, bottom) = low.astype(int) // GRAIN * GRAIN, high.astype(int) + 1
-        piece = small[top:bottom, left:right]
-        piece = np.pad(
-            piece, [*((0, -side % GRAIN) for side in piece.shape[:2]), (0, 0)], "reflect"
-        )
-        maps = network.run(None, {"image": piece.transpose(2, 0, 1)[None] / np.float32(255)})[0][0]
-        rows[tiles == tile] = _between(maps, (own - (left, top)) / STRIDE - 0.5)
-    return rows
+        tile_points = small_points[tiles == tile]
+        low = np.maximum(tile_points.min(axis=0) - MARGIN, first_pixel).clip(0)
+        high = np.minimum(tile_points.max(axis=0) + MARGIN, last_pixel)
+        left, top = low.astype(int) // GRAIN * GRAIN
+        right, bottom = high.astype(int) + 1
+        maps = _predict(small[top:bottom, left:right])
+        described[tiles == tile] = _interpolated(maps, (tile_points - (left, top)) / STRIDE - 0.5)
+    return described
 
 
-def _between(maps: NDArray[np.float32], points: NDArray[Any]) -> NDArray[np.float32]:
-    """Interpolate all the maps at each (x, y)."""
-    limit = np.array(maps.shape[:0:-1]) - 1
-    points = points.clip(0, limit)
-    low = np.minimum(points.astype(int), limit - 1)
-    (x, y), (across, down) = low.T, (points - low).T.astype(np.float32)[..., None]
-    grid = np.ascontiguousarray(maps.transpose(1, 2, 0))
-    upper, lower = (grid[row, x] * (1 - across) + grid[row, x + 1] * across for row in (y, y + 1))
+def _tile_numbers(points: NDArray[Any]) -> NDArray[np.intp]:
+    """Cut the points' bounding box into equal tiles of at most ``TILE``, and number each's tile."""
+    span = np.ptp(points, axis=0) + 1
+    tile_size = span / np.ceil(span / TILE)
+    column, row = ((points - points.min(axis=0)) // tile_size).astype(int).T
+    return np.asarray(row * (column.max() + 1) + column)
+
+
+def _predict(piece: NDArray[np.uint8]) -> NDArray[np.float32]:
+    height, width = piece.shape[:2]
+    padded = np.pad(piece, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), "reflect")
+    batch = padded.transpose(2, 0, 1)[None] / np.float32(255)
+    return np.asarray(session(TISSUE_WEIGHTS).run(None, {"image": batch})[0][0])
+
+
+def _interpolated(maps: NDArray[np.float32], points: NDArray[Any]) -> NDArray[np.float32]:
+    """Return the values of all the maps at each (x, y)."""
+    _, height, width = maps.shape
+    last = np.array([width - 1, height - 1])
+    points = points.clip(0, last)
+    corners = np.minimum(points.astype(int), last - 1)
+    x, y = corners.T
+    across, down = (points - corners).T.astype(np.float32)[..., None]
+    pixels = np.ascontiguousarray(maps.transpose(1, 2, 0))
+    upper = pixels[y, x] * (1 - across) + pixels[y, x + 1] * across
+    lower = pixels[y + 1, x] * (1 - across) + pixels[y + 1, x + 1] * across
     return np.asarray(upper * (1 - down) + lower * down)

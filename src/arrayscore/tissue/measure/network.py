@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+from dataclasses import dataclass
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +22,8 @@ STRIDE = 2  # input pixels per output pixel
 OUTPUTS = ("centre", "epithelial", "positive", "fold")
 
 GRAIN = 16  # the network's coarsest step; sizes and tile offsets are multiples of it
-TILE = 1280
-MARGIN = 64
+TILE = 1280  # pixels that the network takes at once
+MARGIN = 64  # pixels by which tiles overlap, so that they leave no seams
 
 # A logarithm of density gives a pale counterstain as much range as near-black DAB.
 _INPUT_OF_LEVEL = np.log1p(np.minimum(DENSITY_OF_LEVEL, 2) / 0.15).astype(np.float32)
@@ -49,8 +51,12 @@ def session(weights: Path) -> Any:
     options.intra_op_num_threads = 1  # spots run in parallel, one to a core
     options.enable_mem_pattern = False  # would keep a buffer for every image size
     if not session.cache_info().currsize:  # both networks work in the same memory
-        kinds = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
-        memory = onnxruntime.OrtMemoryInfo("Cpu", *kinds)
+        memory = onnxruntime.OrtMemoryInfo(
+            "Cpu",
+            onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR,
+            0,
+            onnxruntime.OrtMemType.DEFAULT,
+        )
         onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
     options.add_session_config_entry("session.use_env_allocators", "1")
     return onnxruntime.InferenceSession(
@@ -68,39 +74,53 @@ def predict_maps(
     """
     height, width = rgb.shape[:2]
     padded = np.pad(rgb, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), constant_values=255)
-    maps = np.zeros((len(OUTPUTS), *(side // STRIDE for side in padded.shape[:2])), np.float32)
-    mask = np.ones((1, 1), bool) if wanted is None else wanted
-    for rows, kept_rows, out_rows in _spans(*_extent(mask.any(axis=1), height)):
-        first, last = (
-            edge * STRIDE * len(mask) // height for edge in (out_rows.start, out_rows.stop)
-        )
-        for columns, kept_columns, out_columns in _spans(
-            *_extent(mask[first : last + 1].any(axis=0), width)
-        ):
-            tile = network_input(padded[rows, columns])[None]
-            result = session(WEIGHTS).run(None, {"image": tile})[0][0]
-            maps[:, out_rows, out_columns] = expit(result[:, kept_rows, kept_columns])
-    return maps[:, : -(-height // STRIDE), : -(-width // STRIDE)]
+    maps = np.zeros((len(OUTPUTS), len(padded) // STRIDE, padded.shape[1] // STRIDE), np.float32)
+    if wanted is None:
+        wanted = np.ones((1, 1), bool)
+    for rows in _spans(*_stretch(wanted.any(axis=1), height)):
+        first = rows.target.start * STRIDE * len(wanted) // height
+        last = rows.target.stop * STRIDE * len(wanted) // height
+        wanted_columns = wanted[first : last + 1].any(axis=0)
+        for columns in _spans(*_stretch(wanted_columns, width)):
+            tile = network_input(padded[rows.read, columns.read])[None]
+            odds = session(WEIGHTS).run(None, {"image": tile})[0][0]
+            maps[:, rows.target, columns.target] = expit(odds[:, rows.kept, columns.kept])
+    return maps[:, : ceil(height / STRIDE), : ceil(width / STRIDE)]
 
 
-def _extent(wanted: Any, length: int) -> tuple[int, int]:
+@dataclass(frozen=True)
+class _Span:
+    """One side of a tile."""
+
+    read: slice  # of the image
+    kept: slice  # of the network's output for that
+    target: slice  # of the maps
+
+
+def _stretch(wanted: Any, length: int) -> tuple[int, int]:
     """Return the multiples of ``GRAIN`` that enclose the wanted part of a side."""
     (places,) = np.nonzero(wanted)
     if not len(places):
         return 0, 0
     start, stop = np.array([places[0], places[-1] + 1]) * length / len(wanted) / GRAIN
-    return int(start) * GRAIN, int(np.ceil(stop)) * GRAIN
+    return int(start) * GRAIN, ceil(stop) * GRAIN
 
 
-def _spans(begin: int, end: int) -> list[tuple[slice, slice, slice]]:
-    """Split a stretch into tiles: the input to read, the output to keep, and where that goes."""
-    count = max(1, -(-(end - begin) // TILE))
-    step = max(1, -(-(end - begin) // (count * GRAIN))) * GRAIN
+def _spans(begin: int, end: int) -> list[_Span]:
+    """Split a stretch into tiles of equal size."""
+    count = max(1, ceil((end - begin) / TILE))
+    step = max(1, ceil((end - begin) / (count * GRAIN))) * GRAIN
     spans = []
     for start in range(begin, end, step):
         stop = min(start + step, end)
         # Beyond the stretch there is only glass, which the network's own padding stands for.
-        first, last = max(start - MARGIN, begin - GRAIN, 0), min(stop + MARGIN, end + GRAIN)
-        kept = slice((start - first) // STRIDE, (stop - first) // STRIDE)
-        spans.append((slice(first, last), kept, slice(start // STRIDE, stop // STRIDE)))
+        first = max(start - MARGIN, begin - GRAIN, 0)
+        last = min(stop + MARGIN, end + GRAIN)
+        spans.append(
+            _Span(
+                read=slice(first, last),
+                kept=slice((start - first) // STRIDE, (stop - first) // STRIDE),
+                target=slice(start // STRIDE, stop // STRIDE),
+            )
+        )
     return spans

@@ -16,46 +16,45 @@ from arrayscore.tissue.measure.network import MPP, OUTPUTS, STRIDE
 # nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
 CENTRE_THRESHOLDS = (0.20, 0.40)  # negative, positive
 
-MIN_SEPARATION_UM = 2.5
-CORE_RADIUS_UM = 2.0
-MEASURED = ("x", "y", "p_epithelial", "p_positive", "dab")
-CALLS = ("epithelial", "positive")
+MIN_SEPARATION_UM = 2.5  # nearer peaks are one nucleus
+CENTRE_RADIUS_UM = 2.0  # within which a nucleus's stain is read
 
 
 def read_nuclei(
     maps: NDArray[np.float32], thresholds: tuple[float, float] = CENTRE_THRESHOLDS
 ) -> pd.DataFrame:
-    """Tabulate the peaks of the nucleus network's maps, in the pixels of its input."""
+    """Tabulate the peaks of the nucleus network's maps.
+
+    The columns are ``x`` and ``y`` in the pixels of its input, the height of the ``peak``, and this
+    network's own ``p_epithelial`` and ``p_positive``.
+    """
+    centre = maps[OUTPUTS.index("centre")]
+    epithelial = maps[OUTPUTS.index("epithelial")]
+    positive = maps[OUTPUTS.index("positive")]
     negative_from, positive_from = np.array(thresholds, np.float32)
-    brown = maps[OUTPUTS.index("positive")] > 0.5
-    rows, columns = _peaks(
-        maps[OUTPUTS.index("centre")], np.where(brown, positive_from, negative_from)
-    )
-    points = (np.array([columns, rows]) + 0.5) * STRIDE - 0.5
-    values = np.vstack([points, maps[:3, rows, columns]]).T
-    names = ["x", "y", "peak", "p_epithelial", "p_positive"]
-    return pd.DataFrame(values, columns=names, dtype=np.float32)
-
-
-def with_calls(measured: pd.DataFrame) -> pd.DataFrame:
-    """Add the yes-or-no columns ``epithelial`` and ``positive`` to the ``MEASURED`` ones."""
-    return measured.assign(
-        epithelial=measured.p_epithelial > 0.5, positive=measured.p_positive > 0.5
-    )
+    rows, columns = _peaks(centre, np.where(positive > 0.5, positive_from, negative_from))
+    table = {
+        "x": (columns + 0.5) * STRIDE - 0.5,
+        "y": (rows + 0.5) * STRIDE - 0.5,
+        "peak": centre[rows, columns],
+        "p_epithelial": epithelial[rows, columns],
+        "p_positive": positive[rows, columns],
+    }
+    return pd.DataFrame(table, dtype=np.float32)
 
 
 def to_pixels_of(
-    nuclei: pd.DataFrame, shape: tuple[int, ...], target: tuple[int, ...]
-) -> pd.DataFrame:
-    """Move nuclei from an image of ``shape`` to the same image at the size ``target``."""
-    zoom = np.divide(target[:2], shape[:2])
-    moved = (nuclei[["y", "x"]].to_numpy() + 0.5) * zoom - 0.5
-    y, x = np.clip(moved, 0, np.subtract(target[:2], 1)).astype(np.float32).T
-    return nuclei.assign(x=x, y=y)
+    points: NDArray[Any], shape: tuple[int, ...], target: tuple[int, ...]
+) -> NDArray[np.float32]:
+    """Move rows of (x, y) from an image of ``shape`` to the same image at the size ``target``."""
+    size = np.array([target[1], target[0]])
+    zoom = size / (shape[1], shape[0])
+    moved = (points + 0.5) * zoom - 0.5
+    return np.asarray(np.clip(moved, 0, size - 1), np.float32)
 
 
 def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Logit, kept finite."""
+    """Return the logit, kept finite."""
     return np.asarray(logit(np.clip(probability, 1e-5, 1 - 1e-5)))
 
 
@@ -70,14 +69,13 @@ def _peaks(
     return np.delete(rows, ties), np.delete(columns, ties)
 
 
-def core_densities(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.float32]:
+def centre_densities(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.float32]:
     """Return the mean density of red, green and blue at the centre of each nucleus."""
-    disc = _disc(CORE_RADIUS_UM / MPP)
-    offsets = np.argwhere(disc) - len(disc) // 2
+    disc = _disc(CENTRE_RADIUS_UM / MPP)
+    down, across = (np.argwhere(disc) - len(disc) // 2).T
     x, y = points.astype(int).T
-    rows, columns = (
-        np.clip(at + offsets[:, [k]], 0, image.shape[k] - 1) for k, at in enumerate((y, x))
-    )
+    rows = np.clip(y + down[:, None], 0, image.shape[0] - 1)
+    columns = np.clip(x + across[:, None], 0, image.shape[1] - 1)
     levels = image.reshape(-1, 3).take(rows * image.shape[1] + columns, axis=0)
     return np.asarray(DENSITY_OF_LEVEL.take(levels).mean(axis=0))
 

@@ -6,9 +6,16 @@ from numpy.typing import NDArray
 
 from arrayscore.tissue.images.scale import resample
 
-VIEW, THUMBNAIL, OVERLAY = ENDINGS = (".jpg", "-small.jpg", ".svg")
-PIXELS = "-pixels.png"
-MAX_VIEW_PX, THUMBNAIL_PX = 4000, 400
+# The endings of the pictures' file names.
+VIEW = ".jpg"
+THUMBNAIL = "-small.jpg"
+OVERLAY = ".svg"
+PIXELS = "-pixels.png"  # only with a trained pixel labeller
+ENDINGS = (VIEW, THUMBNAIL, OVERLAY)
+
+MAX_VIEW_PX = 4000
+THUMBNAIL_PX = 400
+PIXEL_OPACITY = 150  # of 255
 
 COLOURS = {
     "positive": "#f0202e",
@@ -29,8 +36,16 @@ def draw_pictures(rgb: NDArray[np.uint8]) -> dict[str, bytes]:
 
 def draw_pixels(labels: NDArray[np.uint8]) -> bytes:
     """Return a see-through PNG of a pixel labeller's negative and positive nuclei."""
-    colours = [[*bytes.fromhex(COLOURS[name][1:])[::-1], 150] for name in ("negative", "positive")]
-    return cv2.imencode(".png", np.array([[0] * 4, *colours], np.uint8)[labels])[1].tobytes()
+    palette = [(0, 0, 0, 0)]  # the background
+    for name in ("negative", "positive"):
+        red, green, blue = channels_of(name)
+        palette.append((blue, green, red, PIXEL_OPACITY))
+    return cv2.imencode(".png", np.array(palette, np.uint8)[labels])[1].tobytes()
+
+
+def channels_of(name: str) -> list[int]:
+    """Return the red, green and blue of one of ``COLOURS``, from 0 to 255."""
+    return list(bytes.fromhex(COLOURS[name].removeprefix("#")))
 
 
 def jpeg(rgb: NDArray[np.uint8]) -> bytes:

@@ -11,7 +11,8 @@ from scipy.special import softmax
 from arrayscore.learning.arrays import Floats, Integers
 
 BACKGROUND, NEGATIVE, POSITIVE, UNKNOWN = 0, 1, 2, 255
-COLOUR_BINS, BINS = 32, 64
+COLOUR_BINS = 32  # for each of red, green and blue
+INVARIANT_BINS = 64
 
 
 class MarkedPixels(NamedTuple):
@@ -32,44 +33,60 @@ class PixelLabeller:
     invariants: Floats
 
     def posteriors(self, vectors: Floats) -> Floats:
-        """Return pixels-by-classes probabilities."""
-        colour, others = _bins(vectors, self.ranges)
-        total = self.colours.take(colour, axis=0) + self.log_priors
-        for table, bins in zip(self.invariants, others.T, strict=True):
-            total += table.take(bins, axis=0)
-        return np.asarray(softmax(total, axis=1))
+        """Return pixels-by-classes probabilities, given pixels-by-features vectors."""
+        colour_bins, invariant_bins = _bins(vectors, self.ranges)
+        log_joint = self.colours.take(colour_bins, axis=0) + self.log_priors
+        for histograms, bins in zip(self.invariants, invariant_bins.T, strict=True):
+            log_joint += histograms.take(bins, axis=0)
+        return np.asarray(softmax(log_joint, axis=1))
 
 
 def fit_labeller(images: Sequence[MarkedPixels]) -> PixelLabeller:
     """Nuclei teach wherever they are marked; background and priors only where all are."""
-    vectors, labels, complete = (np.concatenate(part) for part in zip(*images, strict=True))
+    vectors = np.concatenate([image.vectors for image in images])
+    labels = np.concatenate([image.labels for image in images])
+    complete = np.concatenate([image.complete for image in images])
     ranges = np.percentile(vectors[:, 3:], [0.1, 99.9], axis=0).astype(np.float32)
-    colour, others = _bins(vectors, ranges)
-    members = [(labels == BACKGROUND) & complete, labels == NEGATIVE, labels == POSITIVE]
-    sizes = np.array([(own & complete).sum() + 1 for own in members])
-
-    def table(bins: Integers, shape: tuple[int, ...]) -> Floats:
-        counts = [
-            np.bincount(bins[own], minlength=np.prod(shape)).reshape(shape) for own in members
-        ]
-        smooth = np.stack([gaussian_filter(c / max(c.sum(), 1), 1).ravel() for c in counts], axis=1)
-        return np.asarray(np.log(smooth + 1e-3 / len(smooth)), np.float32)
-
-    priors = np.log(sizes / sizes.sum()).astype(np.float32)
-    singles = np.stack([table(bins, (BINS,)) for bins in others.T])
-    return PixelLabeller(priors, table(colour, (COLOUR_BINS,) * 3), ranges, singles)
+    colour_bins, invariant_bins = _bins(vectors, ranges)
+    classes = [(labels == BACKGROUND) & complete, labels == NEGATIVE, labels == POSITIVE]
+    sizes = np.array([(members & complete).sum() + 1 for members in classes])
+    invariants = [_log_histograms(bins, (INVARIANT_BINS,), classes) for bins in invariant_bins.T]
+    return PixelLabeller(
+        log_priors=np.log(sizes / sizes.sum()).astype(np.float32),
+        colours=_log_histograms(colour_bins, (COLOUR_BINS,) * 3, classes),
+        ranges=ranges,
+        invariants=np.stack(invariants),
+    )
 
 
 def formalised_scores(posteriors: Floats) -> tuple[float, float] | None:
-    """Return x_p and x_s, or None if no pixel is epithelial."""
+    """Return the paper's proportion x_p and strength x_s, or None if no pixel is epithelial."""
     labels = posteriors.argmax(axis=1)
-    positive, epithelial = posteriors[labels == POSITIVE, POSITIVE], (labels != BACKGROUND).sum()
-    if not epithelial:
+    epithelial_count = (labels != BACKGROUND).sum()
+    if not epithelial_count:
         return None
-    return float(len(positive) / epithelial), float(positive.mean()) if len(positive) else 0.0
+    of_positive = posteriors[labels == POSITIVE, POSITIVE]
+    if not len(of_positive):
+        return 0.0, 0.0
+    return float(len(of_positive) / epithelial_count), float(of_positive.mean())
+
+
+def _log_histograms(
+    bins: Integers, shape: tuple[int, ...], classes: Sequence[np.typing.NDArray[np.bool_]]
+) -> Floats:
+    """Return bins by classes: each class's smoothed histogram, flattened from ``shape``."""
+    histograms = []
+    for members in classes:
+        counts = np.bincount(bins[members], minlength=np.prod(shape)).reshape(shape)
+        histograms.append(gaussian_filter(counts / max(counts.sum(), 1), 1).ravel())
+    shares = np.stack(histograms, axis=1)
+    return np.asarray(np.log(shares + 1e-3 / len(shares)), np.float32)
 
 
 def _bins(vectors: Floats, ranges: Floats) -> tuple[Integers, Integers]:
-    colour = (vectors[:, :3] * (COLOUR_BINS / 256)).astype(np.intp) @ COLOUR_BINS ** np.arange(3)
-    others = (vectors[:, 3:] - ranges[0]) * (BINS / (ranges[1] - ranges[0] + 1e-6))
-    return colour, np.clip(others, 0, BINS - 1).astype(np.uint8)
+    """Return each pixel's joint bin of colour, and its bin for each invariant."""
+    channel_bins = (vectors[:, :3] * (COLOUR_BINS / 256)).astype(np.intp)
+    colour_bins = channel_bins @ COLOUR_BINS ** np.arange(3)
+    lowest, highest = ranges
+    invariant_bins = (vectors[:, 3:] - lowest) * (INVARIANT_BINS / (highest - lowest + 1e-6))
+    return colour_bins, np.clip(invariant_bins, 0, INVARIANT_BINS - 1).astype(np.uint8)

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from math import ceil
 from statistics import median
-from typing import cast
 
 import cv2
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.images.glass import glass_colour
@@ -16,12 +16,17 @@ from arrayscore.tissue.images.modality import Modality, brightfield_modality, is
 from arrayscore.tissue.images.slide import Box, Image, open_slide
 from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.images.view import View
-from arrayscore.tissue.measure.measurement import Masks, Measurement, measure_view
+from arrayscore.tissue.measure.cell_table import joined_tables
+from arrayscore.tissue.measure.measurement import Mask, Masks, Measurement, measure_view
+from arrayscore.tissue.measure.messages import Problem
 from arrayscore.tissue.measure.network import MPP
 from arrayscore.tissue.measure.pictures import MAX_VIEW_PX
 
-TILE_UM, MARGIN_UM, MASK_UM = 1024.0, 64.0, 8.0
+TILE_UM = 1024.0
+MARGIN_UM = 64.0  # read around a tile, so that the cells at its edge have surroundings
+MASK_UM = 8.0  # the pixel size of a specimen's masks
 MAX_TILES = 2500
+MIN_TISSUE_SHARE = 0.002  # of a tile that is worth measuring
 
 
 @dataclass(frozen=True)
@@ -45,84 +50,112 @@ def plan_tiles(source: Source) -> Tiling:
     """Look at the whole at low power, and choose the tiles."""
     with open_slide(source.path) as slide:
         width, height = slide.levels.sizes[0]
-        step = max(max(width, height) / MAX_VIEW_PX, MPP / source.mpp)
-        size = max(round(width / step), 1), max(round(height / step), 1)
+        shrink = max(max(width, height) / MAX_VIEW_PX, MPP / source.mpp)
+        size = max(round(width / shrink), 1), max(round(height / shrink), 1)
         picture = slide.read((0, 0, width, height), size, slack=1.4)
-    glass, side = glass_colour(picture, mpp=step * source.mpp), round(TILE_UM / source.mpp)
-    smooth = cv2.blur(picture, (3, 3))
-    tissue = (cv2.inRange(smooth, glass * 0.96, np.full(3, 255, np.float32)) == 0) & (
-        smooth.max(axis=2) > 5
-    )
-    modality: Modality = "fluorescence" if is_fluorescence(picture) else "dab"
-    if modality == "dab" and tissue.any():
-        modality = brightfield_modality(
-            np.minimum(picture[tissue][::7] * (255 / glass), 255).astype(np.uint8)
-        )
-    boxes = [(x, y, side, side) for y in range(0, height, side) for x in range(0, width, side)]
-    tiles = [
-        Tile(box, tuple(glass.tolist()))
-        for box in (boxes if modality == "dab" else ())
-        if tissue[_span(box[1], side, step), _span(box[0], side, step)].mean() > 0.002
-    ]
-    if len(tiles) > MAX_TILES:
-        raise InputError(
-            f"{source.path.name}: has over {MAX_TILES} square mm of tissue; check --mpp"
-        )
+    glass = glass_colour(picture, mpp=shrink * source.mpp)
+    tissue = _tissue_mask(picture, glass)
+    modality = _modality(picture, tissue, glass)
     digest = hashlib.sha256(picture.tobytes()).hexdigest()
-    return Tiling(picture, Measurement(source.mpp, width, height, modality, digest=digest), tiles)
+    blank = Measurement(source.mpp, width=width, height=height, modality=modality, digest=digest)
+    if modality != "dab":
+        return Tiling(picture=picture, blank=blank, tiles=[])
+
+    side = round(TILE_UM / source.mpp)
+    tiles = []
+    for y in range(0, height, side):
+        for x in range(0, width, side):
+            if tissue[_span(y, side, shrink), _span(x, side, shrink)].mean() > MIN_TISSUE_SHARE:
+                tiles.append(Tile(box=(x, y, side, side), glass=tuple(glass.tolist())))
+    if len(tiles) > MAX_TILES:
+        raise InputError(Problem.TOO_MUCH_TISSUE, name=source.path.name, most=MAX_TILES)
+    return Tiling(picture=picture, blank=blank, tiles=tiles)
+
+
+def _tissue_mask(picture: Image, glass: NDArray[np.float32]) -> Mask:
+    smooth = cv2.blur(picture, (3, 3))
+    is_glass = cv2.inRange(smooth, glass * 0.96, np.full(3, 255, np.float32)) > 0
+    is_scanned = smooth.max(axis=2) > 5
+    return np.asarray(is_scanned & ~is_glass)
+
+
+def _modality(picture: Image, tissue: Mask, glass: NDArray[np.float32]) -> Modality:
+    if is_fluorescence(picture):
+        return "fluorescence"
+    if not tissue.any():
+        return "dab"
+    balanced = np.minimum(picture[tissue][::7] * (255 / glass), 255)
+    return brightfield_modality(balanced.astype(np.uint8))
+
+
+def _span(start: int, length: int, shrink: float) -> slice:
+    """Return one side of a tile in the picture's pixels, with one more at either end."""
+    return slice(max(int(start / shrink) - 1, 0), int((start + length) / shrink) + 1)
 
 
 def measure_tile(source: Source, tile: Tile) -> Measurement:
-    """Measure a tile with a margin, and keep what lies in the tile itself."""
-    (x, y, side, _), margin = tile.box, round(MARGIN_UM / source.mpp)
-    wide, pixels = side + 2 * margin, round((TILE_UM + 2 * MARGIN_UM) / MPP)
+    """Measure a tile with a margin, and keep what lies in the tile itself.
+
+    Its cells are in the pixels of the whole specimen, and its masks cover the tile at ``MASK_UM``.
+    """
+    left, top, side, _ = tile.box
+    margin = round(MARGIN_UM / source.mpp)
+    wide = side + 2 * margin
+    pixels = round((TILE_UM + 2 * MARGIN_UM) / MPP)
     with open_slide(source.path) as slide:
-        image = slide.read((x - margin, y - margin, wide, wide), (pixels, pixels))
-    found = measure_view(View(image, MPP, tile.glass), (wide, wide), mpp=source.mpp)
-    if not found.masks or found.features is None:
-        return found
-    points = found.nuclei[["x", "y"]].to_numpy() - margin
-    kept = ((points >= 0) & (points < side)).all(axis=1)
-    edge, size = round(MARGIN_UM / MASK_UM), round((TILE_UM + 2 * MARGIN_UM) / MASK_UM)
-    coarse = (
-        cv2.resize(mask.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
-        for mask in vars(found.masks).values()
-    )
+        image = slide.read((left - margin, top - margin, wide, wide), (pixels, pixels))
+    measured = measure_view(View(image, MPP, tile.glass), (wide, wide), mpp=source.mpp)
+    if not measured.masks or measured.features is None:
+        return measured
+
+    points = measured.nuclei.points - margin
+    in_tile = ((points >= 0) & (points < side)).all(axis=1)
+    cells = replace(measured.nuclei, x=points[:, 0] + left, y=points[:, 1] + top)
+    masks = {name: _without_margin(mask) for name, mask in vars(measured.masks).items()}
     return replace(
-        found,
-        nuclei=found.nuclei.assign(x=points[:, 0] + x, y=points[:, 1] + y)[kept],
-        features=found.features[kept],
-        masks=Masks(*(mask[edge:-edge, edge:-edge] >= 0.5 for mask in coarse)),
+        measured,
+        nuclei=cells.take(in_tile),
+        features=measured.features[in_tile],
+        masks=Masks(**masks),
     )
 
 
-def joined(tiling: Tiling, parts: Sequence[Measurement]) -> Measurement:
+def _without_margin(mask: Mask) -> Mask:
+    size = round((TILE_UM + 2 * MARGIN_UM) / MASK_UM)
+    margin = round(MARGIN_UM / MASK_UM)
+    coarse = cv2.resize(mask.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
+    return np.asarray(coarse[margin:-margin, margin:-margin] >= 0.5)
+
+
+def joined(tiling: Tiling, by_tile: Sequence[Measurement]) -> Measurement:
     """Put together the measurements of a tiling's tiles, given in their order."""
-    whole = tiling.blank
-    pairs = [pair for pair in zip(tiling.tiles, parts, strict=True) if pair[1].masks]
-    if not pairs:
-        return whole
-    cells = round(TILE_UM / MASK_UM)
-    step = pairs[0][0].box[2] / cells
-    height, width = (int(np.ceil(side / step)) for side in (whole.height, whole.width))
-    layers = np.zeros((len(vars(pairs[0][1].masks)), height + cells, width + cells), bool)
-    for tile, part in pairs:
-        left, top = (round(at / step) for at in tile.box[:2])
-        layers[:, top : top + cells, left : left + cells] = list(vars(part.masks).values())
-    masks, found = Masks(*layers[:, :height, :width]), [part for _, part in pairs]
-    widths = [part.nuclear_width for part in found if part.nuclear_width]
+    parts = [part for part in by_tile if part.masks]
+    if not parts:
+        return tiling.blank
+    masks = _joined_masks(tiling, by_tile)
+    brown_shares = [part.brown_share for part in parts]
+    areas = [part.extent.tissue_mm2 for part in parts]
+    widths = [part.nuclear_width for part in parts if part.nuclear_width]
     return replace(
-        whole,
+        tiling.blank,
         extent=masks.extent((MASK_UM / 1000) ** 2),
-        brown_share=float(
-            np.average([p.brown_share for p in found], weights=[p.extent.tissue_mm2 for p in found])
-        ),
-        nuclei=pd.concat([part.nuclei for part in found], ignore_index=True),
+        brown_share=float(np.average(brown_shares, weights=areas)),
+        nuclei=joined_tables([part.nuclei for part in parts]),
         masks=masks,
-        features=np.vstack([cast(np.ndarray, part.features) for part in found]),
+        features=np.vstack([part.features for part in parts if part.features is not None]),
         nuclear_width=median(widths) if widths else None,
     )
 
 
-def _span(start: int, length: int, step: float) -> slice:
-    return slice(int(start / step) - bool(start), int((start + length) / step) + 1)
+def _joined_masks(tiling: Tiling, by_tile: Sequence[Measurement]) -> Masks:
+    side = round(TILE_UM / MASK_UM)
+    shrink = tiling.tiles[0].box[2] / side
+    height = ceil(tiling.blank.height / shrink)
+    width = ceil(tiling.blank.width / shrink)
+    layers = np.zeros((len(fields(Masks)), height + side, width + side), bool)
+    for tile, part in zip(tiling.tiles, by_tile, strict=True):
+        if part.masks:
+            left = round(tile.box[0] / shrink)
+            top = round(tile.box[1] / shrink)
+            layers[:, top : top + side, left : left + side] = list(vars(part.masks).values())
+    return Masks(*layers[:, :height, :width])

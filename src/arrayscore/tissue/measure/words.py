@@ -9,7 +9,8 @@ from sklearn.cluster import MiniBatchKMeans
 
 from arrayscore.learning.arrays import Floats
 
-N_WORDS, FINE_WORDS = 160, 480  # the paper's dictionary, and the default's
+N_WORDS = 160  # the paper's dictionary
+FINE_WORDS = 480  # the default method's
 MAX_VECTORS = 400_000
 BLOCK = 512  # vectors whose distances fit in the processor's cache
 
@@ -24,8 +25,11 @@ class Dictionary:
 
     def histogram(self, vectors: Floats) -> tuple[Floats, float]:
         """Return the count of each nearest word, and the mean distance to it."""
-        counts, distance = np.zeros(len(self.centres)), 0.0
-        across, offsets = -2 * self.centres.T, np.vecdot(self.centres, self.centres)
+        counts = np.zeros(len(self.centres))
+        distance = 0.0
+        # The squared distance to a word, less the vector's own length, which is the same for all.
+        across = -2 * self.centres.T
+        offsets = np.vecdot(self.centres, self.centres)
         for start in range(0, len(vectors), BLOCK):
             block = (vectors[start : start + BLOCK] - self.means) / self.scales
             distances = block @ across
@@ -49,9 +53,10 @@ def sample_vectors(
 def fit_dictionary(spots: Sequence[Floats], n_words: int, seed: int) -> Dictionary:
     """Cluster up to 400,000 vectors, drawn equally from some spots' vectors."""
     rng = np.random.default_rng(seed)
-    vectors = np.vstack([rng.permutation(own)[: MAX_VECTORS // len(spots)] for own in spots])
-    means, scales = vectors.mean(axis=0, dtype=float), vectors.std(axis=0, dtype=float) + 1e-3
-    means, scales = means.astype(np.float32), scales.astype(np.float32)
+    vectors = np.vstack([rng.permutation(spot)[: MAX_VECTORS // len(spots)] for spot in spots])
+    means = vectors.mean(axis=0, dtype=float).astype(np.float32)
+    scales = (vectors.std(axis=0, dtype=float) + 1e-3).astype(np.float32)
     size = min(n_words, len(vectors))
     kmeans = MiniBatchKMeans(size, batch_size=4096, compute_labels=False, random_state=seed)
-    return Dictionary(means, scales, kmeans.fit((vectors - means) / scales).cluster_centers_)
+    kmeans.fit((vectors - means) / scales)
+    return Dictionary(means=means, scales=scales, centres=kmeans.cluster_centers_)

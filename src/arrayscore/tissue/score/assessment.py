@@ -3,23 +3,28 @@
 So a new cut-off or a drawn region needs no second analysis.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
+
 from arrayscore.learning.referral import entropy
+from arrayscore.tissue.measure.cell_table import CellTable, CellType
 from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.score import counting, referral
-from arrayscore.tissue.score.calling import called, can_call
+from arrayscore.tissue.score import counting, kinds, referral
+from arrayscore.tissue.score.calling import CalledSpot, called, can_call
 from arrayscore.tissue.score.class_rules import classify_spot
 from arrayscore.tissue.score.findings import NO_FINDINGS, Chances, Findings
 from arrayscore.tissue.score.markers import Marker, Thresholds
-from arrayscore.tissue.score.posterior import Distribution
+from arrayscore.tissue.score.posterior import Distribution, Posteriors
 from arrayscore.tissue.score.reasons import Reason, Why, because, refers
-from arrayscore.tissue.score.regions import Region, within_regions
+from arrayscore.tissue.score.regions import Region, kept_cells, within_regions
 from arrayscore.tissue.score.scales import Scores
 
-RULES = 5  # raise it when a stored measurement would be assessed otherwise
+RULES = 6  # raise it when a stored measurement would be assessed otherwise
+MAX_RECOUNT = 0.03  # by which teaching may move the positive share under a trained mapping
+LEAST_CHANCE = 0.005  # of a level that is worth showing
 
 Status = Literal["scored", "not_scored", "missing", "failed"]
 
@@ -54,11 +59,21 @@ class Assessment:
     tissue_mm2: float | None = None
     nuclei: int | None = None
     percent_positive_all_nuclei: float | None = None
-    pixels: tuple[float, float] | None = None
+    pixels: tuple[float, float] | None = None  # a trained labeller's proportion and strength
     posteriors: dict[str, Chances] = field(default_factory=dict)
-    entropies: dict[str, float] = field(default_factory=dict)
+    entropies: dict[str, float] = field(default_factory=dict)  # of the posteriors, in bits
     nuclear_width: float | None = None
     doubtful_cells: float = 0.0  # how many nuclei are expected to have the wrong type
+    untaught_cells: int | None = None  # how many would be counted without any mark or lesson
+
+
+@dataclass(frozen=True)
+class _TissueCall:
+    """A spot's class, whether it goes on to scoring, and the doubts about those."""
+
+    name: str
+    scorable: bool
+    doubts: tuple[Reason, ...] = ()
 
 
 EMPTY = Answer("missing", "invalid", (because(Why.NO_TISSUE),))
@@ -71,96 +86,178 @@ def assess(
     regions: Sequence[Region] = (),
     corner: tuple[int, int] = (0, 0),
 ) -> Assessment:
-    """Class and score a spot. ``corner`` is where it lies among the pixels of the regions."""
-    taught, doubts = findings.tissue_class, findings.class_doubts
-    posteriors: dict[str, Distribution] = {"tissue_class": dict(findings.classes)} if taught else {}
-    if spot.modality != "dab":
-        why = because(Why.CLASSED_WITHOUT_DAB if taught else Why.NO_DAB, spot.modality)
-        found = Assessment(Answer("not_scored", taught or "invalid", (*doubts, why)))
-    elif not spot.extent.tissue_mm2 and not taught:
-        found = Assessment(EMPTY)
-    elif not can_call(spot, marker):
-        found = Assessment(Answer("not_scored", None, (because(Why.NOT_ANALYSED),)))
+    """Class and score a spot.
+
+    Parameters
+    ----------
+    spot
+        Its measurement, with the cells' types as they were taught.
+    findings
+        What a lab's trained model said of it.
+    regions, corner
+        What to score or skip, and where the spot's corner lies among the regions' pixels.
+    """
+    posteriors: Posteriors = {}
+    if answer := _answer_without_cells(spot, marker, findings):
+        assessment = Assessment(answer)
     else:
-        as_trained = (marker.thresholds, marker.cells) == (Thresholds(), "tumour")
-        if regions or _is_recounted(spot) or not as_trained:
-            findings = findings.class_only()
-        typed, part = (within_regions(own, regions, corner) for own in (spot, called(spot, marker)))
-        answer, more = _of_tissue(typed, part, marker, findings, narrowed=bool(regions))
-        found = Assessment(answer, None, round(part.extent.tissue_mm2, 3), len(part.nuclei))
-        doubtful = (0.5 - (typed.nuclei.p_epithelial - 0.5).abs()).sum()
-        found = replace(found, doubtful_cells=round(float(doubtful), 1))
-        if answer.status == "scored":
-            share = round(100 * float(part.nuclei.positive.mean()), 3)
-            found = replace(found, percent_positive_all_nuclei=share, pixels=findings.pixels)
-        posteriors |= more
+        assessment, posteriors = _assess_cells(spot, marker, findings, regions, corner)
+    if findings.tissue_class:
+        posteriors = {"tissue_class": dict(findings.classes), **posteriors}
+    answer = replace(
+        assessment.answer.adding(*findings.remarks),
+        class_confirmed=bool(findings.tissue_class) and not findings.class_doubts,
+        read_as=marker.reading,
+    )
     return replace(
-        found,
-        answer=replace(
-            found.answer, class_confirmed=bool(taught) and not doubts, read_as=marker.reading
-        ),
+        assessment,
+        answer=answer,
         nuclear_width=spot.nuclear_width,
         size_um=(round(spot.width * spot.mpp, 1), round(spot.height * spot.mpp, 1)),
-        posteriors={name: _likely(p) for name, p in posteriors.items()},
-        entropies={n: round(float(entropy(list(p.values()))), 3) for n, p in posteriors.items()},
+        posteriors={name: _likely(chances) for name, chances in posteriors.items()},
+        entropies={name: _bits(chances) for name, chances in posteriors.items()},
     )
 
 
-def _is_recounted(spot: Measurement) -> bool:
-    """Say whether teaching has moved the share of positive cells that a trained mapping saw."""
-    if "untaught" not in (nuclei := spot.nuclei):
+def _likely(chances: Distribution) -> Chances:
+    return tuple((level, round(p, 2)) for level, p in chances.items() if p >= LEAST_CHANCE)
+
+
+def _bits(chances: Distribution) -> float:
+    return round(float(entropy(list(chances.values()))), 3)
+
+
+def _answer_without_cells(spot: Measurement, marker: Marker, findings: Findings) -> Answer | None:
+    """Return the answer for a spot whose cells cannot be counted, or None if they can."""
+    if spot.modality != "dab":
+        why = Why.CLASSED_WITHOUT_DAB if findings.tissue_class else Why.NO_DAB
+        reasons = (*findings.class_doubts, because(why, spot.modality))
+        return Answer("not_scored", findings.tissue_class or "invalid", reasons)
+    if not spot.extent.tissue_mm2 and not findings.tissue_class:
+        return EMPTY
+    if not can_call(spot, marker):
+        return Answer("not_scored", None, (because(Why.NOT_ANALYSED),))
+    return None
+
+
+def _assess_cells(
+    whole: Measurement,
+    marker: Marker,
+    findings: Findings,
+    regions: Sequence[Region],
+    corner: tuple[int, int],
+) -> tuple[Assessment, Posteriors]:
+    if regions or not _is_counted_as_trained(whole.nuclei, marker):
+        findings = findings.class_only()
+    spot = within_regions(called(whole, marker), regions, corner)
+    kept = kept_cells(whole, regions, corner) if regions else slice(None)
+    uncalled = whole.nuclei.take(kept)  # before a marker's stain has any say in their types
+
+    tissue = _call_tissue(spot, uncalled, marker, findings)
+    answer, posteriors = _answer(spot, marker, findings, tissue, has_regions=bool(regions))
+    doubtful = np.minimum(uncalled.p_tumour, 1 - uncalled.p_tumour).sum()
+    untaught = spot.nuclei.counted
+    if uncalled.taught:
+        untaught = called(replace(whole, nuclei=whole.nuclei.untaught()), marker).nuclei.counted
+        untaught = untaught[kept]
+    assessment = Assessment(
+        answer,
+        tissue_mm2=round(spot.extent.tissue_mm2, 3),
+        nuclei=len(spot.nuclei),
+        doubtful_cells=round(float(doubtful), 1),
+        untaught_cells=int(untaught.sum()),
+    )
+    if answer.status == "scored":
+        percent = round(100 * float(spot.nuclei.stained.mean()), 3)
+        assessment = replace(
+            assessment, percent_positive_all_nuclei=percent, pixels=findings.pixels
+        )
+    return assessment, posteriors
+
+
+def _is_counted_as_trained(cells: CellTable, marker: Marker) -> bool:
+    """Say whether the share of positive cells is still the one that a trained mapping saw."""
+    if marker.thresholds != Thresholds() or marker.cells != "tumour":
         return False
-    before, now = (nuclei.positive[own].mean() for own in (nuclei.untaught, nuclei.epithelial))
-    return not abs(before - now) < 0.03
+    before = cells.positive[cells.epithelial]
+    now = cells.positive[cells.of_type(CellType.TUMOUR)]
+    if not len(before) or not len(now):
+        return False
+    return bool(abs(before.mean() - now.mean()) < MAX_RECOUNT)
 
 
-def _likely(distribution: Distribution) -> Chances:
-    return tuple((level, round(p, 2)) for level, p in distribution.items() if p >= 0.005)
+def _call_tissue(
+    spot: CalledSpot, uncalled: CellTable, marker: Marker, findings: Findings
+) -> _TissueCall:
+    """Class a spot by its cells, and set any trained class beside that."""
+    cells: CellTable = spot.nuclei
+    stained = spot.nuclei.stained
+    if marker.cells != "tumour":  # its stain says nothing of the epithelium
+        cells = uncalled
+        stained = uncalled.positive
+    by_rule, doubt = classify_spot(cells, stained, spot.extent)
+    name = findings.tissue_class or by_rule
+    counts_cells = bool(spot.nuclei.counted.any())
+
+    if marker.cells != "tumour" and counts_cells and findings.tissue_class != "invalid":
+        # Such a marker needs no epithelium.
+        return _TissueCall("stroma" if name == "invalid" else name, True, findings.class_doubts)
+
+    scorable = by_rule == "epithelial"
+    tumour_count = int(cells.of_type(CellType.TUMOUR).sum())
+    if findings.tissue_class and not findings.scorable:
+        plainly_epithelial = scorable and not doubt and tumour_count >= referral.MIN_NUCLEI
+        scorable = False
+        doubt = None
+        if plainly_epithelial and name in ("stroma", "fat"):
+            doubt = because(Why.CLASS_HIDES_EPITHELIUM, name, tumour_count)
+    elif findings.tissue_class and not scorable:
+        scorable = tumour_count > 0
+        doubt = because(Why.CLASS_LACKS_EPITHELIUM, name, tumour_count)
+    doubts = (*findings.class_doubts, doubt) if doubt else findings.class_doubts
+    return _TissueCall(name, scorable and counts_cells, doubts)
 
 
-def _of_tissue(
-    typed: Measurement, spot: Measurement, marker: Marker, findings: Findings, *, narrowed: bool
-) -> tuple[Answer, Mapping[str, Distribution]]:
-    faults, taught = referral.quality_reasons(spot.extent, spot.mpp), findings.tissue_class
-    name, scorable, doubts = _classed(spot if marker.cells == "tumour" else typed, findings)
-    count, total = int(spot.nuclei.epithelial.sum()), len(spot.nuclei)
-    if marker.cells != "tumour" and count and taught != "invalid":  # it needs no epithelium
-        name = name if name != "invalid" else "stroma"
-        scorable, doubts = True, list(findings.class_doubts)
-    scorable &= count > 0
-    if narrowed and not scorable and not taught and total < referral.MIN_NUCLEI:
+def _answer(
+    spot: CalledSpot, marker: Marker, findings: Findings, tissue: _TissueCall, *, has_regions: bool
+) -> tuple[Answer, Posteriors]:
+    faults = referral.quality_reasons(spot.extent, spot.mpp)
+    is_small_piece = has_regions and len(spot.nuclei) < referral.MIN_NUCLEI
+    if is_small_piece and not tissue.scorable and not findings.tissue_class:
         # So small a piece says nothing of the kind of tissue.
-        if 2 * count <= total:
-            few = because(Why.FEW_NUCLEI, count, referral.MIN_NUCLEI)
-            return Answer("not_scored", "invalid", (*faults, few)), {}
-        name, scorable, doubts = "epithelial", True, []
-    if not scorable:
-        named = taught or name == "normal"
-        remark = because(Why.CLASSED_AS, name) if named else because(Why.NO_EPITHELIUM)
-        # A fault can hide epithelium, so its absence then proves nothing.
-        name = "invalid" if faults and not taught else name
-        return Answer("not_scored", name, (*faults, *doubts) or (remark,)), {}
+        count = int(spot.nuclei.counted.sum())
+        if 2 * count <= len(spot.nuclei):
+            too_few = because(Why.FEW_NUCLEI, count, referral.MIN_NUCLEI)
+            return Answer("not_scored", "invalid", (*faults, too_few)), {}
+        tissue = _TissueCall("epithelial", scorable=True)
+    if not tissue.scorable:
+        return _unscored(tissue, faults, is_trained=bool(findings.tissue_class)), {}
+
     scores, posteriors = counting.count(spot, marker)
-    doubts += findings.score_doubts
+    reasons = [*faults, *tissue.doubts, *findings.score_doubts, *_far_off(findings, scores)]
     for mapped in findings.levels:
-        counted = scores.quickscore_proportion or 0
-        if mapped.part == "quickscore_proportion" and abs(max(mapped.level, 1) - counted) > 1:
-            doubts.append(because(Why.MAPPING_FAR_OFF, mapped.level, scores.percent_positive or 0))
         scores = scores.having({mapped.part: mapped.level, "mapped": (*scores.mapped, mapped.part)})
         posteriors[mapped.part] = dict(mapped.chances)
-    reasons = (*faults, *doubts, *counting.doubts_about(spot, marker, scores, posteriors))
-    return Answer("scored", name, reasons, scores.rounded()), posteriors
+    reasons += counting.doubts_about(spot, marker, scores, posteriors)
+    return Answer("scored", tissue.name, tuple(reasons), scores.rounded()), posteriors
 
 
-def _classed(spot: Measurement, findings: Findings) -> tuple[str, bool, list[Reason]]:
-    """Set any trained class beside the nuclei. Returns the class, whether to score, and doubts."""
-    by_rule, doubt = classify_spot(spot.nuclei, spot.extent)
-    name, count = findings.tissue_class or by_rule, int(spot.nuclei.epithelial.sum())
-    scorable = by_rule == "epithelial"
-    if findings.tissue_class and not findings.scorable:
-        plain = scorable and not doubt and count >= referral.MIN_NUCLEI
-        clash = plain and name in ("stroma", "fat")
-        scorable, doubt = False, because(Why.CLASS_HIDES_EPITHELIUM, name, count) if clash else None
-    elif findings.tissue_class and not scorable:
-        scorable, doubt = count > 0, because(Why.CLASS_LACKS_EPITHELIUM, name, count)
-    return name, scorable, [*findings.class_doubts, *filter(None, [doubt])]
+def _unscored(tissue: _TissueCall, faults: Sequence[Reason], *, is_trained: bool) -> Answer:
+    reasons = (*faults, *tissue.doubts)
+    if faults and not is_trained:  # a fault can hide epithelium, so its absence proves nothing
+        return Answer("not_scored", "invalid", reasons)
+    if reasons:
+        return Answer("not_scored", tissue.name, reasons)
+    if is_trained or tissue.name == "normal":
+        return Answer("not_scored", tissue.name, (because(Why.CLASSED_AS, tissue.name),))
+    return Answer("not_scored", tissue.name, (because(Why.NO_EPITHELIUM),))
+
+
+def _far_off(findings: Findings, counted: Scores) -> list[Reason]:
+    """Return the doubt about a mapped proportion that is over one level from the counted one."""
+    for mapped in findings.levels:
+        if mapped.part != kinds.PROPORTION.name:
+            continue
+        if abs(max(mapped.level, 1) - (counted.quickscore_proportion or 0)) > 1:
+            return [because(Why.MAPPING_FAR_OFF, mapped.level, counted.percent_positive or 0)]
+    return []

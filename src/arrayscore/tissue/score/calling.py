@@ -1,89 +1,186 @@
-"""Which cells a marker counts, and which of them are positive for it."""
+"""Which cells a marker counts, and which of them are stained for it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit
 
+from arrayscore.tissue.measure.cell_table import CellTable, CellType, Flags, Values
 from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.measure.nuclei import with_calls
-from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.teaching.marks import IMMUNE, NORMAL, TUMOUR
+from arrayscore.tissue.score.markers import UNNAMED, Marker
 
+SURELY_STROMA = 0.2  # a cell that is less likely than this to be tumour shows the background
+FEWEST_STROMAL = 20  # cells, from which a background is taken
 MOST_BACKGROUND = 0.15  # density; browner stroma is itself stained
-PLAIN = 0.25  # density
-TOUCHING_UM, COMPLETE = 18.0, 0.6  # a complete ring reaches this share of its best part
+PLAIN_KERATIN = 0.25  # the density from which an epithelial marker makes a cell epithelial
+OVER_GROUND = 1.3  # a stained nucleus is this many times as brown as its surroundings
+COMPLETE = 0.6  # a complete ring reaches this share of its best part
+TOUCHING_UM = 18.0  # nuclei that are nearer may share a membrane
+NEIGHBOURS = 5
+BORROWED = 0.7  # a neighbour's ring explains a part if it reaches this share of it
 SOFTNESS = 0.2  # of a threshold, for each unit of log-odds
 
 
-def can_call(spot: Measurement, marker: Marker) -> bool:
-    """Say whether a measurement has what a marker needs. The first release read only nuclei."""
-    return marker.stain == "nuclear" or "ground" in spot.nuclei or spot.nuclei.empty
+@dataclass(frozen=True, eq=False)
+class CalledCells(CellTable):
+    """The cell table with the columns that depend on a marker.
 
-
-def called(spot: Measurement, marker: Marker) -> Measurement:
-    """Return a spot as a marker sees it.
-
-    ``dab`` is then of the marker's part of the cell, and ``epithelial`` says whether a cell is
-    counted. ``p_tumour`` keeps the cell's type.
+    Attributes
+    ----------
+    p_counted
+        The probability that a cell is of the kind that the marker scores.
+    signal
+        The DAB density in the part of the cell that the marker stains, less any background.
+    ring_signal
+        The same for its complete membrane. NaN where the marker is not read there.
+    p_stained
+        The probability that it is positive for the marker.
     """
-    cells, least = spot.nuclei, marker.thresholds.positive
-    if cells.empty or not can_call(spot, marker):
-        return spot
-    tumour, positive = cells.p_epithelial.to_numpy(), cells.p_positive.to_numpy()
-    columns = {"dab": cells.dab.to_numpy()} if marker.stain == "nuclear" else _outside(spot, marker)
-    if least:
-        positive = expit((columns["dab"] / least - 1) / SOFTNESS)
-        if marker.stain == "nuclear" and "ground" in cells:  # a brown ground stains no nucleus
-            positive = np.minimum(positive, expit((cells.dab / (cells.ground + 0.01) - 1.3) * 10))
-    given = np.broadcast_to(cells.get("marked", False), len(cells))
-    if marker.is_immune:
-        tumour = np.where(given, tumour, np.minimum(tumour, 1 - positive))
-    if marker.is_epithelial:
-        plain = expit((columns["dab"] / PLAIN - 1) / SOFTNESS)
-        if "cell" in cells:  # but a mark holds, and so do benign glands
-            plain = np.where(given | (cells.cell == NORMAL), 0, plain)
-            columns["cell"] = np.where(plain > 0.5, TUMOUR, cells.cell)
-        tumour = np.maximum(tumour, plain)
-    counted = {"tumour": tumour, "other": 1 - tumour, "all": 1 + 0 * tumour}[marker.cells]
-    if marker.cells == "other" and "cell" in cells:
-        counted = np.where((cells.cell == NORMAL) & (given | (positive <= 0.5)), 0, counted)
-    columns |= {"p_tumour": tumour, "p_epithelial": counted, "p_positive": positive}
-    if marker.is_immune and "cell" in cells:
-        columns["cell"] = np.where(given | (positive <= 0.5), cells.cell, IMMUNE)
-    return replace(spot, nuclei=with_calls(cells.assign(**columns)))
+
+    p_counted: Values
+    signal: Values
+    ring_signal: Values
+    p_stained: Values
+
+    @property
+    def counted(self) -> Flags:
+        """Which cells the scores are of."""
+        return self.p_counted > 0.5
+
+    @property
+    def stained(self) -> Flags:
+        """Which cells are positive for the marker, whether counted or not."""
+        return self.p_stained > 0.5
 
 
-def _outside(spot: Measurement, marker: Marker) -> dict[str, np.ndarray]:
-    """Read the stain around each nucleus, less the brown that the spot's stroma has anyway."""
+@dataclass(frozen=True, kw_only=True)
+class CalledSpot(Measurement):
+    """A measurement whose cells have been called for a marker."""
+
+    nuclei: CalledCells
+
+
+def can_call(spot: Measurement, marker: Marker) -> bool:
+    """Say whether a measurement has what a marker needs."""
+    return marker.stain == "nuclear" or spot.nuclei.has_compartments
+
+
+def called(spot: Measurement, marker: Marker) -> CalledSpot:
+    """Return a spot as a marker sees it. One that lacks what the marker needs shows its nuclei."""
+    if not can_call(spot, marker):
+        marker = UNNAMED
     cells = spot.nuclei
-    stroma = (cells.p_epithelial < 0.2).to_numpy()
+    signal, ring_signal = _signals(cells, marker, spot.mpp)
+    p_stained = _stain_chances(cells, signal, marker)
+    p_counted_at_most = _not_benign(cells, p_stained) if marker.cells == "other" else 1
+    if marker.is_immune:
+        cells = _stained_as_immune(cells, p_stained)
+    if marker.is_epithelial:
+        cells = _stained_as_tumour(cells, signal)
+    called_cells = CalledCells(
+        **vars(cells),
+        p_counted=_of_kind(cells, marker.cells) * p_counted_at_most,
+        signal=signal,
+        ring_signal=ring_signal,
+        p_stained=p_stained,
+    )
+    return CalledSpot(**vars(spot) | {"nuclei": called_cells})
 
-    def net(name: str) -> np.ndarray:
-        values = cells[name].to_numpy()
-        usual = np.percentile(values[stroma], 25) if stroma.sum() >= 20 else 0
-        return np.asarray(np.maximum(values - min(usual, MOST_BACKGROUND), 0))
 
+def _of_kind(cells: CellTable, kind: str) -> Values:
+    """Return the probability that each cell is among a marker's choice of cells."""
+    if kind == "tumour":
+        return cells.p_tumour
+    if kind == "other":
+        return 1 - cells.p_tumour
+    return np.ones_like(cells.p_tumour)
+
+
+def _not_benign(cells: CellTable, p_stained: Values) -> Flags:
+    """Benign glands are not among the other cells, but an unmarked, stained cell in one is."""
+    return ~(cells.of_type(CellType.NORMAL) & (cells.marked | (p_stained <= 0.5)))
+
+
+def _stain_chances(cells: CellTable, signal: Values, marker: Marker) -> Values:
+    threshold = marker.thresholds.positive
+    if not threshold:
+        return cells.p_positive
+    p_stained = _over(signal, threshold)
+    if marker.stain == "nuclear" and cells.has_compartments:  # a brown ground stains no nucleus
+        above_ground = expit((cells.dab / (cells.ground + 0.01) - OVER_GROUND) * 10)
+        p_stained = np.minimum(p_stained, above_ground)
+    return p_stained
+
+
+def _over(signal: Values, threshold: float) -> Values:
+    return np.asarray(expit((signal / threshold - 1) / SOFTNESS))
+
+
+def _stained_as_immune(cells: CellTable, p_stained: Values) -> CellTable:
+    """A cell that an immune marker stains is an immune cell, unless a reader said otherwise."""
+    p_immune = np.where(cells.marked, 0, p_stained)
+    return replace(
+        cells,
+        cell_type=np.where(p_immune > 0.5, np.int8(CellType.IMMUNE), cells.cell_type),
+        p_tumour=np.minimum(cells.p_tumour, 1 - p_immune),
+    )
+
+
+def _stained_as_tumour(cells: CellTable, signal: Values) -> CellTable:
+    """A cell that is plainly stained for a keratin is tumour, unless it is marked or benign."""
+    settled = cells.marked | cells.of_type(CellType.NORMAL)
+    p_plain = np.where(settled, 0, _over(signal, PLAIN_KERATIN))
+    return replace(
+        cells,
+        cell_type=np.where(p_plain > 0.5, np.int8(CellType.TUMOUR), cells.cell_type),
+        p_tumour=np.maximum(cells.p_tumour, p_plain),
+    )
+
+
+def _signals(cells: CellTable, marker: Marker, mpp: float) -> tuple[Values, Values]:
+    """Return each cell's ``signal`` and ``ring_signal``."""
+    no_ring = np.full(len(cells), np.nan, np.float32)
+    if marker.stain == "nuclear":
+        return cells.dab, no_ring
+    stromal = cells.p_tumour < SURELY_STROMA
     if marker.cells == "other":
-        return {"dab": net("rim")}
-    whole = net(marker.stain)
+        return _less_background(cells.rim, stromal), no_ring
+
+    membrane = _less_background(cells.membrane, stromal)
+    ring = _less_background(cells.ring, stromal)
     if marker.stain == "cytoplasm":  # a clear cell's cytoplasm is pressed against its membrane
-        whole = np.maximum(whole, np.sqrt(net("membrane") * net("ring")))
+        signal = np.maximum(_less_background(cells.cytoplasm, stromal), np.sqrt(membrane * ring))
     else:
-        whole = _own_membrane(cells[["x", "y"]].to_numpy() * spot.mpp, whole, net("ring"))
-    small = (cells.p_epithelial <= 0.5) & (marker.cells == "all")
-    return {"dab": np.where(small, net("rim"), whole), "ring": net("ring")}
+        signal = _unborrowed(cells.points * mpp, membrane, ring)
+    if marker.cells == "all":  # those that are not tumour are small
+        signal = np.where(cells.p_tumour > 0.5, signal, _less_background(cells.rim, stromal))
+    return signal, ring
 
 
-def _own_membrane(points_um: np.ndarray, part: np.ndarray, ring: np.ndarray) -> np.ndarray:
+def _less_background(densities: Values, stromal: Flags) -> Values:
+    """Take off the brown that the spot's stroma has anyway."""
+    if stromal.sum() < FEWEST_STROMAL:
+        return densities
+    background = min(np.percentile(densities[stromal], 25), MOST_BACKGROUND)
+    return np.asarray(np.maximum(densities - background, 0))
+
+
+def _unborrowed(points_um: Values, membrane: Values, ring: Values) -> Values:
     """Take from a partly stained cell what the complete ring of a neighbour explains.
 
     That holds only where the stain is mostly complete rings. Elsewhere a part is the cell's own.
     """
-    complete = np.append(part * (ring > COMPLETE * part), 0)
-    if 2 * (complete @ complete) <= part @ part:
-        return part
-    near = KDTree(points_um).query(points_um, 6, distance_upper_bound=TOUCHING_UM)[1]
-    borrowed = (complete[:-1] == 0) & (complete[near].max(axis=1) > 0.7 * part)
-    return np.where(borrowed, ring, part)
+    is_complete = ring > COMPLETE * membrane
+    # The last entry stands for a neighbour that is not there.
+    complete = np.append(membrane * is_complete, 0)
+    if 2 * (complete @ complete) <= membrane @ membrane:
+        return membrane
+    partial = np.flatnonzero(complete[:-1] == 0)
+    _, neighbours = KDTree(points_um).query(
+        points_um[partial], NEIGHBOURS + 1, distance_upper_bound=TOUCHING_UM
+    )
+    borrowed = partial[complete[neighbours].max(axis=1) > BORROWED * membrane[partial]]
+    signal = membrane.copy()
+    signal[borrowed] = ring[borrowed]
+    return signal

@@ -20,7 +20,7 @@ from arrayscore.tissue.score.reasons import Reason, Why, because
 
 METHODS = ("default", *CLASSIFIERS)
 MAX_ENTROPY = 0.7  # bits: about 81% against 19%
-DISTANCE_MARGIN = 1.25
+DISTANCE_MARGIN = 1.25  # how much further from the words than the training spots a spot may lie
 
 
 @dataclass(frozen=True)
@@ -60,26 +60,42 @@ class SpotClassifier:
 
     def call(self, counts: Floats, distances: Floats) -> Calls:
         """Class spots from their histograms, and their pixels' mean distance to the words."""
-        p = class_probabilities(self.classifier, counts)
-        risks = p @ self.costs.errors if self.costs else 1 - p
+        probabilities = class_probabilities(self.classifier, counts)
+        risks = probabilities @ self.costs.errors if self.costs else 1 - probabilities
         names = [self.classes[code] for code in risks.argmin(axis=1)]
-        tumour = p[:, self.classes.index(TUMOUR)] if TUMOUR in self.classes else np.zeros(len(p))
-        missed = np.where(np.array(names) == TUMOUR, -1, tumour)
-        unlike = self.novelty.unlike(roots(counts), p.argmax(axis=1)) | (
-            distances > self.max_distance
-        )
-        doubts: list[list[Reason]] = [[] for _ in names]
-        for k, own in enumerate(doubts):
-            if unlike[k]:
-                own.append(because(Why.UNLIKE_TRAINING))
-            if entropy(p[k]) > self.max_entropy:
-                one, two = ((self.classes[c], float(p[k, c])) for c in np.argsort(-p[k])[:2])
-                own.append(because(Why.UNCERTAIN_CLASS, *one, *two))
-            elif self.tumour_threshold is not None and missed[k] >= self.tumour_threshold:
-                own.append(because(Why.MAY_BE_TUMOUR, float(missed[k])))
-            elif self.costs and self.costs.worth_referring(p[k]):
-                own.append(because(Why.COSTLY_CLASS))
-        return Calls(p, names, missed, doubts)
+        p_tumour = np.zeros(len(names))
+        if TUMOUR in self.classes:
+            p_tumour = probabilities[:, self.classes.index(TUMOUR)]
+        missed_tumour = np.where(np.array(names) == TUMOUR, -1, p_tumour)
+        odd_words = self.novelty.unlike(roots(counts), probabilities.argmax(axis=1))
+        odd_pixels = distances > self.max_distance
+
+        doubts = []
+        for row in range(len(names)):
+            reasons = []
+            if odd_words[row] or odd_pixels[row]:
+                reasons.append(because(Why.UNLIKE_TRAINING))
+            if doubt := self._doubt(probabilities[row], float(missed_tumour[row])):
+                reasons.append(doubt)
+            doubts.append(reasons)
+        return Calls(probabilities, names, missed_tumour, doubts)
+
+    def _doubt(self, probabilities: Floats, missed_tumour: float) -> Reason | None:
+        """Return the doubt about one spot's call."""
+        if entropy(probabilities) > self.max_entropy:
+            first, second = np.argsort(-probabilities)[:2]
+            return because(
+                Why.UNCERTAIN_CLASS,
+                self.classes[first],
+                float(probabilities[first]),
+                self.classes[second],
+                float(probabilities[second]),
+            )
+        if self.tumour_threshold is not None and missed_tumour >= self.tumour_threshold:
+            return because(Why.MAY_BE_TUMOUR, missed_tumour)
+        if self.costs and self.costs.worth_referring(probabilities):
+            return because(Why.COSTLY_CLASS)
+        return None
 
 
 def words_for(method: str) -> int:
@@ -90,7 +106,7 @@ def words_for(method: str) -> int:
 def fit_classifier(
     method: str, counts: Floats, distances: Floats, labels: list[str], groups: Integers, seed: int
 ) -> SpotClassifier:
-    """Fit one of ``METHODS``."""
+    """Fit one of ``METHODS`` to spots-by-words ``counts``. Spots of one group stay together."""
     classes, codes = np.unique(labels, return_inverse=True)
     fitted = fit_histograms(
         "balanced_svm" if method == "default" else method, counts, codes, groups, seed

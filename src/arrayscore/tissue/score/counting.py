@@ -2,47 +2,59 @@
 
 from dataclasses import replace
 
-from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.score import referral
-from arrayscore.tissue.score.her2 import her2_reasons, with_status
+from arrayscore.tissue.score import kinds, membranes, referral
+from arrayscore.tissue.score.calling import CalledCells, CalledSpot
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.membranes import membrane_score
-from arrayscore.tissue.score.posterior import Distribution, score_posterior
+from arrayscore.tissue.score.posterior import Posteriors, posterior_of
 from arrayscore.tissue.score.reasons import Reason
 from arrayscore.tissue.score.scales import Scores, clinical_scores
 from arrayscore.tissue.score.spatial import densities, hot_spot
 
-Posteriors = dict[str, Distribution]
+
+def graded(cells: CalledCells, marker: Marker) -> tuple[Scores, Posteriors]:
+    """Return the scores that follow from each cell's stain alone. Some cell must be counted.
+
+    The only posterior that comes with them is that of the membrane rule, if the marker has it.
+    """
+    counted = cells.counted
+    signals = cells.signal[counted & cells.stained]
+    scores = clinical_scores(signals, int(counted.sum()), marker.status, _cuts(marker))
+    if membranes.applies_to(marker):
+        return membranes.with_membrane_score(scores, cells, marker.thresholds)
+    return scores, {}
 
 
-def count(spot: Measurement, marker: Marker) -> tuple[Scores, Posteriors]:
-    """Score a spot whose cells have been called."""
-    status, cuts = marker.status, (marker.thresholds.moderate, marker.thresholds.strong)
-    cells = spot.nuclei[spot.nuclei.epithelial]
-    scores = clinical_scores(cells.dab[cells.positive].to_numpy(), len(cells), status, cuts)
-    posterior = score_posterior(spot.nuclei, cuts=cuts)
-    posteriors, ends = posterior.ordinal_scores(), (*posterior.interval(), *scores.interval)
+def count(spot: CalledSpot, marker: Marker) -> tuple[Scores, Posteriors]:
+    """Score a spot in which some cell is counted. The posteriors are of the marker's scores."""
+    cells = spot.nuclei
+    scores, of_membranes = graded(cells, marker)
+    posterior = posterior_of(cells.p_counted, cells.p_stained, cells.signal, _cuts(marker))
+    ends = (*posterior.interval(), *scores.interval)
     scores = replace(scores, percent_low=min(ends), percent_high=max(ends))
-    if status:
-        posteriors["marker_status"] = posterior.over(status)
-    if marker.is_her2:
-        level, posteriors["her2_score"] = membrane_score(cells.dab, cells.ring, marker.thresholds)
-        scores = with_status(replace(scores, her2_score=level))
-    if marker.has_hot_spot:
-        scores = replace(scores, hot_spot_percent=hot_spot(cells))
-    return scores.having(densities(spot) if marker.cells != "tumour" else {}), posteriors
+    posteriors = posterior.ordinal_scores([kind.name for kind in marker.scores])
+    if marker.status:
+        posteriors[kinds.STATUS.name] = posterior.over(marker.status)
+    if marker.lists(kinds.HOT_SPOT.name):
+        counted = cells.counted
+        percent = hot_spot(cells.points[counted], cells.stained[counted])
+        scores = replace(scores, hot_spot_percent=percent)
+    if marker.lists(kinds.DENSITY.name):
+        scores = scores.having(densities(spot))
+    return scores, posteriors | of_membranes
 
 
 def doubts_about(
-    spot: Measurement, marker: Marker, scores: Scores, posteriors: Posteriors
+    spot: CalledSpot, marker: Marker, scores: Scores, posteriors: Posteriors
 ) -> list[Reason]:
     """Return the reasons for a pathologist to check such scores."""
-    reasons = referral.stain_reasons(spot, scores) if marker.stain == "nuclear" else []
-    if scores.her2_score is not None:
-        return [
-            *referral.few_cells(scores),
-            *her2_reasons(scores.her2_score, posteriors["her2_score"]),
-        ]
-    if marker.cells != "tumour" and not marker.status:  # its result is a density, with no levels
-        return [*reasons, *referral.few_cells(scores)]
-    return [*reasons, *referral.score_reasons(scores, posteriors, marker)]
+    reasons = []
+    if marker.stain == "nuclear":
+        reasons += referral.stain_reasons(spot, scores)
+    reasons += referral.score_reasons(scores, posteriors, marker)
+    if membranes.applies_to(marker):
+        reasons += membranes.doubts_about(scores, posteriors)
+    return reasons
+
+
+def _cuts(marker: Marker) -> tuple[float, float]:
+    return marker.thresholds.moderate, marker.thresholds.strong

@@ -8,6 +8,7 @@ from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.learning.folds import splits
 from arrayscore.learning.networks import Network, fit_network
 from arrayscore.learning.ordinal import OrdinalGP, OrdinalModel, median_level
+from arrayscore.tissue.score.kinds import PROPORTION
 from arrayscore.tissue.score.scales import QUICKSCORE_PROPORTION, intensity
 
 GPS = ("ep_gaussian", "ep_linear", "map_gaussian", "map_linear")
@@ -23,10 +24,10 @@ class ScoreMapping:
     levels: list[int]
     fitted: OrdinalModel | Network | None  # None is the direct mapping
     ranges: Floats  # the lowest and highest training inputs
-    likeliest: bool = False
+    likeliest: bool = False  # whether it gives the likeliest level, and not the median
 
     def probabilities(self, inputs: Floats) -> Floats:
-        """Return spots-by-levels probabilities, given rows of (x_p, x_s)."""
+        """Return spots-by-levels probabilities, given rows of (proportion, strength)."""
         if self.fitted:
             return self.fitted.probabilities(inputs)
         return np.equal.outer(direct_levels(self.part, self.measure, inputs), self.levels) * 1.0
@@ -38,13 +39,14 @@ class ScoreMapping:
 
     def knows_better(self, inputs: Floats) -> bool:
         """Say whether to prefer it to counting for a spot. It gives no level that it never saw."""
-        if self.measure != "nuclei" or not self.fitted:
-            return self.measure != "nuclei"
-        counted, low, high = direct_levels(
-            self.part, self.measure, np.vstack([inputs, self.ranges])
-        )
-        skipped = min(self.levels) < counted < max(self.levels) and counted not in self.levels
-        return bool(low <= counted <= high and not skipped)
+        if self.measure != "nuclei":
+            return True
+        if not self.fitted:
+            return False
+        (counted,) = direct_levels(self.part, self.measure, inputs)
+        low, high = direct_levels(self.part, self.measure, self.ranges)
+        never_seen = min(self.levels) < counted < max(self.levels) and counted not in self.levels
+        return bool(low <= counted <= high and not never_seen)
 
 
 def fit_mapping(
@@ -77,29 +79,33 @@ def held_out_errors(
     direct = direct_levels(part, measure, inputs)
     mapped = direct.copy()
     for train, test in splits(np.zeros(len(given), int), groups, 5, seed):
-        if len(train):
-            mapping = fit_mapping(method, part, measure, inputs[train], given[train], seed)
-            used = test[[mapping.knows_better(inputs[[k]]) for k in test]]
-            mapped[used] = mapping.decide(mapping.probabilities(inputs[used])) if len(used) else []
-    floor = int(part == "quickscore_proportion")  # labs write 0 or 1 for no positive cells
-    first, second = (
-        float(np.abs(own.clip(floor) - given.clip(floor)).mean()) for own in (mapped, direct)
-    )
-    return first, second
+        if not len(train):
+            continue
+        mapping = fit_mapping(method, part, measure, inputs[train], given[train], seed)
+        used = [row for row in test if mapping.knows_better(inputs[[row]])]
+        if used:
+            mapped[used] = mapping.decide(mapping.probabilities(inputs[used]))
+    return _mean_error(part, mapped, given), _mean_error(part, direct, given)
+
+
+def _mean_error(part: str, levels: Integers, given: Integers) -> float:
+    lowest = 1 if part == PROPORTION.name else 0  # labs write 0 or 1 for no positive cells
+    return float(np.abs(levels.clip(lowest) - given.clip(lowest)).mean())
 
 
 def direct_mapping(part: str, measure: str) -> ScoreMapping:
     """Return the mapping that learns nothing."""
-    levels = list(QUICKSCORE_PROPORTION.levels if part == "quickscore_proportion" else range(4))
+    levels = list(QUICKSCORE_PROPORTION.levels if part == PROPORTION.name else range(4))
     return ScoreMapping(part, measure, levels, None, np.array([[0.0, 0.0], [1.0, 10.0]]))
 
 
 def direct_levels(part: str, measure: str, inputs: Floats) -> Integers:
-    """Apply the Quickscore's cuts to x_p; or to x_s the density cuts, or thirds of [⅓, 1]."""
+    """Cut the proportion as the Quickscore does, or the strength by density or in thirds."""
     share, strength = inputs.T
-    if part == "quickscore_proportion":
+    if part == PROPORTION.name:
         return np.array([QUICKSCORE_PROPORTION.level(100 * value) for value in share])
-    grades = (
-        intensity(strength) if measure == "nuclei" else 1 + np.digitize(strength, [5 / 9, 7 / 9])
-    )
+    if measure == "nuclei":
+        grades = intensity(strength)
+    else:
+        grades = 1 + np.digitize(strength, [5 / 9, 7 / 9])
     return np.where(share > 0, grades, 0)

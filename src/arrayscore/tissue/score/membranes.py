@@ -1,16 +1,43 @@
 """The membrane rule of the breast guideline for HER2 (ASCO/CAP 2018), applied to cells."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincc
 
-from arrayscore.tissue.score.markers import Thresholds
-from arrayscore.tissue.score.posterior import STEPS, Distribution
+from arrayscore.tissue.score import her2
+from arrayscore.tissue.score.calling import CalledCells
+from arrayscore.tissue.score.kinds import HER2_SCORE
+from arrayscore.tissue.score.markers import Marker, Thresholds
+from arrayscore.tissue.score.posterior import STEPS, Distribution, Posteriors
+from arrayscore.tissue.score.reasons import Reason
+from arrayscore.tissue.score.scales import Scores
 
 ENOUGH = 0.1  # the guideline's share of the tumour cells
 FEWER = 0.02  # under this share, intense complete membranes are taken for noise
 DENSITY_SPREAD = 0.2  # deviation of the log of a membrane's density
 LEVELS = 4
+
+
+def applies_to(marker: Marker) -> bool:
+    """Say whether a marker lists the score that this rule gives."""
+    return marker.lists(HER2_SCORE.name)
+
+
+def with_membrane_score(
+    scores: Scores, cells: CalledCells, thresholds: Thresholds
+) -> tuple[Scores, Posteriors]:
+    """Add the rule's score of the counted cells, and its status. Also returns its posterior."""
+    counted = cells.counted
+    score, chances = membrane_score(cells.signal[counted], cells.ring_signal[counted], thresholds)
+    return her2.with_status(replace(scores, her2_score=score)), {HER2_SCORE.name: chances}
+
+
+def doubts_about(scores: Scores, posteriors: Posteriors) -> list[Reason]:
+    """Return the doubts about what `with_membrane_score` gave."""
+    assert scores.her2_score is not None
+    return her2.her2_reasons(scores.her2_score, posteriors[HER2_SCORE.name])
 
 
 def membrane_score(

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 import cv2
 import numpy as np
 
-from arrayscore.tissue.images.shapes import contains
-from arrayscore.tissue.measure.measurement import Mask, Measurement
+from arrayscore.tissue.images.shapes import Points, contains
+from arrayscore.tissue.measure.measurement import Extent, Mask, Measurement
 
 Ring = tuple[tuple[float, float], ...]
+AnySpot = TypeVar("AnySpot", bound=Measurement)
 
 
 @dataclass(frozen=True)
@@ -22,46 +23,62 @@ class Region:
     imported: bool = False
 
 
-def within_regions(
-    spot: Measurement, regions: Sequence[Region], corner: tuple[int, int]
-) -> Measurement:
-    """Keep what lies inside any region to score, if there is one, and outside those to skip."""
+def within_regions(spot: AnySpot, regions: Sequence[Region], corner: tuple[int, int]) -> AnySpot:
+    """Keep what lies inside any region to score, if there is one, and outside those to skip.
+
+    ``corner`` is where the spot lies among the pixels of the regions.
+    """
     if not regions:
         return spot
     kept = kept_cells(spot, regions, corner)
-    if spot.masks:
-        shape = spot.masks.outline.shape
-        zoom = np.divide(shape[::-1], (spot.width, spot.height))
-        ground = _kept(regions, [_painted(region, corner, zoom, shape) for region in regions])
-        extent = spot.masks.extent(spot.mpp**2 / zoom.prod() / 1e6, ground)
-    else:  # the area is then taken to shrink as the count of nuclei does
-        share = float(kept.mean()) if len(kept) else 1.0
-        extent = replace(spot.extent, tissue_mm2=spot.extent.tissue_mm2 * share)
-    features = None if spot.features is None else spot.features[kept]
-    nuclei = spot.nuclei[kept].reset_index(drop=True)
-    return replace(spot, extent=extent, nuclei=nuclei, features=features)
+    return replace(
+        spot,
+        extent=_extent_within(spot, regions, corner, kept),
+        nuclei=spot.nuclei.take(kept),
+        features=None if spot.features is None else spot.features[kept],
+    )
 
 
 def kept_cells(spot: Measurement, regions: Sequence[Region], corner: tuple[int, int]) -> Mask:
     """Say which cells the regions leave in."""
-    points = spot.nuclei[["x", "y"]].to_numpy(float) + corner + 0.5
     if not regions:
-        return np.ones(len(points), bool)
+        return np.ones(len(spot.nuclei), bool)
+    points = points_on_image(spot, corner)
     return _kept(regions, [contains(list(region.rings), points) for region in regions])
 
 
+def points_on_image(spot: Measurement, corner: tuple[int, int]) -> Points:
+    """Return the cells' centres as regions and marks give places: from the file's top left edge."""
+    return np.asarray(spot.nuclei.points.astype(float) + corner + 0.5)
+
+
+def _extent_within(
+    spot: Measurement, regions: Sequence[Region], corner: tuple[int, int], kept: Mask
+) -> Extent:
+    if not spot.masks:  # the area is then taken to shrink as the count of nuclei does
+        share = float(kept.mean()) if len(kept) else 1.0
+        return replace(spot.extent, tissue_mm2=spot.extent.tissue_mm2 * share)
+    height, width = spot.masks.outline.shape
+    zoom = np.array([width / spot.width, height / spot.height])
+    insides = [_painted(region, corner, zoom, (height, width)) for region in regions]
+    pixel_mm2 = spot.mpp**2 / zoom.prod() / 1e6
+    return spot.masks.extent(pixel_mm2, _kept(regions, insides))
+
+
 def _kept(regions: Sequence[Region], insides: Sequence[Mask]) -> Mask:
-    scored, skipped = (
-        [inside for region, inside in zip(regions, insides, strict=True) if region.kind == kind]
-        for kind in ("score", "skip")
-    )
-    kept = np.any(scored, axis=0) if scored else np.ones_like(insides[0])
-    return np.asarray(kept & ~np.any(skipped, axis=0))
+    """Say what is kept, given what lies inside each region."""
+    scores_all = not any(region.kind == "score" for region in regions)
+    scored = np.full_like(insides[0], scores_all)
+    skipped = np.zeros_like(insides[0])
+    for region, inside in zip(regions, insides, strict=True):
+        if region.kind == "score":
+            scored |= inside
+        else:
+            skipped |= inside
+    return scored & ~skipped
 
 
-def _painted(
-    region: Region, corner: tuple[int, int], zoom: np.ndarray, shape: tuple[int, ...]
-) -> Mask:
+def _painted(region: Region, corner: tuple[int, int], zoom: Points, shape: tuple[int, int]) -> Mask:
     canvas = np.zeros(shape, np.uint8)
     rings = [(np.subtract(ring, corner) * zoom - 0.5).round() for ring in region.rings]
     cv2.fillPoly(canvas, [ring.astype(np.int32) for ring in rings], (1,))

@@ -6,10 +6,9 @@ import sqlite3
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
+from arrayscore.tissue.measure.cell_table import cell_table, stored_columns
 from arrayscore.tissue.measure.measurement import Extent, Masks, Measurement
-from arrayscore.tissue.measure.nuclei import CALLS, with_calls
 from arrayscore.tissue.score.findings import Findings
 from arrayscore.tissue.study.database import Database, from_json, to_json
 from arrayscore.tissue.study.records import Spot
@@ -50,15 +49,11 @@ class Measurements:
         ).fetchone()
         return _measurement(row) if row else None
 
-    def other_runs(self, spot: Spot) -> list[int]:
-        """Return the ids of the other runs that have measured a spot."""
-        query = "SELECT run_id FROM measurements WHERE spot_id = ? AND run_id != ?"
-        return [row[0] for row in self._db.sql.execute(query, (spot.id, spot.run_id))]
-
     def save(self, spot: Spot, found: Measurement, findings: Findings) -> None:
         """Store a measurement."""
         facts = {name: getattr(found, name) for name in _FACTS} | {"extent": vars(found.extent)}
-        cells = found.nuclei.drop(columns=list(CALLS))
+        columns = stored_columns(found.nuclei)
+        cells = np.column_stack(list(columns.values())).astype("<f4")
         arrays = dict(vars(found.masks)) if found.masks else {}
         if found.features is not None:
             arrays["features"] = found.features
@@ -68,7 +63,7 @@ class Measurements:
             VALUES (?, ?, ?, ?, ?, ?, ?)""",
             (
                 *(spot.id, spot.run_id, json.dumps(facts), to_json(findings)),
-                *(json.dumps(list(cells)), cells.to_numpy("<f4").tobytes(), packed.getvalue()),
+                *(json.dumps(list(columns)), cells.tobytes(), packed.getvalue()),
             ),
         )
         self._db.sql.execute("DELETE FROM assessments WHERE spot_id = ?", (spot.id,))
@@ -98,7 +93,7 @@ def _measurement(row: sqlite3.Row) -> Measurement:
     features = arrays.pop("features", None)
     return Measurement(
         **facts | {"extent": Extent(**facts["extent"])},
-        nuclei=with_calls(pd.DataFrame(cells, columns=columns)),
+        nuclei=cell_table(dict(zip(columns, cells.T, strict=True))),
         masks=Masks(**arrays) if arrays else None,
         features=features,
     )

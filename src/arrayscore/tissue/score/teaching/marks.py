@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from arrayscore.tissue.images.shapes import contains
+from arrayscore.tissue.measure.cell_table import CellType
 from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.score.regions import Ring
+from arrayscore.tissue.score.regions import Ring, points_on_image
 
-CELLS = ("tumour", "normal", "stroma", "immune")
-TUMOUR, NORMAL, STROMA, IMMUNE = range(len(CELLS))
-UNMARKED, ERASE = -1, "none"
+CELLS = tuple(cell_type.word for cell_type in CellType)  # what a mark can call a cell
+ERASE = "none"  # a mark that takes earlier ones off its cells
+UNMARKED = -1
 CLICK_UM = 8.0  # how far from a nucleus's centre a click may land
 BRUSH_UM = 10.0
 
@@ -33,36 +34,44 @@ class Mark:
 
 @dataclass(frozen=True)
 class Marked:
-    """For each cell, its index in ``CELLS`` or ``UNMARKED``, and how many clicks it is worth."""
+    """For each cell, its `CellType` or ``UNMARKED``, and how many clicks it is worth."""
 
     cells: NDArray[np.int8]
     weights: NDArray[np.float64]
 
 
 def marked_cells(spot: Measurement, marks: Sequence[Mark], corner: tuple[int, int]) -> Marked:
-    """Apply marks, oldest first."""
-    points = spot.nuclei[["x", "y"]].to_numpy(float) + corner + 0.5
-    found = Marked(np.full(len(points), UNMARKED, np.int8), np.zeros(len(points)))
-    if not marks or not len(points):
-        return found
+    """Apply marks, oldest first. ``corner`` is where the spot lies among the marks' pixels."""
+    count = len(spot.nuclei)
+    marked = Marked(cells=np.full(count, UNMARKED, np.int8), weights=np.zeros(count))
+    if not count:
+        return marked
     for mark in marks:
-        if mark.rings:
-            hit = np.flatnonzero(contains(list(mark.rings), points))
-        elif mark.radius_um:
-            hit = np.flatnonzero(KDTree(mark.points).query(points)[0] * spot.mpp <= mark.radius_um)
+        if mark.rings or mark.radius_um:
+            rows = _covered(spot, mark, corner)
+            # The cells under one stroke are alike, and were not looked at one by one.
+            weight = max(len(rows), 1) ** -0.5
         else:
-            hit = clicked(spot, mark.points, corner)
-            hit = hit[hit != UNMARKED]
-        found.cells[hit] = UNMARKED if mark.cell == ERASE else CELLS.index(mark.cell)
-        # The cells under one stroke are alike, and were not looked at one by one.
-        found.weights[hit] = max(len(hit), 1) ** -0.5 if mark.rings or mark.radius_um else 1
-    return found
+            rows = clicked(spot, mark.points, corner)
+            rows = rows[rows != UNMARKED]
+            weight = 1
+        marked.cells[rows] = UNMARKED if mark.cell == ERASE else CellType[mark.cell.upper()]
+        marked.weights[rows] = weight
+    return marked
+
+
+def _covered(spot: Measurement, mark: Mark, corner: tuple[int, int]) -> NDArray[np.intp]:
+    """Return the cells inside an outline, or under a brush."""
+    points = points_on_image(spot, corner)
+    if mark.rings:
+        return np.flatnonzero(contains(list(mark.rings), points))
+    distances, _ = KDTree(mark.points).query(points)
+    return np.flatnonzero(distances * spot.mpp <= mark.radius_um)
 
 
 def clicked(
     spot: Measurement, clicks: Sequence[tuple[float, float]], corner: tuple[int, int]
 ) -> NDArray[np.intp]:
     """Return the cell that each click falls on, or ``UNMARKED``."""
-    tree = KDTree(np.column_stack([spot.nuclei.x, spot.nuclei.y]) + corner + 0.5)
-    distances, nearest = tree.query(np.reshape(clicks, (-1, 2)))
+    distances, nearest = KDTree(points_on_image(spot, corner)).query(np.reshape(clicks, (-1, 2)))
     return np.where(distances * spot.mpp <= CLICK_UM, nearest, UNMARKED)
