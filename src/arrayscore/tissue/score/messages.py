@@ -1,4 +1,4 @@
-"""What can be wrong with a marker's name or its scales."""
+"""What users are told about markers, their scales and their calibration."""
 
 from arrayscore.errors import Code
 
@@ -10,3 +10,24 @@ class Problem(Code):
     UNKNOWN_SCALE = (
         "{where}: {text!r} is not known; give some of {scales}, with commas, or none, or default"
     )
+    TOO_FEW_SCORES = (
+        "The study has typed or imported scores for {count} patient(s) of this marker, and "
+        "{needed} are needed; score more spots, from negative to strong, or give <slide> for a "
+        "slide that has its own thresholds"
+    )
+    SCORES_TOO_ALIKE = (
+        "The typed or imported scores of this marker are too much alike to set its thresholds; "
+        "score more spots, so that two patients or more are negative or weak, and two are strong"
+    )
+
+
+class Notice(Code):
+    """How a calibration came out."""
+
+    MEAN_ERROR = (
+        "{score}: the mean error is {before:.2f} before, and {after:.2f} after, on {count} spots "
+        "that were each left out of the fit."
+    )
+    NO_GAIN = "That is no clear gain, so the thresholds stay as they were."
+    BEST_THRESHOLDS = "The thresholds that fit best are {positive}, {moderate} and {strong}."
+    BUILT_IN_CALL = "the built-in call"

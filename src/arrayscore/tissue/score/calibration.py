@@ -1,0 +1,162 @@
+"""Fitting a marker's thresholds to the scores that readers gave, and judging that fit."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from arrayscore.errors import InputError, Message
+from arrayscore.learning.arrays import Floats
+from arrayscore.tissue.measure.measurement import Measurement
+from arrayscore.tissue.score import kinds
+from arrayscore.tissue.score.calling import called, can_call
+from arrayscore.tissue.score.counting import graded
+from arrayscore.tissue.score.kinds import ScoreKind
+from arrayscore.tissue.score.markers import Marker, Thresholds
+from arrayscore.tissue.score.messages import Notice, Problem
+from arrayscore.tissue.score.scales import Scores
+
+# Errors are weighed in levels. For these scores, so many points count as one level.
+POINTS_PER_LEVEL = {kinds.PERCENT.name: 15, kinds.H_SCORE.name: 40, kinds.ALLRED.name: 1.5}
+# These limits are set by judgement.
+FEWEST_PATIENTS = 5
+LEAST_SPAN = 2  # levels, between the second lowest and the second highest patient
+LEAST_GAIN = 0.1  # levels a spot, by which the error must fall
+LEAST_GAIN_SHARE = 0.05  # and the share of it that must go
+
+# The thresholds that are tried: each of these lowest ones, with the higher two times each gain.
+LOWEST = (0.04, 0.06, 0.09, 0.12, 0.16, 0.2, 0.25, 0.32, 0.4, 0.5)
+GAINS = (1, 0.85, 1.2, 0.7, 1.4, 0.55, 1.7, 0.4, 2.1)
+NEAR_BUILT_IN = 0.15  # the density that stands for the network's own call, to order the trials
+
+
+@dataclass(frozen=True)
+class ScoredSpot:
+    """A spot with the scores that a reader typed or imported.
+
+    ``measurement`` is as it was taught, and within its regions. Spots with the same ``patient``
+    are left out of the fit together.
+    """
+
+    patient: str
+    measurement: Measurement
+    given: Scores
+
+
+@dataclass(frozen=True)
+class ThresholdFit:
+    """The best thresholds, or None if they are no clear gain, and what to tell the reader."""
+
+    thresholds: Thresholds | None
+    notices: tuple[Message, ...]
+
+
+def fit_thresholds(spots: Sequence[ScoredSpot], marker: Marker) -> ThresholdFit:
+    """Find the thresholds that fit best, if they also do better on patients left out of the fit.
+
+    Raises
+    ------
+    InputError
+        If too few patients have scores, or if their scores are too much alike.
+    """
+    compared = [kind for kind in marker.scores if _can_be_compared(kind)]
+    spots = [spot for spot in spots if _is_usable(spot, marker, compared)]
+    patients = np.array([spot.patient for spot in spots])
+    if len(set(patients)) < FEWEST_PATIENTS:
+        raise InputError(Problem.TOO_FEW_SCORES, count=len(set(patients)), needed=FEWEST_PATIENTS)
+    if not any(_span_in_levels(spots, kind) >= LEAST_SPAN for kind in compared):
+        raise InputError(Problem.SCORES_TOO_ALIKE)
+
+    trials = _trials(marker.thresholds)
+    errors = np.empty((len(trials), len(spots), len(compared)))
+    for row, thresholds in enumerate(trials):
+        tried = replace(marker, thresholds=thresholds)
+        errors[row] = [_errors(spot, tried, compared) for spot in spots]
+    costs = np.nansum(errors / [_points_per_level(kind) for kind in compared], axis=2)
+
+    # Each spot is judged by the thresholds that the other patients choose.
+    choices = [costs[:, patients != patient].sum(axis=1).argmin() for patient in patients]
+    held_out = choices, np.arange(len(spots))
+    notices = _error_notices(compared, before=errors[0], after=errors[held_out])
+    gain = costs[0].mean() - costs[held_out].mean()
+    if gain < max(LEAST_GAIN, LEAST_GAIN_SHARE * costs[0].mean()):
+        return ThresholdFit(None, (*notices, Message(Notice.NO_GAIN)))
+    best = trials[costs.sum(axis=1).argmin()]
+    verdict = Message(
+        Notice.BEST_THRESHOLDS,
+        positive=best.positive or Message(Notice.BUILT_IN_CALL),
+        moderate=best.moderate,
+        strong=best.strong,
+    )
+    return ThresholdFit(best, (*notices, verdict))
+
+
+def _can_be_compared(kind: ScoreKind) -> bool:
+    """Say whether both a reader and the machine give such a score, as a number."""
+    return kind.can_be_given and kind.form != "words" and hasattr(Scores, kind.name)
+
+
+def _is_usable(spot: ScoredSpot, marker: Marker, compared: Sequence[ScoreKind]) -> bool:
+    if all(getattr(spot.given, kind.name) is None for kind in compared):
+        return False
+    if not can_call(spot.measurement, marker):
+        return False
+    return bool(called(spot.measurement, marker).nuclei.counted.any())
+
+
+def _points_per_level(kind: ScoreKind) -> float:
+    return POINTS_PER_LEVEL.get(kind.name, 1)
+
+
+def _span_in_levels(spots: Sequence[ScoredSpot], kind: ScoreKind) -> float:
+    """Return how far the given scores still range without the lowest and the highest patient."""
+    by_patient = defaultdict(list)
+    for spot in spots:
+        if (score := getattr(spot.given, kind.name)) is not None:
+            by_patient[spot.patient].append(score)
+    if len(by_patient) < FEWEST_PATIENTS:
+        return 0.0
+    lowest = sorted(min(scores) for scores in by_patient.values())
+    highest = sorted(max(scores) for scores in by_patient.values())
+    return float(highest[-2] - lowest[1]) / _points_per_level(kind)
+
+
+def _trials(present: Thresholds) -> list[Thresholds]:
+    """The present thresholds come first, and those near them next, so that they win ties."""
+    nearest_first = sorted(LOWEST, key=lambda cut: abs(cut - (present.positive or NEAR_BUILT_IN)))
+    trials = [present]
+    for positive in (present.positive, *nearest_first):
+        for gain in GAINS:
+            moderate = round(present.moderate * gain, 3)
+            if (positive or 0) <= moderate:
+                trials.append(Thresholds(positive, moderate, round(present.strong * gain, 3)))
+    return list(dict.fromkeys(trials))
+
+
+def _errors(spot: ScoredSpot, marker: Marker, compared: Sequence[ScoreKind]) -> list[float]:
+    """Return the machine's absolute error in each score, or NaN where the reader gave none."""
+    scores, _ = graded(called(spot.measurement, marker).nuclei, marker)
+    errors = []
+    for kind in compared:
+        given = getattr(spot.given, kind.name)
+        errors.append(np.nan if given is None else abs(getattr(scores, kind.name) - given))
+    return errors
+
+
+def _error_notices(compared: Sequence[ScoreKind], before: Floats, after: Floats) -> list[Message]:
+    """Say how the errors change. They are spots by scores."""
+    notices = []
+    for column, kind in enumerate(compared):
+        given = np.isfinite(before[:, column])
+        if given.any():
+            notices.append(
+                Message(
+                    Notice.MEAN_ERROR,
+                    score=kind.label,
+                    before=float(before[given, column].mean()),
+                    after=float(after[given, column].mean()),
+                    count=int(given.sum()),
+                )
+            )
+    return notices
