@@ -20,9 +20,11 @@ from arrayscore.tissue.images.invariants import local_features
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.measure.words import fit_dictionary, sample_vectors
-from arrayscore.tissue.teach.examining import Material, examine_all
-from arrayscore.tissue.teach.fitting import Recipe, fit_model, hold_out
 from arrayscore.tissue.teach.labels import groups_of, read_labels
+from arrayscore.tissue.teach.material import Material, read_material
+from arrayscore.tissue.teach.model import fit_model
+from arrayscore.tissue.teach.promises import hold_out
+from arrayscore.tissue.teach.recipe import Recipe
 from benchmarks import data
 from benchmarks.measuring import cpu_seconds, results
 from tests.plain_features import plain_features, plain_histogram
@@ -71,20 +73,26 @@ def classes() -> pd.DataFrame:
 def material() -> Material:
     """The colorectal tiles as histograms."""
     labels = read_labels(COLORECTAL, mpp=0.58, marker=None, images=None)
-    return examine_all(
-        labels, groups_of(labels), {}, {160, 480}, seed=0, machines=Machines(), progress=None
+    return read_material(
+        labels,
+        groups_of(labels),
+        {},
+        dictionary_sizes={160, 480},
+        seed=0,
+        machines=Machines(),
+        progress=None,
     )
 
 
 def promise(trials: int = 40) -> pd.DataFrame:
     """Train with a promise on 60% of the tiles, and count missed tumours in the rest."""
     whole, kept, unreferred = material(), [], []
-    names = np.array([own.tissue_class for own in whole.labels])
+    names = np.array([label.tissue_class for label in whole.labels])
     for seed in range(trials):
         test = (np.random.default_rng(seed).random(len(names)) < 0.4) & ~whole.reserved
         labels = [
-            replace(own, tissue_class="") if out else own
-            for own, out in zip(whole.labels, test, strict=True)
+            replace(label, tissue_class="") if out else label
+            for label, out in zip(whole.labels, test, strict=True)
         ]
         # No referral by entropy, so that the promise has to do the work.
         recipe = Recipe(missed_tumours=0.05, max_entropy=9, seed=seed)
@@ -140,16 +148,16 @@ def _features() -> dict[str, str]:
 
 def _same_accuracy() -> dict[str, str]:
     labels, found = material().labels, []
-    codes = np.unique([own.tissue_class for own in labels], return_inverse=True)[1]
+    codes = np.unique([label.tissue_class for label in labels], return_inverse=True)[1]
     for features in (
         lambda rgb: local_features(resample(rgb, 0.58, 1)),
         lambda rgb: plain_features(rgb, 0.58),
     ):
         vectors = [
-            _vectors(features(read_rgb(own.source.path))).astype(np.float32) for own in labels
+            _vectors(features(read_rgb(label.source.path))).astype(np.float32) for label in labels
         ]
         words, right = fit_dictionary(vectors[::32], 160, 0), []
-        counts = np.array([words.histogram(own)[0] for own in vectors])
+        counts = np.array([words.histogram(label)[0] for label in vectors])
         for train, test in splits(codes, None, 10, 0):
             fitted = fit_histograms("svm", counts[train], codes[train], train, 0)
             right += list(
@@ -166,7 +174,7 @@ def _same_accuracy() -> dict[str, str]:
 
 
 def _lda(counts: np.ndarray) -> dict[str, str]:
-    """Both are judged by the same bound, each with its own topics and prior."""
+    """Both are judged by the same bound, each with its label topics and prior."""
     peer = LatentDirichletAllocation(60, random_state=0)
     slow = cpu_seconds(lambda: peer.fit(counts), 1)
     topics = peer.components_ / peer.components_.sum(axis=1, keepdims=True)

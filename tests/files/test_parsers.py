@@ -17,7 +17,7 @@ from arrayscore.tissue.agreement.sides import read_side
 from arrayscore.tissue.grid.exchange import read_grid
 from arrayscore.tissue.images.shapes import read_shapes
 from arrayscore.tissue.inputs.manifest import Request, read_manifest
-from arrayscore.tissue.teach.labels import read_costs
+from arrayscore.tissue.teach.costs import read_costs
 
 BOUNDS = (0, 0, 999, 999)
 POLYGON = {"type": "Polygon", "coordinates": [[[0, 0], [9, 0], [0, 9]]]}

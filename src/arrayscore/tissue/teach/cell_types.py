@@ -8,21 +8,29 @@ from arrayscore.tissue.changes.teaching_notes import teaching_notes
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.score.teaching.lesson import Lesson
 from arrayscore.tissue.study.store import open_study
+from arrayscore.tissue.teach.messages import Problem
 
 
 def study_lessons(folder: Path, marker: str | None) -> tuple[dict[str, Lesson], list[str]]:
-    """Return each marker's lesson, or only that of ``marker``, and how well they do."""
+    """Return the lessons by their marker's key, and notes on how well they do.
+
+    With a ``marker``, only its lesson is returned.
+    """
     with open_study(folder, write=False) as study:
         results, lessons = derive_taught(study)
-    found = {
-        own.marker.key or "": Lesson(detector(), weights.tolist())
-        for own in results.spots.values()
-        if own.spot.run.detector == detector() and marker in (None, own.marker.key)
-        if (weights := lessons.weights(own.spot)) is not None
-    }
-    if lessons.marks and all(own.spot.run.detector != detector() for own in results.spots.values()):
-        raise InputError(
-            f"{folder}: an earlier release measured its marked cells; run 'arrayscore tissue "
-            "score' on its images again, and then train"
-        )
-    return found, [text for text, _ in teaching_notes(results, lessons)] if found else []
+    current = [
+        result for result in results.spots.values() if result.spot.run.detector == detector()
+    ]
+    if lessons.marks and not current:
+        raise InputError(Problem.OLD_MEASUREMENTS, path=folder)
+
+    by_marker = {}
+    for result in current:
+        if marker not in (None, result.marker.key):
+            continue
+        weights = lessons.weights(result.spot)
+        if weights is not None:
+            by_marker[result.marker.key or ""] = Lesson(detector(), weights.tolist())
+    if not by_marker:
+        return {}, []
+    return by_marker, [text for text, _ in teaching_notes(results, lessons)]

@@ -9,7 +9,8 @@ import numpy as np
 
 from arrayscore.errors import InputError
 from arrayscore.files.records import Record, read_records
-from arrayscore.files.rows import listing, plain, read_sheets
+from arrayscore.files.rows import plain
+from arrayscore.learning.arrays import Integers
 from arrayscore.tissue.changes.assessor import derive
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.images.read import fingerprint, recorded_mpp
@@ -18,27 +19,29 @@ from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.inputs.score_cells import SCORE_COLUMNS, read_table_scores
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.results.answers import hides_scores
-from arrayscore.tissue.results.given import PERCENT, SCORES, scores_from
+from arrayscore.tissue.results.given import SCORES, scores_from
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import settle
-from arrayscore.tissue.score.classes import EPITHELIAL, class_name
-from arrayscore.tissue.score.classifier import Costs
+from arrayscore.tissue.score.classes import EPITHELIAL
+from arrayscore.tissue.score.kinds import PERCENT, PROPORTION, STRENGTH
 from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.score.regions import within_regions
 from arrayscore.tissue.score.scales import Scores
 from arrayscore.tissue.study.log import CLASS
 from arrayscore.tissue.study.store import Study, open_study
+from arrayscore.tissue.teach.messages import Problem
 
-PARTS = ("quickscore_proportion", "quickscore_strength")
-IMAGE = ("file", "filename", "file_name", "path", "image_name")
-_COLUMNS = {"image": IMAGE, "patient": PATIENT, "mpp": (), "marker": (), **SCORE_COLUMNS}
+PARTS = (PROPORTION.name, STRENGTH.name)  # of the Quickscore: the scores that can be learned
+IMAGE_HEADINGS = ("file", "filename", "file_name", "path", "image_name")
+_COLUMNS = {"image": IMAGE_HEADINGS, "patient": PATIENT, "mpp": (), "marker": (), **SCORE_COLUMNS}
+_IMAGE_ENDINGS = ("", ".jpg", ".png", ".tif")  # tried in turn after a name in the table
 
 
 class TooFewLabelsError(InputError):
     """The labels of whole spots can teach nothing."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Label:
     """One spot, and what a person said of it."""
 
@@ -47,128 +50,163 @@ class Label:
     identity: str  # equal for copies of one image
     patient: str
     marker: str | None
-    tissue_class: str
-    levels: dict[str, int]
+    tissue_class: str  # empty if none was given
+    levels: dict[str, int]  # by part of the Quickscore
     nuclear: tuple[float, float] | None = None  # its measurement, if a study holds that already
 
 
 def read_labels(
     path: Path, *, mpp: float | None, marker: str | None, images: Path | None
 ) -> list[Label]:
-    """Read a table or a study. With a ``marker``, spots of other markers are left out."""
+    """Read a table of images, or a study's folder.
+
+    Parameters
+    ----------
+    mpp
+        µm a pixel, for the rows of a table that give none.
+    marker
+        A marker's key. Spots of other markers are left out, and spots of none are given this one.
+    images
+        The folder of a table's images, if they do not lie beside it.
+    """
     labels = _from_study(path) if path.is_dir() else _from_table(path, mpp, images)
-    labels = [
-        replace(own, marker=marker or own.marker)
-        for own in labels
-        if not marker or own.marker in (None, marker)
-    ]
+    if marker:
+        labels = [
+            replace(label, marker=marker) for label in labels if label.marker in (None, marker)
+        ]
     if not labels:
-        remedy = (
-            "mark some cells, or give some spots a class or a score: an accepted answer is no label"
-            if path.is_dir()
-            else "check its rows"
-        )
-        raise TooFewLabelsError(f"{path}: holds no labelled {marker or 'tissue'} spot; {remedy}")
+        problem = Problem.NO_LABELS_IN_STUDY if path.is_dir() else Problem.NO_LABELS_IN_TABLE
+        raise TooFewLabelsError(problem, path=path, marker=marker or "tissue")
     return labels
 
 
-def groups_of(labels: list[Label]) -> np.ndarray:
-    """Number the patients. Copies of one image count as one, whatever their labels say."""
-    first: dict[str, int] = {}
+def groups_of(labels: list[Label]) -> Integers:
+    """Return the number of each label's patient.
+
+    Copies of one image count as one patient, whatever their labels say.
+    """
     groups = np.arange(len(labels))
-    for k, label in enumerate(labels):
-        for key in (
-            label.identity,
-            *([f"patient {plain(label.patient)}"] if label.patient else []),
-        ):
-            groups[groups == groups[k]] = groups[first.setdefault(key, k)]
+    first_rows: dict[str, int] = {}
+    for row, label in enumerate(labels):
+        ties = [label.identity]
+        if label.patient:
+            ties.append(f"patient {plain(label.patient)}")
+        for tie in ties:
+            first_row = first_rows.setdefault(tie, row)
+            groups[groups == groups[row]] = groups[first_row]
     return groups
 
 
-def read_costs(path: Path, classes: list[str]) -> Costs:
-    """Read a matrix: true classes down its side, and calls and perhaps "refer" along its top."""
-    rows = [
-        row for _, sheet in read_sheets(path, 10**6) for row in sheet if sum(map(bool, row)) > 1
-    ]
-    header = [class_name(cell) for cell in rows[0]] if rows else []
-    by_class = {
-        class_name(row[0]): Record(path, k, dict(zip(header, row, strict=False)))
-        for k, row in enumerate(rows[1:], 2)
-    }
-    columns = [*classes, *(["refer"] if "refer" in header else [])]
-    if absent := [name for name in classes if name not in header[1:] or name not in by_class]:
-        raise InputError(f"{path}: needs a row and a column for {listing(absent)}; add them")
-    values = np.array(
-        [[by_class[true].number(call, 0, 1e9) for call in columns] for true in classes], float
-    )
-    if np.isnan(values[np.eye(len(classes), len(columns)) == 0]).any():
-        raise InputError(f"{path}: has empty cells; give every cost")
-    values = np.nan_to_num(values)
-    if (values.diagonal() > values[:, : len(classes)].min(axis=1)).any():
-        raise InputError(f"{path}: a right call costs more than a wrong one; give costs, not gains")
-    return Costs(values[:, : len(classes)], values[:, -1] if "refer" in header else None)
-
-
 def _from_table(path: Path, mpp: float | None, images: Path | None) -> list[Label]:
-    labels: dict[Path, Label] = {}
+    folders = [images] if images else [path.parent, path.parent / "images"]
     records = read_records(path, _COLUMNS, ["image"])
-    for record, scores in zip(records, read_table_scores(records), strict=True):
-        name = record["image"].replace("\\", "/")
-        places = [
-            folder / f"{name}{ending}"
-            for folder in ([images] if images else [path.parent, path.parent / "images"])
-            for ending in ("", ".jpg", ".png", ".tif")
-        ]
-        image = next((place.resolve() for place in places if name and place.is_file()), None)
-        if image is None:
-            raise record.error(
-                f"the image {name!r} does not exist; give paths from the table's folder, "
-                "or --images"
-            )
-        levels = _levels(scores)
-        counted = _levels({PERCENT: scores[PERCENT]} if PERCENT in scores else {}).get(PARTS[0])
-        if counted and abs(levels[PARTS[0]] - counted) > 1:
-            raise record.error("its percent and its proportion contradict each other; mend one")
-        scale = check_mpp(
-            record.number("mpp", MIN_MPP, MAX_MPP) or mpp or recorded_mpp(image), image.name
-        )
-        marker = marker_key(record["marker"], record.place("marker"))
-        about = record["patient"], marker, str(scores.get(CLASS, ""))
-        label = Label(name, Source(image, scale), fingerprint(image), *about, levels)
-        if replace(labels.setdefault(image, label), name=name) != label:
-            raise record.error(f"{name} is listed twice with different labels; keep one")
+    labels: dict[Path, Label] = {}
+    for record, given in zip(records, read_table_scores(records), strict=True):
+        label = _row_label(record, given, folders, mpp)
+        earlier = labels.setdefault(label.source.path, label)
+        if replace(earlier, name=label.name) != label:
+            raise record.error(Problem.LISTED_TWICE, name=label.name)
     return list(labels.values())
+
+
+def _row_label(
+    record: Record, given: Mapping[str, Any], folders: list[Path], mpp: float | None
+) -> Label:
+    name = record["image"].replace("\\", "/")
+    image = _find_image(name, folders)
+    if image is None:
+        raise record.error(Problem.NO_SUCH_IMAGE, name=name)
+
+    levels = _levels(given)
+    if PERCENT.name in given:
+        implied = _levels({PERCENT.name: given[PERCENT.name]}).get(PROPORTION.name)
+        if implied and abs(levels[PROPORTION.name] - implied) > 1:
+            raise record.error(Problem.CONTRADICTORY_SCORES)
+
+    image_mpp = record.number("mpp", MIN_MPP, MAX_MPP) or mpp or recorded_mpp(image)
+    return Label(
+        name=name,
+        source=Source(image, check_mpp(image_mpp, image.name)),
+        identity=fingerprint(image),
+        patient=record["patient"],
+        marker=marker_key(record["marker"], record.place("marker")),
+        tissue_class=str(given.get(CLASS, "")),
+        levels=levels,
+    )
+
+
+def _find_image(name: str, folders: list[Path]) -> Path | None:
+    if not name:
+        return None
+    for folder in folders:
+        for ending in _IMAGE_ENDINGS:
+            path = folder / f"{name}{ending}"
+            if path.is_file():
+                return path.resolve()
+    return None
 
 
 def _levels(given: Mapping[str, Any]) -> dict[str, int]:
     """Return the parts of the Quickscore that a person gave, or that follow from their scores."""
-    scores = vars(scores_from({n: v for n, v in given.items() if n in SCORES}, None, Scores()))
+    given_scores = {name: value for name, value in given.items() if name in SCORES}
+    scores = vars(scores_from(given_scores, None, Scores()))
     return {part: scores[part] for part in PARTS if scores[part] is not None}
 
 
 def _from_study(folder: Path) -> list[Label]:
+    labels = []
     with open_study(folder, write=False) as study:
-        spots = derive(study).spots.values()
-        found = (_label(study, own) for own in spots if own.entries and own.spot.measured)
-        labels = [label for label in found if label.tissue_class or label.levels]
-    if not {own.tissue_class for own in labels} & (EPITHELIAL - {"epithelial"}):
+        for result in derive(study).spots.values():
+            if not (result.entries and result.spot.measured):
+                continue
+            label = _spot_label(study, result)
+            if label.tissue_class or label.levels:
+                labels.append(label)
+    return _without_vague_classes(labels)
+
+
+def _without_vague_classes(labels: list[Label]) -> list[Label]:
+    """Beside tumour or normal, "epithelial" says nothing."""
+    classes = {label.tissue_class for label in labels}
+    if not classes & (EPITHELIAL - {"epithelial"}):
         return labels
-    # Beside tumour, "epithelial" says nothing.
     return [
-        replace(own, tissue_class="") if own.tissue_class == "epithelial" else own for own in labels
+        replace(label, tissue_class="") if label.tissue_class == "epithelial" else label
+        for label in labels
     ]
 
 
-def _label(study: Study, own: SpotResult) -> Label:
-    """What was accepted is the machine's own answer, so it cannot teach or test the machine."""
-    spot, core, nuclear = own.spot, own.place.core, None
-    verdict = settle([e for e in own.entries if e.how != "accepted"], own.marker.status)
+def _spot_label(study: Study, result: SpotResult) -> Label:
+    spot = result.spot
+    # What was accepted is the machine's own answer, so it cannot teach or test the machine.
+    entries = [entry for entry in result.entries if entry.how != "accepted"]
+    verdict = settle(entries, result.marker.status)
     levels = {} if hides_scores(verdict) else _levels(verdict.scores)
+
+    nuclear = None
     if levels and spot.run.detector == detector():
         measured, _ = study.measurements.get(spot)
         nuclear = within_regions(measured, verdict.regions, spot.corner).nuclear_scores
-    if verdict.regions and not nuclear:  # measured again, it would be measured whole
-        levels = {}
-    patient = core.patient or (own.block and f"{own.block} {core.core or spot.name}") or ""
-    about = spot.identity, patient, own.marker.key, verdict.tissue_class or ""
-    return Label(f"{own.slide}/{spot.name}", spot.source, *about, levels, nuclear)
+    if verdict.regions and not nuclear:
+        levels = {}  # they are of its regions, and measured again it would be measured whole
+
+    return Label(
+        name=f"{result.slide}/{spot.name}",
+        source=spot.source,
+        identity=spot.identity,
+        patient=_patient_of(result),
+        marker=result.marker.key,
+        tissue_class=verdict.tissue_class or "",
+        levels=levels,
+        nuclear=nuclear,
+    )
+
+
+def _patient_of(result: SpotResult) -> str:
+    """Where the map names no patient, the sections of one core still belong together."""
+    core = result.place.core
+    if core.patient:
+        return core.patient
+    if result.block:
+        return f"{result.block} {core.core or result.spot.name}"
+    return ""
