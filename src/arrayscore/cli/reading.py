@@ -87,8 +87,9 @@ def agreement(
     seed: options.Seed = 0,
 ) -> None:
     """Compare two readers, two sittings, or a reader and the machine."""
-    from arrayscore.tissue.agreement import compare
+    from arrayscore.tissue.agreement import agreement as compare
+    from arrayscore.tissue.agreement import readable
 
-    result, notes = compare.agreement(first, second, output, all_decisions=all_decisions, seed=seed)
-    show(compare.readable(result[result.subset == "all"]), [*notes, "Differences are B less A."])
+    result, notes = compare(first, second, output, all_decisions=all_decisions, seed=seed)
+    show(readable(result[result.subset == "all"]), [*notes, "Differences are B less A."])
     print(f"\nReport: {output / 'report.html'}")

@@ -16,7 +16,7 @@ from arrayscore.simulate.matrix import draw_matrix
 from arrayscore.simulate.slides import write_slide
 from arrayscore.simulate.spots import MPP, draw_spot
 from arrayscore.tissue.grid.layout import position_name
-from arrayscore.tissue.outcomes.run import Outcomes, outcomes
+from arrayscore.tissue.outcomes import Outcomes, outcomes
 from arrayscore.tissue.scoring import ScoredStudy, score_spots
 from arrayscore.tissue.study.store import open_study
 

@@ -3,6 +3,7 @@ import pytest
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.agreement import agreement
+from arrayscore.tissue.agreement.messages import Notice, Problem
 
 
 def test_table_ii_of_the_paper(tmp_path):
@@ -34,7 +35,7 @@ def compare(tmp_path):
 
 
 def rows(header, *cells):
-    return f"spot,{header}\n" + "".join(f"A{k},{own}\n" for k, own in enumerate(cells))
+    return f"spot,{header}\n" + "".join(f"A{k},{row}\n" for k, row in enumerate(cells))
 
 
 def shares(result):
@@ -44,7 +45,7 @@ def shares(result):
 def test_each_marker_is_reported_apart(compare):
     first = rows("marker,marker_status", "er,positive", "er,negative", "pr,positive", "pr,negative")
     result = compare(first, first.replace("pr,positive", "pr,negative"))[0]
-    assert [shares(own)["marker_status"] for _, own in result.groupby("marker")] == [1, 0.5]
+    assert [shares(part)["marker_status"] for _, part in result.groupby("marker")] == [1, 0.5]
 
 
 def test_spellings_of_one_score_agree(compare):
@@ -56,9 +57,31 @@ def test_spellings_of_one_score_agree(compare):
     assert any("colour" in note for note in notes)
 
 
+@pytest.mark.parametrize(("marker", "has_allred"), [("ER", True), ("HER2", False), ("CD8", False)])
+def test_only_the_scales_of_a_marker_are_worked_out(compare, marker, has_allred):
+    table = rows("marker,percent,intensity", f"{marker},5,1", f"{marker},50,2", f"{marker},90,3")
+    scores = set(compare(table, table)[0].score)
+    assert "percent_positive" in scores
+    assert ("allred" in scores) == has_allred
+
+
+def test_a_score_that_was_given_is_compared_though_its_marker_lacks_it(compare):
+    first = rows("marker,allred", "Ki-67,3", "Ki-67,8")
+    result = compare(first, first.replace(",8", ",7"))[0]
+    assert shares(result)["allred"] == 0.5
+
+
+def test_notes_and_refusals_are_codes(compare):
+    table = rows("percent", "5", "9")
+    assert [note.code for note in compare(table, table)[1]] == [Notice.CASES_IN_BOTH]
+    with pytest.raises(InputError) as refusal:
+        compare(table, table.replace("A", "B"))
+    assert refusal.value.message.code == Problem.NO_COMMON_SPOT
+
+
 def test_patients_are_pooled_alike_where_one_table_lacks_classes(compare):
     cells = [f"P{k // 2},er,{(0, 0, 0, 80)[k % 4]}" for k in range(12)]
-    classed = [f"{own},{'N' if k == 3 else 'T'}" for k, own in enumerate(cells)]
+    classed = [f"{row},{'N' if k == 3 else 'T'}" for k, row in enumerate(cells)]
     header = "patient,marker,percent"
     result = compare(rows(header, *cells), rows(f"{header},class", *classed))[0]
     assert set(shares(result).values()) == {1} and "patient_status" in shares(result)

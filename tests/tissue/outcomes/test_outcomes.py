@@ -4,6 +4,7 @@ import pytest
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.outcomes import outcomes
+from arrayscore.tissue.outcomes.messages import Notice
 from arrayscore.tissue.outcomes.subtypes import subtype
 
 RATIO = ["hazard_ratio", "low", "high"]
@@ -92,6 +93,25 @@ def test_everyone_left_out_is_counted_with_a_reason(run, sheets, tmp_path):
     assert set(run(include_referred=True).survival.n) == {57}
 
 
+def test_each_marker_is_analysed_by_its_headline_and_keeps_only_its_scales(run, sheets):
+    common = sheets[0].assign(allred=5)
+    scores = pd.concat(
+        [
+            common.assign(marker="ER"),
+            common.assign(marker="HER2", her2_score=np.arange(60) % 4),
+            common.assign(marker="CD8", positive_per_mm2=common.percent_positive * 20),
+        ]
+    )
+    result = run(scores=scores)
+    terms = result.survival.query("model == 'continuous'").set_index("marker").term.to_dict()
+    assert terms == {"er": "percent_positive", "her2": "her2_score", "cd8": "positive_per_mm2"}
+    assert list(result.cohort.filter(like="allred")) == ["er_allred"]
+    (note,) = (note for note in result.notes if note.code == Notice.SCORE_NOT_LISTED)
+    assert note.values["markers"] == "HER2, CD8"
+    with pytest.raises(InputError, match="--cutoff"):
+        run(scores=scores, marker="HER2", cutoff=10)
+
+
 def test_a_second_run_leaves_nothing_of_the_first(run, tmp_path):
     run(search_cutoff=True)
     assert "permut" in (tmp_path / "out" / "methods.md").read_text(encoding="utf-8")
@@ -106,7 +126,9 @@ def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_pat
     options = {"clinical": sheet, "time": "months", "event": "event"}
     with pytest.raises(InputError, match="folder"):
         outcomes(study, study, **options)
+    stored = (study / "study.sqlite").read_bytes()
     found = outcomes(study, tmp_path / "out", **options)
+    assert (study / "study.sqlite").read_bytes() == stored
     flow = pd.read_csv(tmp_path / "out" / "flow.csv")
     cores = flow[flow.step.str.contains("ores")]["count"].tolist()
     assert cores[0] == 16 == sum(cores[1:])

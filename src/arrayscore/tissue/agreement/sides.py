@@ -1,13 +1,14 @@
-"""One side of a comparison: a table, the machine's results in a study, or a reader's."""
+"""Sides as the user names them: a table, or the machine or a reader in a study."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from arrayscore.errors import InputError
-from arrayscore.files.records import read_records
-from arrayscore.files.rows import listing, plain
-from arrayscore.tissue.changes.assessor import derive
+from arrayscore.errors import InputError, Message
+from arrayscore.files.records import Record, read_records
+from arrayscore.tissue.agreement.cases import Case, Side, study_case
+from arrayscore.tissue.agreement.messages import Notice, Problem
+from arrayscore.tissue.agreement.readers import reader_side
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.inputs.score_cells import (
     SCORE_COLUMNS,
@@ -16,18 +17,12 @@ from arrayscore.tissue.inputs.score_cells import (
     unread_note,
 )
 from arrayscore.tissue.inputs.score_rows import KEY_COLUMNS
-from arrayscore.tissue.results.answers import reviewed
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.given import SCORES
-from arrayscore.tissue.results.spots import SpotResult
-from arrayscore.tissue.results.verdicts import JUDGED, own_verdict
-from arrayscore.tissue.score.assessment import Answer
-from arrayscore.tissue.score.markers import Marker, marker_key
-from arrayscore.tissue.score.reasons import FAULTS, MISPLACED, has_any
-from arrayscore.tissue.score.scales import Scores
+from arrayscore.tissue.score.kinds import KINDS
+from arrayscore.tissue.score.markers import marker_key
+from arrayscore.tissue.score.reasons import FAULTS, has_any
 from arrayscore.tissue.study.folder import STORE
-from arrayscore.tissue.study.log import ANSWER, CLASS, ISH, UPGRADE, Entry
-from arrayscore.tissue.study.store import open_study
+from arrayscore.tissue.study.log import CLASS
 
 _COLUMNS = {
     **KEY_COLUMNS,
@@ -36,34 +31,7 @@ _COLUMNS = {
     **SCORE_COLUMNS,
     "reviewed": (),
 }
-
-
-@dataclass(frozen=True)
-class Case:
-    """One spot as one side saw it. A study has ``scores``, and a table has them as ``given``."""
-
-    slide: str
-    block: str
-    marker: str
-    spot: str
-    patient: str
-    tissue_class: str | None = None
-    scores: Scores | None = None
-    given: Scored = field(default_factory=dict)
-    nuclei: int | None = None
-    referred: bool = False  # by the machine
-    counts: bool = True  # for its patient, as far as its image and its place go
-
-
-@dataclass(frozen=True)
-class Side:
-    """Its cases, and for a study its markers and its way of combining replicates."""
-
-    name: str
-    cases: list[Case]
-    notes: list[str] = field(default_factory=list)
-    markers: dict[str, Marker] = field(default_factory=dict)
-    combine: str | None = None
+_NOT_OF_A_SPOT = {name for name, kind in KINDS.items() if kind.belongs_to != "spot"}
 
 
 def is_machine(text: str) -> bool:
@@ -72,136 +40,73 @@ def is_machine(text: str) -> bool:
 
 
 def read_side(text: str, *, against_machine: bool, all_decisions: bool) -> Side:
-    """Read TABLE, STUDY:machine, STUDY:READER or STUDY:READER@SITTING."""
+    """Read TABLE, STUDY:machine, STUDY:READER or STUDY:READER@SITTING.
+
+    ``against_machine`` says that one of the two sides is the machine, and ``all_decisions`` is
+    as for `agreement`.
+    """
     if Path(text).is_file():
-        return _from_table(Path(text), all_decisions)
-    folder, _, who = text.rpartition(":")
-    if not who or not folder or not (Path(folder) / STORE).exists():
-        raise InputError(
-            f"{text}: is no table, and no study with a reader; give FILE, "
-            "STUDY:machine or STUDY:READER"
-        )
-    with open_study(Path(folder), write=False) as study:
-        results = derive(study)
+        return _table_side(Path(text), all_decisions=all_decisions)
+
+    folder, _, reader = text.rpartition(":")
+    if not reader or not folder or not (Path(folder) / STORE).exists():
+        raise InputError(Problem.NO_SUCH_SIDE, side=text)
+    with open_live(Path(folder)) as live:
+        results = live.results
     if is_machine(text):
-        seen = (own for own in results.spots.values() if own.spot.measured or not own.spot.present)
-        side = Side("machine", list(map(_machines, seen)))
+        side = _machine_side(results)
     else:
-        side = _from_reader(results, folder, who, against_machine, all_decisions)
+        side = reader_side(
+            results, folder, reader, against_machine=against_machine, all_decisions=all_decisions
+        )
     markers = {marker.key or "": marker for marker in results.markers.values()}
     return replace(side, markers=markers, combine=results.contents.combine)
 
 
-def _case(own: SpotResult, name: str | None, answer: Answer) -> Case:
-    return Case(
-        own.slide,
-        own.block or "",
-        own.marker.key or "",
-        own.spot.name,
-        own.place.core.patient or "",
-        name,
-        answer.scores if answer.status == "scored" else None,
-        nuclei=own.measured.answer.scores.epithelial_nuclei,
-        counts=not has_any(own.answer.reasons, *MISPLACED),
-    )
+def _machine_side(results: Results) -> Side:
+    cases = []
+    for result in results.spots.values():
+        if result.spot.present and not result.spot.measured:
+            continue
+        answer = result.machine.answer
+        case = study_case(result, answer.tissue_class, answer)
+        counts = case.counts_for_patient and not has_any(answer.reasons, *FAULTS)
+        cases.append(replace(case, referred=answer.refer, counts_for_patient=counts))
+    return Side(name="machine", cases=cases)
 
 
-def _machines(own: SpotResult) -> Case:
-    answer = own.machine.answer
-    case, faulty = _case(own, answer.tissue_class, answer), has_any(answer.reasons, *FAULTS)
-    return replace(case, referred=answer.refer, counts=case.counts and not faulty)
-
-
-def _from_table(path: Path, all_decisions: bool) -> Side:
+def _table_side(path: Path, *, all_decisions: bool) -> Side:
     records = read_records(path, _COLUMNS, ())
     if not {"spot", "patient"} & set(records[0].cells):
-        raise InputError(f"{path}: does not show which spot each row is; name that column spot")
-    is_ours = "machine_percent_positive" in records[0].unread
-    notes = [] if is_ours else unread_note(records[0])
-    if is_ours and (count := sum(bool(record["reviewed"]) for record in records)):
-        mixed = f"{path}: has readers' decisions on {count} spot(s) in place of the machine's"
-        if not all_decisions:
-            raise InputError(
-                f"{mixed}, so a reader could be compared with herself; give STUDY:machine or "
-                "STUDY:READER, or --all-decisions to use it as it is"
-            )
-        notes.append(f"{mixed}.")
-    cases = []
-    for record, given in zip(records, read_table_scores(records), strict=True):
-        marker, name = marker_key(record["marker"], record.place("marker")), given.pop(CLASS, None)
-        given.pop(ISH, None)
-        about = record["slide"], record["block"], marker or "", record["spot"], record["patient"]
-        cases.append(Case(*about, str(name) if name else None, given=given))
-    return Side(path.name, cases, notes)
+        raise InputError(Problem.NO_SPOT_COLUMN, path=path)
 
-
-def _from_reader(
-    results: Results, folder: str, who: str, against_machine: bool, all_decisions: bool
-) -> Side:
-    judged = {
-        key: [e for e in own.entries if e.field in JUDGED and e.action.sitting.name != UPGRADE]
-        for key, own in results.spots.items()
-    }
-    mine = {k: own for k, all_ in judged.items() if (own := [e for e in all_ if _is_by(e, who)])}
-    if not mine:
-        known = sorted({_author(entry) for own in judged.values() for entry in own})
-        raise InputError(
-            f"{folder}: has no reader {who!r}; "
-            f"give machine{' or one of ' * bool(known)}{listing(known, 20)}"
-        )
-    first = {key: _first_blind_sitting(own) for key, own in mine.items()}
-    twice, mine = sum(first[key] != mine[key] for key in mine), first
-    blind = {k: own for k, all_ in mine.items() if (own := [e for e in all_ if _is_blind(e)])}
-    notes = [
-        f"{who} scored {twice} spot(s) in several blind sittings, of which the first counts; "
-        f"{who}@SITTING names another."
-    ] * (twice > 0)
-    if all_decisions:
-        chosen = {key: _blind_first(own) for key, own in mine.items()}
-    elif blind:
-        chosen, left = blind, sum(mine[key] != blind.get(key) for key in mine)
-        notes += [
-            f"What {who} decided with other answers in view was left out: {left} spot(s)."
-        ] * (left > 0)
-    elif against_machine:
-        raise InputError(
-            f"{who}: decided nothing blind, and seeing the machine's answer inflates "
-            "agreement; review with --blind, or give --all-decisions"
-        )
+    notes: list[str] = []
+    is_spots_csv = "machine_percent_positive" in records[0].unread
+    if is_spots_csv:
+        decided = sum(bool(record["reviewed"]) for record in records)
+        if decided and not all_decisions:
+            raise InputError(Problem.HOLDS_DECISIONS, path=path, count=decided)
+        if decided:
+            notes.append(Message(Notice.HOLDS_DECISIONS, path=path, count=decided))
     else:
-        chosen = mine
-        notes.append(f"{who} decided with other answers in view, which inflates agreement.")
-    cases = []
-    for key, entries in chosen.items():
-        spot = results.spots[key]
-        verdict = own_verdict(entries, spot.marker.status)
-        name = verdict.tissue_class or (verdict.accepted.tissue_class if verdict.accepted else None)
-        if verdict.fields:
-            answer = reviewed(Answer("not_scored", None), verdict, spot.marker)
-            cases.append(_case(spot, name, answer))
-    return Side(who, cases, notes)
+        notes += unread_note(records[0])
+
+    rows = zip(records, read_table_scores(records), strict=True)
+    cases = [_table_case(record, given) for record, given in rows]
+    return Side(name=path.name, cases=cases, notes=notes)
 
 
-def _author(entry: Entry) -> str:
-    return f"{entry.reader}@{entry.action.sitting.name}"
-
-
-def _is_by(entry: Entry, who: str) -> bool:
-    return plain(who) in (plain(entry.reader), plain(_author(entry)))
-
-
-def _is_blind(entry: Entry) -> bool:
-    return entry.action.sitting.blind
-
-
-def _first_blind_sitting(entries: Sequence[Entry]) -> list[Entry]:
-    """Leave out later blind sittings, whose scores must not be mixed with the first's."""
-    first = next((entry.action.sitting.key for entry in entries if _is_blind(entry)), None)
-    return [entry for entry in entries if not _is_blind(entry) or entry.action.sitting.key == first]
-
-
-def _blind_first(entries: Sequence[Entry]) -> list[Entry]:
-    """Keep open decisions only where the same reader gave nothing of their kind blind."""
-    taken = {entry.field for entry in entries if _is_blind(entry)}
-    taken |= {*SCORES, ANSWER} if taken & set(SCORES) else set()
-    return [entry for entry in entries if _is_blind(entry) or entry.field not in taken]
+def _table_case(record: Record, given: Scored) -> Case:
+    tissue_class = given.get(CLASS)
+    scores = {
+        name: value for name, value in given.items() if name != CLASS and name not in _NOT_OF_A_SPOT
+    }
+    return Case(
+        slide=record["slide"],
+        block=record["block"],
+        marker=marker_key(record["marker"], record.place("marker")) or "",
+        spot=record["spot"],
+        patient=record["patient"],
+        tissue_class=str(tissue_class) if tissue_class else None,
+        given=scores,
+    )

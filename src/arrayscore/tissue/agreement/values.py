@@ -3,93 +3,147 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from arrayscore.tissue.agreement.pairing import Pair
-from arrayscore.tissue.agreement.sides import Case
-from arrayscore.tissue.results.given import PROPORTION
+from arrayscore.tissue.agreement.cases import Case
+from arrayscore.tissue.agreement.pairs import Pair
+from arrayscore.tissue.agreement.scores import NUMERIC, PATIENT_STATUS, status_rank
 from arrayscore.tissue.results.patients import Replicate, combine
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, EPITHELIAL, TUMOUR
+from arrayscore.tissue.score.kinds import ALLRED, H_SCORE, PERCENT, PROPORTION, STATUS, STRENGTH
 from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.study.log import CLASS
 
-STATUSES = ("negative", "low", "low positive", "indeterminate", "equivocal", "positive", "high")
-ORDINAL = ("quickscore_proportion", "quickscore_strength", "allred", "her2_score")
-IMPLIED_BY_ZERO = ("quickscore_strength", "allred", "h_score")
-CONTINUOUS = ("percent_positive", "h_score")
-SCORES = ("tissue_class", "marker_status", "patient_status", *ORDINAL, *CONTINUOUS)
-COLUMNS = ("score", "slide", "spot", "marker", "patient", "group", "referred", "first", "second")
+IMPLIED_BY_ZERO = (STRENGTH.name, ALLRED.name, H_SCORE.name)  # 0% makes each of these 0
 
 
-def value_table(pairs: Sequence[Pair], how: str) -> pd.DataFrame:
-    """Return a row for each score that both sides gave. ``how`` combines a patient's spots."""
-    table = pd.DataFrame([*_of_spots(pairs), *_of_patients(pairs, how)], columns=COLUMNS)
-    # 0% implies these scores, so spots that both sides call 0% are no evidence about them.
-    zero = table.score.isin(IMPLIED_BY_ZERO) & table["first"].eq(0) & table["second"].eq(0)
-    return table[~zero.groupby([table.marker, table.score]).transform("all").astype(bool)]
+class ValueRow(NamedTuple):
+    """A row of ``pairs.csv``."""
+
+    score: str
+    slide: str
+    spot: str
+    marker: str
+    patient: str
+    group: str  # what is resampled whole: the patient, or else the spot
+    referred: bool
+    first: Any
+    second: Any
 
 
-def levels_of(score: str, rows: pd.DataFrame) -> list[Any]:
-    """Return the levels of a score's contingency table, in order."""
-    seen = {*rows["first"], *rows["second"]}
-    if score in ORDINAL:
-        return list(range(int(min(seen)), int(max(seen)) + 1))
-    return sorted(seen, key=lambda level: (_rank(level), level))
+def value_table(pairs: Sequence[Pair], combination: str) -> pd.DataFrame:
+    """Return a `ValueRow` for each score that both sides gave.
+
+    ``combination`` says how a patient's spots are taken together.
+    """
+    rows = [*_spot_rows(pairs), *_patient_rows(pairs, combination)]
+    table = pd.DataFrame(rows, columns=ValueRow._fields)
+    # A score that is only ever 0 on both sides may follow from 0%, though nobody gave it.
+    is_implied = table.score.isin(IMPLIED_BY_ZERO) & table["first"].eq(0) & table["second"].eq(0)
+    always_implied = is_implied.groupby([table.marker, table.score]).transform("all")
+    return table[~always_implied.astype(bool)]
 
 
-def _of_spots(pairs: Sequence[Pair]) -> Iterator[tuple[Any, ...]]:
+def _spot_rows(pairs: Sequence[Pair]) -> Iterator[ValueRow]:
     # The built-in model does not tell tumour from normal, so it cannot be wrong about that.
-    coarse = any("epithelial" in (p.first.tissue_class, p.second.tissue_class) for p in pairs)
+    merge_epithelial = any(
+        "epithelial" in (pair.first.tissue_class, pair.second.tissue_class) for pair in pairs
+    )
     for number, pair in enumerate(pairs):
-        x, y = (_values(case, coarse) for case in (pair.first, pair.second))
-        if 0 in (x.get(PROPORTION), y.get(PROPORTION)):  # some labs write 0, and not 1, for 0%
-            x, y = (v | {PROPORTION: 0} if v.get("percent_positive") == 0 else v for v in (x, y))
-        patient = pair.known("patient")
-        about = pair.known("slide"), pair.known("spot"), pair.marker.key or "", patient
-        for score in SCORES:
-            if x.get(score) is not None and y.get(score) is not None:
-                yield score, *about, patient or f"spot {number}", pair.referred, x[score], y[score]
+        first = _values(pair.first, merge_epithelial)
+        second = _values(pair.second, merge_epithelial)
+        _align_zero_proportions(first, second)
+        scores = [CLASS, STATUS.name, *filter(pair.compares, NUMERIC)]
+        for score in scores:
+            if first.get(score) is None or second.get(score) is None:
+                continue
+            yield ValueRow(
+                score=score,
+                slide=pair.slide,
+                spot=pair.spot,
+                marker=pair.marker.key or "",
+                patient=pair.patient,
+                group=pair.patient or f"spot {number}",
+                referred=pair.referred,
+                first=first[score],
+                second=second[score],
+            )
 
 
-def _values(case: Case, coarse: bool) -> dict[str, Any]:
-    name = "epithelial" if coarse and case.tissue_class in EPITHELIAL else case.tissue_class
-    return {"tissue_class": name, **(vars(case.scores) if case.scores else {})}
+def _values(case: Case, merge_epithelial: bool) -> dict[str, Any]:
+    values: dict[str, Any] = {CLASS: case.tissue_class}
+    if merge_epithelial and case.tissue_class in EPITHELIAL:
+        values[CLASS] = "epithelial"
+    if case.scores:
+        values |= vars(case.scores)
+    return values
 
 
-def _of_patients(pairs: Sequence[Pair], how: str) -> Iterator[tuple[Any, ...]]:
-    members = defaultdict(list)
+def _align_zero_proportions(first: dict[str, Any], second: dict[str, Any]) -> None:
+    """Some labs write a proportion of 0, and not 1, for 0%. If one side does, so do both."""
+    if 0 not in (first.get(PROPORTION.name), second.get(PROPORTION.name)):
+        return
+    for values in (first, second):
+        if values.get(PERCENT.name) == 0:
+            values[PROPORTION.name] = 0
+
+
+def _patient_rows(pairs: Sequence[Pair], combination: str) -> Iterator[ValueRow]:
+    replicates = defaultdict(list)
     for pair in pairs:
-        cases = pair.first, pair.second
-        seen = all(c.scores or c.tissue_class not in (None, *COUNTS_FOR_PATIENT) for c in cases)
-        if seen and pair.known("patient") and pair.known("spot") and all(c.counts for c in cases):
-            members[pair.known("patient"), pair.marker].append(pair)
-    for (patient, marker), own in members.items():
-        x = _status([_replicate(pair.first, pair.second) for pair in own], marker, how)
-        y = _status([_replicate(pair.second, pair.first) for pair in own], marker, how)
-        if x and y:
-            referred = any(pair.referred for pair in own)
-            yield "patient_status", "", "", marker.key or "", patient, patient, referred, x, y
+        if (
+            pair.patient
+            and pair.spot
+            and _can_be_pooled(pair.first)
+            and _can_be_pooled(pair.second)
+        ):
+            replicates[pair.patient, pair.marker].append(pair)
+
+    for (patient, marker), spots in replicates.items():
+        first_spots = [_replicate(pair.first, other=pair.second) for pair in spots]
+        second_spots = [_replicate(pair.second, other=pair.first) for pair in spots]
+        first = _patient_status(first_spots, marker, combination)
+        second = _patient_status(second_spots, marker, combination)
+        if first and second:
+            yield ValueRow(
+                score=PATIENT_STATUS,
+                slide="",
+                spot="",
+                marker=marker.key or "",
+                patient=patient,
+                group=patient,
+                referred=any(pair.referred for pair in spots),
+                first=first,
+                second=second,
+            )
+
+
+def _can_be_pooled(case: Case) -> bool:
+    """The side either scored it, or gave it a class that needs no score."""
+    needs_score = case.tissue_class is None or case.tissue_class in COUNTS_FOR_PATIENT
+    return case.counts_for_patient and (case.scores is not None or not needs_score)
 
 
 def _replicate(case: Case, other: Case) -> Replicate:
     """A side that gave no class takes the other's, so that both leave out the same spots."""
-    name = case.tissue_class or other.tissue_class or TUMOUR
+    tissue_class = case.tissue_class or other.tissue_class or TUMOUR
     if not case.scores:
-        return Replicate(case.spot, Answer("not_scored", name))
+        return Replicate(case.spot, Answer("not_scored", tissue_class))
     scores = replace(case.scores, epithelial_nuclei=case.nuclei or other.nuclei)
-    return Replicate(case.spot, Answer("scored", name, (), scores))
+    return Replicate(case.spot, Answer("scored", tissue_class, (), scores))
 
 
-def _status(spots: Sequence[Replicate], marker: Marker, how: str) -> str | None:
+def _patient_status(spots: Sequence[Replicate], marker: Marker, combination: str) -> str | None:
     """Pool as a study does. Statuses without percents cannot be pooled, so the highest counts."""
-    answers = [spot.answer for spot in spots if spot.answer.tissue_class in COUNTS_FOR_PATIENT]
-    statuses = [status for answer in answers if (status := answer.scores.marker_status)]
-    return combine(spots, marker, how).scores.marker_status or max(
-        statuses, key=_rank, default=None
-    )
-
-
-def _rank(status: str) -> int:
-    return STATUSES.index(status) if status in STATUSES else -1
+    pooled = combine(spots, marker, combination).scores.marker_status
+    if pooled:
+        return pooled
+    statuses = [
+        spot.answer.scores.marker_status
+        for spot in spots
+        if spot.answer.tissue_class in COUNTS_FOR_PATIENT
+    ]
+    return max(filter(None, statuses), key=status_rank, default=None)

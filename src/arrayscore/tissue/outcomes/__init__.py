@@ -1,5 +1,5 @@
 """``tissue outcomes``: from patients' scores and a clinical sheet to the figures for a paper."""
 
-from arrayscore.tissue.outcomes.run import Outcomes, outcomes
+from arrayscore.tissue.outcomes.command import Outcomes, outcomes
 
 __all__ = ["Outcomes", "outcomes"]

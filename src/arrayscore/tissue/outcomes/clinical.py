@@ -1,191 +1,113 @@
 """The clinical sheet: follow-up, events, and what else is known of each patient."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
-from arrayscore.files.numbers import decimal_mark, looks_numeric, parse_number
+from arrayscore.errors import InputError, Message
+from arrayscore.files.numbers import decimal_mark
 from arrayscore.files.records import Record, read_records
-from arrayscore.files.rows import listing, plain
+from arrayscore.files.rows import plain
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
+from arrayscore.tissue.outcomes.columns import read_times, read_trait
+from arrayscore.tissue.outcomes.events import read_events
+from arrayscore.tissue.outcomes.messages import Notice, Problem
 
-_ANSWERS = {"1": 1, "yes": 1, "y": 1, "true": 1, "0": 0, "no": 0, "n": 0, "false": 0}
-_EVENTS = (
-    r"dead|died|deceased|death|event|recurrence|recurred|relapsed?|progress(ed|ion)|metastasis|dod"
-)
-_NO_EVENTS = (
-    rf"alive|living|censored|ned|(no|not|without)_({_EVENTS})|"
-    r"(disease|event|recurrence|relapse)_?free"
-)
-_REVERSED = re.compile(
-    r"cens|alive|living|^surviv(ed|or)$|free$|^(no|not|non|without)_"
-    rf"|(^|_)(1_(no|none|not)|0_({_EVENTS}|yes))(_|$)"
-)  # headings under which 1 may be no event
-_UNKNOWN = ("unknown", "not_available", "not_known", "missing", "nk", "x", "gx", "nx", "tx", "mx")
-_SUMS = ("mean", "average", "median", "total", "sum", "sd", "min", "max", "count")
-_CODES = (-1, -9, -99, -999)
-_HIGH_CODES = (9, 99, 999, 9999)
+_ID_HEADINGS = (*PATIENT, "pid", "id", "sample_id")  # besides "patient"
+_SUMMARY_ROWS = ("mean", "average", "median", "total", "sum", "sd", "min", "max", "count")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sheet:
-    """Where the clinical data are. The fields are the command's options."""
+    """Where the clinical data are. `outcomes` describes each field."""
 
     path: Path
     time: str
     event: str
     adjust: tuple[str, ...] = ()
     patient: str | None = None
-    event_value: tuple[str, ...] = ()
+    event_values: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Clinical:
-    """By patient: time and event, with NaN where unknown, and the sheet's other columns."""
+    """What a clinical sheet says. Both tables are indexed by patient."""
 
-    follow_up: pd.DataFrame
-    traits: pd.DataFrame
-    adjusted_for: list[str]
-    notes: list[str]
+    path: Path
+    follow_up: pd.DataFrame  # time, and event as 1 or 0; NaN where unknown
+    traits: pd.DataFrame  # the other columns, under the sheet's headings
+    adjusted_for: list[str]  # some of those headings
+    notes: list[Message]
 
 
 def read_clinical(sheet: Sheet) -> Clinical:
-    """Read and check the sheet."""
-    path = sheet.path
-    ids = (
-        (plain(sheet.patient),)
-        if sheet.patient
-        else ("patient", *PATIENT, "pid", "id", "sample_id")
+    """Read and check the sheet. A column is known here by its heading in `plain` form."""
+    time_column = plain(sheet.time)
+    event_column = plain(sheet.event)
+    adjust_columns = [plain(name) for name in sheet.adjust]
+    required = [time_column, event_column, *adjust_columns]
+    if len(set(required)) < len(required):
+        raise InputError(Problem.COLUMN_TWICE)
+
+    id_column, headings = _find_header(sheet, required)
+    rows = read_records(sheet.path, dict.fromkeys(headings, ()), [id_column, *required])
+    records, row_notes = _patient_rows(rows, id_column)
+    patients = pd.Index([tidy(record[id_column]) for record in records], name="patient")
+    read_note = Message(
+        Notice.PATIENTS_READ, file=sheet.path.name, count=len(patients), heading=headings[id_column]
     )
-    asked = [plain(name) for name in (sheet.time, sheet.event, *sheet.adjust)]
-    if len(set(asked)) < len(asked):
-        raise InputError("--time, --event and --adjust: name one column twice; give each once")
-    first = read_records(path, {ids[0]: ids[1:], **dict.fromkeys(asked, ())}, [ids[0], *asked])[0]
-    headings = {
-        plain(text): text for text in (*first.headings.values(), *first.unread) if plain(text)
-    }
-    key = plain(first.headings[ids[0]])
-    rows = read_records(path, dict.fromkeys(headings, ()), [key, *asked])
-    records = _one_each([row for row in rows if plain(row[key]) not in _SUMS], key)
-    index = pd.Index([tidy(record[key]) for record in records], name="patient")
-    notes = [f"The row {r[key]!r} is no patient." for r in rows if plain(r[key]) in _SUMS]
-    mark = decimal_mark(path, (text for record in records for text in record.cells.values()))
-    times = np.array([_time(record, asked[0], mark) for record in records])
-    times = _without_codes(times, headings[asked[0]], notes, _HIGH_CODES[2:])
-    events = _events(records, asked[1], sheet, notes)
-    traits = {
-        heading: _trait(records, name, mark, notes, required=name in asked)
-        for name, heading in headings.items()
-        if name not in (key, *asked[:2])
-    }
-    notes.insert(0, f"{path.name}: read {len(index)} patients from the column {headings[key]}.")
-    follow_up = pd.DataFrame({"time": times, "event": events}, index, dtype=float)
-    return Clinical(follow_up, pd.DataFrame(traits, index), [headings[n] for n in asked[2:]], notes)
 
+    cells = (text for record in records for text in record.cells.values())
+    mark = decimal_mark(sheet.path, cells)
+    times, time_notes = read_times(records, time_column, mark)
+    events, event_note = read_events(records, event_column, sheet.event_values)
+    notes = [read_note, *row_notes, *time_notes, event_note]
 
-def _one_each(records: Sequence[Record], key: str) -> list[Record]:
-    found: dict[str, Record] = {}
-    for record in records:
-        if not record[key]:
-            raise record.error("has no patient; give the id, or delete the row")
-        if (first := found.setdefault(tidy(record[key]), record)).cells != record.cells:
-            raise record.error(
-                f"{record[key]} is also in row {first.row}, with other values; keep one"
-            )
-    return list(found.values())
-
-
-def _time(record: Record, name: str, mark: str) -> float:
-    try:
-        value = np.nan if plain(record[name]) in _UNKNOWN else parse_number(record[name], mark)
-    except ValueError:
-        value = -1
-    if value < 0 or np.isinf(value):
-        raise record.error(
-            f"{record.headings[name]} is {record[name][:40]!r}; give the length of follow-up as a "
-            "number that is not negative"
-        )
-    return value
-
-
-def _events(records: Sequence[Record], name: str, sheet: Sheet, notes: list[str]) -> list[float]:
-    def word(text: str) -> str:
-        bare = re.sub(r"^[01]\s*[:=]\s*(?=\D)|(?<=\d)[.,]0+$", "", text)
-        return "-" * bare.startswith("-") + plain(bare)
-
-    words, heading = [word(record[name]) for record in records], records[0].headings[name]
-    given, meanings = {word(text) for text in sheet.event_value}, {}
-    if given - set(words):
-        raise InputError(
-            f"--event-value: {heading} holds only {listing(sorted(set(words)))}; give one of those"
-        )
-    for record, text in zip(records, words, strict=True):
-        if not text or text in _UNKNOWN:
+    traits = {}
+    for column, heading in headings.items():
+        if column in (id_column, time_column, event_column):
             continue
-        if given:
-            meanings[text] = int(text in given)
-        elif re.fullmatch(f"{_NO_EVENTS}|{_EVENTS}", text):
-            meanings[text] = int(not re.fullmatch(_NO_EVENTS, text))
-        elif text in _ANSWERS and not _REVERSED.search(name):
-            meanings[text] = _ANSWERS[text]
-        else:
-            raise record.error(
-                f"{heading} is {record[name][:40]!r}, which may or may not mean an event; say "
-                "which values do with --event-value"
-            )
-    if not any(meanings.values()):
-        raise InputError(
-            f"{sheet.path}: {heading} records no event; check the column, or --event-value"
+        values, trait_notes = read_trait(
+            records, column, mark, adjusted_for=column in adjust_columns
         )
-    counts = Counter(words)
-    sides = (
-        listing(f"{t} ({counts[t]})" for t in meanings if meanings[t] == k) or "none"
-        for k in (1, 0)
+        traits[heading] = values
+        notes += trait_notes
+
+    return Clinical(
+        path=sheet.path,
+        follow_up=pd.DataFrame({"time": times, "event": events}, patients, dtype=float),
+        traits=pd.DataFrame(traits, patients),
+        adjusted_for=[headings[column] for column in adjust_columns],
+        notes=notes,
     )
-    notes.append("In {}, events are {} and censored are {}.".format(heading, *sides))
-    return [meanings.get(text, np.nan) for text in words]
 
 
-def _trait(
-    records: Sequence[Record], name: str, mark: str, notes: list[str], *, required: bool
-) -> np.ndarray:
-    """Return numbers if the column holds nothing else, and otherwise text in one spelling."""
-    cells = ["" if plain(record[name]) in _UNKNOWN else record[name] for record in records]
-    heading, words = (
-        records[0].headings[name],
-        [k for k, t in enumerate(cells) if t and not looks_numeric(t)],
-    )
-    if required and words and len(words) < len(set(cells)) / 4:
-        raise records[words[0]].error(
-            f"{heading} is {cells[words[0]][:40]!r} among numbers; correct it, or empty the cell"
-        )
-    try:
-        values = np.array([parse_number(text, mark) for text in cells])
-    except ValueError:
-        usual = {text.casefold(): text for text, _ in Counter(cells).most_common()[::-1]}
-        return np.array([usual[text.casefold()] or None for text in cells], object)
-    return _without_codes(values, heading, notes, _HIGH_CODES)
+def _find_header(sheet: Sheet, required: list[str]) -> tuple[str, dict[str, str]]:
+    """Return the column of ids, and every column's heading as the sheet has it."""
+    id_name = plain(sheet.patient or "patient")
+    other_id_names = () if sheet.patient else _ID_HEADINGS
+    columns = {id_name: other_id_names, **dict.fromkeys(required, ())}
+    first = read_records(sheet.path, columns, [id_name, *required])[0]
+    all_headings = (*first.headings.values(), *first.unread)
+    headings = {plain(heading): heading for heading in all_headings if plain(heading)}
+    return plain(first.headings[id_name]), headings
 
 
-def _without_codes(
-    values: np.ndarray, heading: str, notes: list[str], high: Sequence[int]
-) -> np.ndarray:
-    """Empty numbers such as -1 or 999, where they lie far outside all the others."""
-    for code in (*_CODES, *high[::-1]):
-        coded = values == code
-        rest = values[~coded & ~np.isnan(values)]
-        apart = (rest >= 0).all() if code < 0 else (rest < code / 2).all()
-        if apart and 0 < coded.mean() < 0.2:
-            notes.append(
-                f"{heading} is {code} for {coded.sum()} patient(s), far from all its other "
-                "values. That was taken to mean unknown."
-            )
-            values = np.where(coded, np.nan, values)
-    return values
+def _patient_rows(rows: Sequence[Record], id_column: str) -> tuple[list[Record], list[Message]]:
+    """Return one row for each patient, and notes on rows such as "Mean"."""
+    by_patient: dict[str, Record] = {}
+    notes = []
+    for record in rows:
+        patient = record[id_column]
+        if not patient:
+            raise record.error(Problem.NO_PATIENT_ID)
+        if plain(patient) in _SUMMARY_ROWS:
+            notes.append(Message(Notice.SUMMARY_ROW, text=patient))
+            continue
+        earlier = by_patient.setdefault(tidy(patient), record)
+        if earlier.cells != record.cells:
+            raise record.error(Problem.PATIENT_TWICE, patient=patient, row=earlier.row)
+    return list(by_patient.values()), notes

@@ -7,112 +7,150 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.cores import loose_id
-from arrayscore.tissue.outcomes.clinical import Clinical, Sheet
-from arrayscore.tissue.outcomes.scores import NUMBERS, Scored
-from arrayscore.tissue.outcomes.subtypes import KI67_HIGH, subtype
+from arrayscore.tissue.outcomes.clinical import Clinical
+from arrayscore.tissue.outcomes.messages import Notice, Problem
+from arrayscore.tissue.outcomes.scores import NUMBERS, PatientScores
+from arrayscore.tissue.outcomes.subtypes import KI67_HIGH, patients_subtypes
+from arrayscore.tissue.score.kinds import STATUS
 
-NO_SCORE, REFERRED = "no usable spot", "still referred to a pathologist"
-NOT_IN_SHEET, NO_FOLLOW_UP = "not in the clinical sheet", "no follow-up time or event"
-REASONS = (NO_SCORE, REFERRED, NOT_IN_SHEET, NO_FOLLOW_UP)
+# Why a patient is left out of a marker's analysis, as the tables say it.
+NO_SCORE = "no usable spot"
+REFERRED = "still referred to a pathologist"
+NOT_IN_SHEET = "not in the clinical sheet"
+NO_FOLLOW_UP = "no follow-up time or event"
+EXCLUSIONS = (NO_SCORE, REFERRED, NOT_IN_SHEET, NO_FOLLOW_UP)
+
+_SCORES = [*NUMBERS, STATUS.name]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Cohort:
-    """All is by patient. Each marker's table has ``excluded``, empty for those analysed."""
+    """The patients who have scores. All but ``unmatched`` is indexed by patient."""
 
-    markers: dict[str, pd.DataFrame]
+    scores: dict[str, pd.DataFrame]  # by marker's key; ``excluded`` is empty for those analysed
     follow_up: pd.DataFrame
     traits: pd.DataFrame
+    adjusted_for: list[str]  # some of the traits
     subtypes: "pd.Series[Any]"
-    unmatched: pd.DataFrame
-    notes: list[str]
+    unmatched: pd.DataFrame  # those who are only in the scores or only in the sheet
+    notes: list[Message]
 
-    def analysed(self, key: str) -> pd.DataFrame:
+    def analysed(self, marker_key: str) -> pd.DataFrame:
         """Return a marker's patients with their time and event."""
-        return self.markers[key].query("excluded == ''").join(self.follow_up)
+        return self.scores[marker_key].query("excluded == ''").join(self.follow_up)
 
     def table(self) -> pd.DataFrame:
-        """Return ``cohort.csv``. A score that is still referred is shown only if it is analysed."""
-        parts = [self.follow_up]
-        for key, own in self.markers.items():
-            names = [name for name in (*NUMBERS, "marker_status") if own[name].notna().any()]
-            shown = own[names].where(own.excluded != REFERRED).join(own.excluded)
-            shown = shown.rename(columns={"marker_status": "status", "her2_score": "score"})
-            parts.append(shown.add_prefix(f"{key}_" if key else ""))
-        table = pd.concat([*parts, self.subtypes.rename("subtype")], axis=1)
-        traits = self.traits.rename(columns=lambda n: f"clinical_{n}" if n in table else n)
+        """Return ``cohort.csv``: a row for each patient, with the markers side by side."""
+        markers = [_marker_columns(key, scores) for key, scores in self.scores.items()]
+        table = pd.concat([self.follow_up, *markers, self.subtypes], axis=1)
+        traits = self.traits.rename(columns={name: f"clinical_{name}" for name in table})
         return table.join(traits).rename_axis("patient").reset_index()
 
 
-def join(scored: Scored, clinical: Clinical, sheet: Sheet, *, include_referred: bool) -> Cohort:
-    """Match ids as they are, or else without case and leading zeros where that is unique."""
-    ours, theirs = list(dict.fromkeys(scored.table.patient)), list(clinical.follow_up.index)
-    alike = [Counter(map(loose_id, ids)) for ids in (ours, theirs)]
-    unique = {loose_id(p): p for p in theirs if alike[0][loose_id(p)] == alike[1][loose_id(p)] == 1}
-    match = {p: p if p in clinical.follow_up.index else unique.get(loose_id(p)) for p in ours}
-    if not any(match.values()):
+def join_cohort(scores: PatientScores, clinical: Clinical, *, include_referred: bool) -> Cohort:
+    """Give each patient with scores their row of the clinical sheet."""
+    patients = list(dict.fromkeys(scores.table.patient))
+    sheet_patients = list(clinical.follow_up.index)
+    matches = _match_ids(patients, sheet_patients)
+    if not matches:
         raise InputError(
-            f"{sheet.path}: none of its patients ({listing(theirs, 3)}) has scores "
-            f"({listing(ours, 3)}); use the same ids, or name their column with --patient"
+            Problem.NO_COMMON_PATIENT,
+            path=clinical.path,
+            in_sheet=listing(sheet_patients, 3),
+            with_scores=listing(patients, 3),
         )
-    follow_up, traits = (
-        own.reindex(list(match.values())).set_axis(ours)
-        for own in (clinical.follow_up, clinical.traits)
+    sheet_ids = [matches.get(patient) for patient in patients]
+    follow_up = clinical.follow_up.reindex(sheet_ids).set_axis(patients)
+    traits = clinical.traits.reindex(sheet_ids).set_axis(patients)
+
+    by_marker = {}
+    for key in scores.markers:
+        table = scores.table[scores.table.marker == key].set_index("patient")
+        excluded = _exclusions(table, follow_up, matches, include_referred=include_referred)
+        by_marker[key] = table.assign(excluded=excluded)
+
+    settled = {key: table[table.excluded != REFERRED] for key, table in by_marker.items()}
+    ki67 = scores.markers.get("ki67")
+    ki67_high = ki67.cutoff if ki67 and ki67.cutoff else KI67_HIGH
+    unmatched = _unmatched(patients, sheet_patients, matches)
+    return Cohort(
+        scores=by_marker,
+        follow_up=follow_up,
+        traits=traits,
+        adjusted_for=clinical.adjusted_for,
+        subtypes=patients_subtypes(settled, patients, ki67_high),
+        unmatched=unmatched,
+        notes=_matching_notes(unmatched, matches),
     )
-    markers = {}
-    for key in scored.markers:
-        own = scored.table[scored.table.marker == key].set_index("patient")
-        cases = [
-            own[[*NUMBERS, "marker_status"]].isna().all(axis=1),
-            own.refer.astype(bool) & (not include_referred),
-            np.array([not match[patient] for patient in own.index]),
-            follow_up.loc[own.index].isna().any(axis=1),
-        ]
-        markers[key] = own.assign(
-            excluded=np.select(list(np.array(cases, bool)), np.array(REASONS), "")
-        )
-    matched = set(match.values())
-    sides = {
-        "has scores, but is not in the clinical sheet": [p for p in ours if not match[p]],
-        "is in the clinical sheet, but has no core": [p for p in theirs if p not in matched],
+
+
+def _match_ids(patients: list[str], sheet_patients: list[str]) -> dict[str, str]:
+    """Match ids as they are, or else without case and leading zeros where that is unique."""
+    in_sheet = set(sheet_patients)
+    sheet_by_loose_id = {loose_id(patient): patient for patient in sheet_patients}
+    scored_counts = Counter(map(loose_id, patients))
+    sheet_counts = Counter(map(loose_id, sheet_patients))
+    matches = {}
+    for patient in patients:
+        loose = loose_id(patient)
+        if patient in in_sheet:
+            matches[patient] = patient
+        elif scored_counts[loose] == 1 and sheet_counts[loose] == 1:
+            matches[patient] = sheet_by_loose_id[loose]
+    return matches
+
+
+def _exclusions(
+    scores: pd.DataFrame,
+    follow_up: pd.DataFrame,
+    matches: dict[str, str],
+    *,
+    include_referred: bool,
+) -> np.ndarray:
+    """Return the first reason that holds for each patient, or "" where none does."""
+    holds = {
+        NO_SCORE: scores[_SCORES].isna().all(axis=1).to_numpy(),
+        REFERRED: scores.refer.to_numpy(bool) & (not include_referred),
+        NOT_IN_SHEET: ~scores.index.isin(list(matches)),
+        NO_FOLLOW_UP: follow_up.loc[scores.index].isna().any(axis=1).to_numpy(),
     }
-    unmatched = pd.DataFrame(
-        [(p, why) for why, ids in sides.items() for p in ids], columns=["patient", "unmatched"]
-    )
-    notes = [
-        f"{len(ids)} patient(s), of whom each {why}: {listing(ids)}."
-        for why, ids in sides.items()
-        if ids
-    ]
-    if loose := [f"{p} as {other}" for p, other in match.items() if other not in (p, None)]:
-        notes.append(
-            f"{len(loose)} id(s) differ only in case or leading zeros: {listing(loose, 4)}."
-        )
-    cutoff = scored.markers["ki67"].cutoff if "ki67" in markers else None
-    subtypes = pd.Series(_subtypes(markers, ours, cutoff or KI67_HIGH), ours, object)
-    return Cohort(markers, follow_up, traits, subtypes, unmatched, notes)
+    return np.select(list(holds.values()), list(holds), default="")
 
 
-def _subtypes(
-    markers: dict[str, pd.DataFrame], patients: list[str], ki67_high: float
-) -> list[str | None]:
-    def column(key: str, name: str) -> list[Any]:
-        known = (
-            markers[key][name][markers[key].excluded != REFERRED].dropna().to_dict()
-            if key in markers
-            else {}
-        )
-        return [known.get(patient) for patient in patients]
+def _unmatched(
+    patients: list[str], sheet_patients: list[str], matches: dict[str, str]
+) -> pd.DataFrame:
+    rows = []
+    for patient in patients:
+        if patient not in matches:
+            rows.append((patient, "has scores, but is not in the clinical sheet"))
+    matched_in_sheet = set(matches.values())
+    for patient in sheet_patients:
+        if patient not in matched_in_sheet:
+            rows.append((patient, "is in the clinical sheet, but has no core"))
+    return pd.DataFrame(rows, columns=["patient", "unmatched"])
 
-    positive = {"positive": True, "low positive": True, "negative": False}
-    calls = (
-        [positive.get(s) for s in column(key, "marker_status")] for key in ("er", "pr", "her2")
-    )
-    percents = (column(key, "percent_positive") for key in ("pr", "ki67"))
-    return [
-        subtype(er, pr, her2, share, ki67, ki67_high)
-        for er, pr, her2, share, ki67 in zip(*calls, *percents, strict=True)
-    ]
+
+def _matching_notes(unmatched: pd.DataFrame, matches: dict[str, str]) -> list[Message]:
+    notes = []
+    for why, rows in unmatched.groupby("unmatched", sort=False):
+        patients = listing(rows.patient)
+        notes.append(Message(Notice.UNMATCHED, count=len(rows), why=why, patients=patients))
+    loose = [f"{ours} as {theirs}" for ours, theirs in matches.items() if ours != theirs]
+    if loose:
+        notes.append(Message(Notice.LOOSELY_MATCHED, count=len(loose), matches=listing(loose, 4)))
+    return notes
+
+
+def _marker_columns(marker_key: str, scores: pd.DataFrame) -> pd.DataFrame:
+    """A score that is still referred is shown only if it is analysed."""
+    names = [name for name in _SCORES if scores[name].notna().any()]
+    columns = scores[names].where(scores.excluded != REFERRED).join(scores.excluded)
+    columns = columns.rename(columns={STATUS.name: "status"})
+    if not marker_key:
+        return columns
+    prefix = f"{marker_key}_"
+    return columns.rename(columns=lambda name: prefix + name.removeprefix(prefix))

@@ -1,84 +1,132 @@
 """REMARK's tables: the flow from cores to patients analysed, and who those patients are."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from arrayscore.tissue.export.wording import exclusion
-from arrayscore.tissue.outcomes.cohort import REASONS, Cohort
-from arrayscore.tissue.outcomes.scores import Scored
+from arrayscore.tissue.outcomes.cohort import EXCLUSIONS, Cohort
+from arrayscore.tissue.results.cohort import Results
 
-MAX_LEVELS = 8
+# The stages of the flow. The two that leave something out have a step for each reason.
+CORES_ON_MAP = "Patients' cores on the map"
+CORES_LEFT_OUT = "Cores left out"
+CORES_USED = "Cores scored and used"
+PATIENTS_WITH_CORE = "Patients with a core"
+PATIENTS_LEFT_OUT = "Patients left out"
+PATIENTS_ANALYSED = "Patients analysed"
+EVENTS = "Events"
+_STAGES = (
+    CORES_ON_MAP,
+    CORES_LEFT_OUT,
+    CORES_USED,
+    PATIENTS_WITH_CORE,
+    PATIENTS_LEFT_OUT,
+    PATIENTS_ANALYSED,
+    EVENTS,
+)
+MAX_LEVELS = 8  # a column with more values is not counted value by value
+_TIME = "Follow-up time"
 
 
-def flow(scored: Scored, cohort: Cohort) -> pd.DataFrame:
-    """Return each marker's steps. A table of patients knows nothing of cores."""
+def flow_table(cohort: Cohort, results: Results | None) -> pd.DataFrame:
+    """Return each marker's steps. Without a study's ``results``, nothing is known of cores."""
     rows = []
-    for key, patients in cohort.markers.items():
-        steps = []
-        if results := scored.results:
-            cores = sum(
-                own.spots_total for (_, k), own in results.patients.items() if (k or "") == key
-            )
-            spots = [
-                own
-                for own in results.spots.values()
-                if own.patient_key and (own.marker_name or "") == key
-            ]
-            left_out = Counter(exclusion(own.excluded_because) for own in spots)
-            used = left_out.pop(None, 0)
-            left_out["not found on a slide"] = cores - len(spots)
-            steps += [("Patients' cores on the map", cores)]
-            steps += [
-                (f"Cores left out: {why}", count) for why, count in left_out.most_common() if count
-            ]
-            steps += [("Cores scored and used", used)]
-        reasons = Counter(patients.excluded)
-        steps += [("Patients with a core", len(patients))]
-        steps += [(f"Patients left out: {why}", reasons[why]) for why in REASONS if reasons[why]]
-        steps += [
-            ("Patients analysed", reasons[""]),
-            ("Events", int(cohort.analysed(key).event.sum())),
-        ]
-        rows += [(key, *step) for step in steps]
+    for key in cohort.scores:
+        steps = _core_steps(results, key) if results else {}
+        steps |= _patient_steps(cohort, key)
+        rows += [(key, step, count) for step, count in steps.items()]
     return pd.DataFrame(rows, columns=["marker", "step", "count"])
 
 
-def characteristics(cohort: Cohort) -> pd.DataFrame:
+def stage_of(step: str) -> int:
+    """Return a number by which the steps of several markers can be put in order."""
+    stage, _, _ = step.partition(":")
+    return _STAGES.index(stage)
+
+
+def characteristics_table(cohort: Cohort) -> pd.DataFrame:
     """Describe each marker's analysed patients beside those who were left out."""
+    follow_up = cohort.follow_up.set_axis([_TIME, "Event"], axis=1)
+    traits = cohort.traits.rename(columns={name: f"{name} (sheet)" for name in follow_up})
+    known = follow_up.join(traits)
+
     rows = []
-    follow_up = cohort.follow_up.set_axis(["Follow-up time", "Event"], axis=1)
-    known = follow_up.join(cohort.traits.rename(columns={n: f"{n} (sheet)" for n in follow_up}))
-    for key, patients in cohort.markers.items():
-        sides = [
-            known.loc[patients.index[(patients.excluded == "") == wanted]]
-            for wanted in (True, False)
-        ]
-        rows.append((key, "Patients", *(str(len(side)) for side in sides)))
+    for key, scores in cohort.scores.items():
+        included = scores.index[scores.excluded == ""]
+        excluded = scores.index[scores.excluded != ""]
+        rows.append((key, "Patients", str(len(included)), str(len(excluded))))
         for name, values in known.items():
-            levels, is_number = sorted(values.dropna().unique()), values.dtype.kind == "f"
-            columns = [side[str(name)] for side in sides]
-            if len(levels) <= MAX_LEVELS and name != "Follow-up time":
-                for level in levels:
-                    text = f"{name}: {level:g}" if is_number else f"{name}: {level}"
-                    rows.append((key, text, *(_share(own == level) for own in columns)))
-            elif is_number:
-                rows.append((key, f"{name}, median (quartiles)", *map(_median, columns)))
-            else:
-                continue  # names and free text
-            if values.isna().any():
-                rows.append((key, f"{name}: unknown", *(_share(own.isna()) for own in columns)))
+            of_included = dict(_describe(str(name), values, included))
+            of_excluded = dict(_describe(str(name), values, excluded))
+            rows += [(key, line, text, of_excluded[line]) for line, text in of_included.items()]
     return pd.DataFrame(rows, columns=["marker", "characteristic", "included", "excluded"])
 
 
-def _share(hits: "pd.Series[bool]") -> str:
-    return f"{hits.sum()} ({hits.mean():.0%})" if len(hits) else ""
+def _core_steps(results: Results, marker_key: str) -> dict[str, int]:
+    on_map = sum(
+        patient.spots_total
+        for (_, key), patient in results.patients.items()
+        if (key or "") == marker_key
+    )
+    spots = [
+        result
+        for result in results.spots.values()
+        if result.patient_key and (result.marker_name or "") == marker_key
+    ]
+    left_out = Counter(exclusion(result.excluded_because) for result in spots)
+    used = left_out.pop(None, 0)
+    left_out["not found on a slide"] = on_map - len(spots)
+
+    steps = {CORES_ON_MAP: on_map}
+    for why, count in left_out.most_common():
+        if count:
+            steps[f"{CORES_LEFT_OUT}: {why}"] = count
+    steps[CORES_USED] = used
+    return steps
+
+
+def _patient_steps(cohort: Cohort, marker_key: str) -> dict[str, int]:
+    left_out = Counter(cohort.scores[marker_key].excluded)
+    steps = {PATIENTS_WITH_CORE: left_out.total()}
+    for why in EXCLUSIONS:
+        if left_out[why]:
+            steps[f"{PATIENTS_LEFT_OUT}: {why}"] = left_out[why]
+    analysed = cohort.analysed(marker_key)
+    steps[PATIENTS_ANALYSED] = len(analysed)
+    steps[EVENTS] = int(analysed.event.sum())
+    return steps
+
+
+def _describe(
+    name: str, column: "pd.Series[Any]", patients: "pd.Index[Any]"
+) -> Iterator[tuple[str, str]]:
+    """Yield a column's lines, which are the same for any patients, with what these ones have."""
+    values = column.loc[patients]
+    levels = sorted(column.dropna().unique())
+    is_number = column.dtype.kind == "f"
+    if len(levels) <= MAX_LEVELS and name != _TIME:
+        for level in levels:
+            line = f"{name}: {level:g}" if is_number else f"{name}: {level}"
+            yield line, _share(values == level)
+    elif is_number:
+        yield f"{name}, median (quartiles)", _median(values)
+    else:
+        return  # names and free text
+    if column.isna().any():
+        yield f"{name}: unknown", _share(values.isna())
+
+
+def _share(holds: "pd.Series[bool]") -> str:
+    if holds.empty:
+        return ""
+    return f"{holds.sum()} ({holds.mean():.0%})"
 
 
 def _median(values: "pd.Series[Any]") -> str:
-    return (
-        "{:.4g} ({:.4g} to {:.4g})".format(*values.quantile([0.5, 0.25, 0.75]))
-        if values.count()
-        else ""
-    )
+    if not values.count():
+        return ""
+    lower, median, upper = values.quantile([0.25, 0.5, 0.75])
+    return f"{median:.4g} ({lower:.4g} to {upper:.4g})"

@@ -7,50 +7,19 @@ import numpy as np
 
 from arrayscore import __version__
 from arrayscore.learning.survival import PERMUTATIONS
+from arrayscore.tissue.agreement.readers import first_blind_sitting, reader_case
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.outcomes.cohort import REFERRED, Cohort
 from arrayscore.tissue.outcomes.models import Analysis
-from arrayscore.tissue.outcomes.scores import Scored
-from arrayscore.tissue.results.answers import hides_scores, reviewed
+from arrayscore.tissue.outcomes.references import GUIDELINES, REFERENCES
+from arrayscore.tissue.outcomes.scores import PatientScores
+from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.verdicts import JUDGED, own_verdict
-from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Marker
 
-REFERENCES = {
-    "Allison et al. 2020": (
-        "Estrogen and progesterone receptor testing in breast cancer: ASCO/CAP guideline update. "
-        "J Clin Oncol."
-    ),
-    "Wolff et al. 2018": (
-        "HER2 testing in breast cancer: ASCO/CAP clinical practice guideline focused update. J "
-        "Clin Oncol."
-    ),
-    "Nielsen et al. 2021": (
-        "Assessment of Ki67 in breast cancer: updated recommendations from the International "
-        "Ki67 in Breast Cancer Working Group. J Natl Cancer Inst."
-    ),
-    "Goldhirsch et al. 2013": (
-        "Personalizing the treatment of women with early breast cancer: highlights of the St "
-        "Gallen International Expert Consensus. Ann Oncol."
-    ),
-    "McShane et al. 2005": (
-        "Reporting recommendations for tumor marker prognostic studies (REMARK). J Natl Cancer "
-        "Inst."
-    ),
-    "Efron 1977": "The efficiency of Cox's likelihood function for censored data. J Am Stat Assoc.",
-    "Grambsch and Therneau 1994": (
-        "Proportional hazards tests and diagnostics based on weighted residuals. Biometrika."
-    ),
-}
-_GUIDELINES = {
-    "er": "Allison et al. 2020",
-    "pr": "Allison et al. 2020",
-    "ki67": "Nielsen et al. 2021",
-}
-_PARTS = {"nuclear": "nuclei", "cytoplasm": "cytoplasm", "membrane": "membranes"}
-_CELLS = {"tumour": "tumour cells", "other": "cells other than tumour", "all": "all cells"}
-_COMBINED = {
+_STAINED_PARTS = {"nuclear": "nuclei", "cytoplasm": "cytoplasm", "membrane": "membranes"}
+_SCORED_CELLS = {"tumour": "tumour cells", "other": "cells other than tumour", "all": "all cells"}
+_COMBINATIONS = {
     "pool": "pooling their cells",
     "mean": "their mean",
     "median": "their median",
@@ -58,163 +27,182 @@ _COMBINED = {
 }
 
 
-def methods(
-    scored: Scored, cohort: Cohort, analyses: Sequence[Analysis], adjusted_for: Sequence[str]
-) -> str:
-    """Return the text, with the references that it cites."""
-    if scored.results and scored.lessons:
+def methods_text(scores: PatientScores, cohort: Cohort, analyses: Sequence[Analysis]) -> str:
+    """Return the paragraph as Markdown, with the references that it cites."""
+    if scores.results and scores.lessons:
         sentences = [
-            *_scoring(scored.results, scored.markers),
-            *_teaching(scored.results, scored.lessons),
-            *_review(scored.results),
+            *_of_scoring(scores.results, scores.markers),
+            *_of_teaching(scores.results, scores.lessons),
+            *_of_review(scores.results),
+            *_of_blind_agreement(scores.results),
         ]
     else:
-        sentences = [f"Scores were read from a table and analysed with arrayscore {__version__}."]
-        sentences += [
-            f"{m.label} status was cut at {m.cutoff:g}%."
-            for m in scored.markers.values()
-            if m.cutoff
-        ]
-    text = " ".join([*sentences, *_statistics(cohort, analyses, adjusted_for)])
+        sentences = list(_of_a_table(scores.markers))
+    sentences += _of_patients(cohort, analyses)
+    sentences += _of_statistics(cohort, analyses)
+
+    text = " ".join(sentences).replace("<", "&lt;")
     cited = "".join(f"- {name}. {title}\n" for name, title in REFERENCES.items() if name in text)
-    return f"# Methods\n\n{text.replace('<', '&lt;')}\n\n## References\n\n{cited}"
+    return f"# Methods\n\n{text}\n\n## References\n\n{cited}"
 
 
-def _scoring(results: Results, markers: dict[str, Marker]) -> Iterator[str]:
-    measured = [own.spot for own in results.spots.values() if own.spot.measured]
-    sizes = " and ".join(f"{size:.3g}" for size in sorted({spot.run.mpp or 0 for spot in measured}))
-    networks = ", ".join(sorted({spot.run.detector for spot in measured}))
+def _of_a_table(markers: dict[str, Marker]) -> Iterator[str]:
+    yield f"Scores were read from a table and analysed with arrayscore {__version__}."
+    for marker in markers.values():
+        if marker.cutoff:
+            yield f"{marker.label} status was cut at {marker.cutoff:g}%."
+
+
+def _of_scoring(results: Results, markers: dict[str, Marker]) -> Iterator[str]:
+    runs = [result.spot.run for result in results.spots.values() if result.spot.measured]
+    pixel_sizes = " and ".join(f"{mpp:.3g}" for mpp in sorted({run.mpp or 0 for run in runs}))
+    networks = ", ".join(sorted({run.detector for run in runs}))
     yield (
-        f"{len(measured)} spots, scanned at {sizes} µm a pixel, were scored with arrayscore "
+        f"{len(runs)} spots, scanned at {pixel_sizes} µm a pixel, were scored with arrayscore "
         f"{__version__}, whose neural networks (version {networks}) find nuclei and tell "
         "epithelium from other cells."
     )
     for key, marker in markers.items():
-        cuts = marker.thresholds
-        lowest = (
-            f"from a DAB optical density of {cuts.positive:g}"
-            if cuts.positive
-            else "by the built-in rule"
-        )
-        own = {
-            m.thresholds
-            for k, m in results.markers.items()
-            if (results.marker_names[k] or "") == key
-        } - {cuts}
-        yield (
-            f"{marker.label or 'The stain'} was read in the {_PARTS[marker.stain]} of "
-            f"{_CELLS[marker.cells]}, which were positive {lowest}, moderate from a density of "
-            f"{cuts.moderate:g} and strong from "
-            f"{cuts.strong:g}{'; some slides had thresholds of their own' * bool(own)}."
-        )
-        if marker.is_her2:
-            yield (
-                "It was scored from 0 to 3+ (Wolff et al. 2018), and each patient took the "
-                "highest core."
-            )
-        elif marker.status:
-            source = "" if marker.cutoff else f" ({_GUIDELINES[key]})"
-            yield (
-                "Its status was cut at "
-                f"{' and '.join(f'{cut:.6g}%' for cut in marker.status.cuts)}{source}."
-            )
-    if not all(marker.is_her2 for marker in markers.values()):
-        yield (
-            "Percentages of replicate cores were combined by "
-            f"{_COMBINED[results.contents.combine]}."
-        )
+        yield _of_thresholds(results, key, marker)
+        yield from _of_status(marker)
+    if any(marker.headline.combined != "highest" for marker in markers.values()):
+        combination = _COMBINATIONS[results.contents.combine]
+        yield f"Percentages of replicate cores were combined by {combination}."
 
 
-def _teaching(results: Results, lessons: Lessons) -> Iterator[str]:
-    if any(own.spot.run.trained for own in results.spots.values()):
+def _of_thresholds(results: Results, marker_key: str, marker: Marker) -> str:
+    thresholds = marker.thresholds
+    if thresholds.positive:
+        lowest = f"from a DAB optical density of {thresholds.positive:g}"
+    else:
+        lowest = "by the built-in rule"
+    text = (
+        f"{marker.label or 'The stain'} was read in the {_STAINED_PARTS[marker.stain]} of "
+        f"{_SCORED_CELLS[marker.cells]}, which were positive {lowest}, moderate from a density of "
+        f"{thresholds.moderate:g} and strong from {thresholds.strong:g}"
+    )
+    slides_differ = any(
+        slide_marker.thresholds != thresholds
+        for slide_id, slide_marker in results.markers.items()
+        if (results.marker_names[slide_id] or "") == marker_key
+    )
+    if slides_differ:
+        text += "; some slides had thresholds of their own"
+    return f"{text}."
+
+
+def _of_status(marker: Marker) -> Iterator[str]:
+    source = ""
+    if marker.key in GUIDELINES and not marker.cutoff:
+        source = f" ({GUIDELINES[marker.key]})"
+    headline = marker.headline
+    if headline.guideline:
+        text = (
+            f"It was scored from {headline.levels[0].label} to {headline.levels[-1].label}{source}"
+        )
+        if headline.combined == "highest":
+            text += ", and each patient took the highest core"
+        yield f"{text}."
+    elif marker.status:
+        cuts = " and ".join(f"{cut:.6g}%" for cut in marker.status.cuts)
+        yield f"Its status was cut at {cuts}{source}."
+
+
+def _of_teaching(results: Results, lessons: Lessons) -> Iterator[str]:
+    if any(result.spot.run.trained for result in results.spots.values()):
         yield "A model trained on earlier labels was applied."
-    if not (counts := [count for count in lessons.counts.values() if count]):
+    marks_by_spot = [count for count in lessons.counts.values() if count]
+    if not marks_by_spot:
         yield "No cells were marked to correct the cell types in this study."
         return
     yield (
-        f"The cell types were corrected by a classifier taught with {sum(counts)} marked cells on "
-        f"{len(counts)} spots."
+        f"The cell types were corrected by a classifier taught with {sum(marks_by_spot)} marked "
+        f"cells on {len(marks_by_spot)} spots."
     )
-    for (_, key), course in lessons.courses.items():
+    for (_, marker_key), course in lessons.courses.items():
         if course.held_out is not None:
-            label = results.contents.marker(key).label or "the stain"
+            label = results.contents.marker(marker_key).label or "the stain"
             yield (
                 f"For {label}, its balanced accuracy on marks of held-out patients was "
                 f"{course.held_out:.0%}."
             )
 
 
-def _review(results: Results) -> Iterator[str]:
-    spots = list(results.spots.values())
-    decided = [own.verdict for own in spots if own.verdict.fields]
-    readers = {entry.action.sitting.person for own in decided for entry in own.fields.values()}
-    kinds = Counter(
-        "class"
-        if hides_scores(own) or not own.has_scores
-        else "typed"
-        if own.scores
-        else "accepted"
-        for own in decided
-    )
+def _of_review(results: Results) -> Iterator[str]:
+    referred = sum(result.machine.answer.refer for result in results.spots.values())
+    yield f"The software referred {referred} spots for review."
+
+    verdicts = [result.verdict for result in results.spots.values() if result.verdict.fields]
+    if not verdicts:
+        yield "No spot was reviewed by a reader."
+        return
+    readers = set()
+    counts = Counter[str]()
+    for verdict in verdicts:
+        readers |= {entry.action.sitting.person for entry in verdict.fields.values()}
+        if hides_scores(verdict) or not verdict.has_scores:
+            counts["classed"] += 1
+        elif verdict.scores:
+            counts["scored"] += 1
+        else:
+            counts["accepted"] += 1
     yield (
-        f"The software referred {sum(own.machine.answer.refer for own in spots)} spots for review."
-    )
-    yield (
-        f"{len(readers)} reader(s) decided {len(decided)} spots: {kinds['typed']} were given "
-        f"scores, {kinds['accepted']} were accepted as scored, and {kinds['class']} were only "
+        f"{len(readers)} reader(s) decided {len(verdicts)} spots: {counts['scored']} were given "
+        f"scores, {counts['accepted']} were accepted as scored, and {counts['classed']} were only "
         "classed."
-        if decided
-        else "No spot was reviewed by a reader."
     )
-    pairs = []
-    for own in spots:
-        blind = [e for e in own.entries if e.field in JUDGED and e.action.sitting.blind]
-        first = [e for e in blind if e.action.sitting.key == blind[0].action.sitting.key]
-        theirs = reviewed(
-            Answer("not_scored", None), own_verdict(first, own.marker.status), own.marker
-        )
-        pairs.append(
-            (own.marker.label, theirs.scores.marker_status, own.machine.answer.scores.marker_status)
-        )
-    for label in dict.fromkeys(label for label, *_ in pairs):
-        if same := [a == b for name, a, b in pairs if name == label and a and b]:
+
+
+def _of_blind_agreement(results: Results) -> Iterator[str]:
+    agreed: dict[str, list[bool]] = {result.marker.label: [] for result in results.spots.values()}
+    for result in results.spots.values():
+        case = reader_case(result, first_blind_sitting(result.entries))
+        readers_status = case.scores.marker_status if case and case.scores else None
+        machines_status = result.machine.answer.scores.marker_status
+        if readers_status and machines_status:
+            agreed[result.marker.label].append(readers_status == machines_status)
+    for label, spots in agreed.items():
+        if spots:
             yield (
                 f"For {label}, a blinded reader and the software gave the same status on "
-                f"{np.mean(same):.0%} of {len(same)} spots."
+                f"{np.mean(spots):.0%} of {len(spots)} spots."
             )
 
 
-def _statistics(
-    cohort: Cohort, analyses: Sequence[Analysis], adjusted_for: Sequence[str]
-) -> Iterator[str]:
-    for own in (own for own in analyses if own.key in cohort.markers):
-        table = cohort.markers[own.key]
-        waiting, kept = (table.excluded == REFERRED).sum(), own.patients.refer.sum()
-        yield (
-            f"For {own.label}, {len(own.patients)} of {len(table)} patients were analysed, with "
-            f"{own.patients.event.sum():.0f} events"
-            + f"; {waiting} were left out as still awaiting review" * bool(waiting)
-            + f"; {kept} of them were still awaiting review" * bool(kept)
-            + "."
+def _of_patients(cohort: Cohort, analyses: Sequence[Analysis]) -> Iterator[str]:
+    for analysis in analyses:
+        if analysis.key not in cohort.scores:  # the subtypes
+            continue
+        everyone = cohort.scores[analysis.key]
+        analysed = analysis.patients
+        text = (
+            f"For {analysis.label}, {len(analysed)} of {len(everyone)} patients were analysed, "
+            f"with {analysed.event.sum():.0f} events"
         )
+        left_out = (everyone.excluded == REFERRED).sum()
+        if left_out:
+            text += f"; {left_out} were left out as still awaiting review"
+        if analysed.refer.any():
+            text += f"; {analysed.refer.sum()} of them were still awaiting review"
+        yield f"{text}."
     if cohort.subtypes.notna().any():
         yield "Surrogate subtypes follow Goldhirsch et al. 2013."
-    adjusted = (
-        f", alone and adjusted for {', '.join(adjusted_for)} in patients with complete data"
-        if adjusted_for
-        else ""
-    )
+
+
+def _of_statistics(cohort: Cohort, analyses: Sequence[Analysis]) -> Iterator[str]:
+    yield "Survival was estimated by the Kaplan-Meier method and compared by the log-rank test."
+    adjusted = ""
+    if cohort.adjusted_for:
+        traits = ", ".join(cohort.adjusted_for)
+        adjusted = f", alone and adjusted for {traits} in patients with complete data"
     yield (
-        "Survival was estimated by the Kaplan-Meier method and compared by the log-rank test. "
         f"Cox models were fitted with the handling of ties of Efron 1977{adjusted}, and "
         "proportional hazards were checked as in Grambsch and Therneau 1994."
     )
-    if any(own.cut for own in analyses):
+    if any(analysis.cut for analysis in analyses):
         yield (
             "A cut-off was sought by the largest log-rank statistic between the 10th and 90th "
             f"percentiles, and its p-value corrected by {PERMUTATIONS:,} permutations."
         )
-    yield (
-        "P-values are two-sided, and not corrected for the number of markers. Reporting follows "
-        "REMARK (McShane et al. 2005)."
-    )
+    yield "P-values are two-sided, and not corrected for the number of markers."
+    yield "Reporting follows REMARK (McShane et al. 2005)."

@@ -1,19 +1,25 @@
-"""Each marker's survival analysis."""
+"""Each marker's survival analysis, and that of the subtypes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.rows import listing
 from arrayscore.learning.survival import Cut, best_cut, cox, log_rank
-from arrayscore.tissue.agreement.values import STATUSES
+from arrayscore.tissue.agreement.scores import STATUSES
+from arrayscore.tissue.outcomes.cohort import Cohort
+from arrayscore.tissue.outcomes.messages import Notice, Problem
+from arrayscore.tissue.outcomes.scores import main_score
 from arrayscore.tissue.outcomes.subtypes import SUBTYPES
+from arrayscore.tissue.score.kinds import DENSITY, ScoreKind
 from arrayscore.tissue.score.markers import Marker
 
-EVENTS_A_TERM, MAX_LEVELS = 10, 12
+EVENTS_A_TERM = 10  # the usual rule of thumb for a Cox model
+SIGNIFICANT = 0.05  # a p-value under this counts as evidence
+MAX_LEVELS = 12  # of a column of words that is adjusted for
 COLUMNS = [
     "marker",
     "model",
@@ -26,143 +32,167 @@ COLUMNS = [
     "events",
     "p_proportional",
 ]
-# Each score that may be a marker's main one, with the step of its hazard ratio.
-STEPS = {
-    "her2_score": (1, "per level of the score"),
-    "positive_per_mm2": (100, "per 100 positive cells a mm²"),
-    "percent_positive": (10, "per 10 points of percent positive"),
-}
+_LOWER_HALF = "up to the median"
+_UPPER_HALF = "above the median"
+_GROUP_ORDER = (*STATUSES, *SUBTYPES, _LOWER_HALF, _UPPER_HALF)
+_ADJUSTED = ("adjusted", "adjusted status")  # the names of a first and a second adjusted model
 
 
 @dataclass(frozen=True)
+class Step:
+    """How much of a score one hazard ratio stands for."""
+
+    size: int
+    words: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Analysis:
-    """``patients`` have ``time``, ``event``, and the ``group`` of their curve."""
+    """How one marker, or the subtype, goes with the outcome."""
 
     key: str
     label: str
-    score: str | None
-    patients: pd.DataFrame
-    groups: list[str]
-    log_rank: float
-    models: pd.DataFrame
-    cut: Cut | None
-    warnings: list[str]
+    score: ScoreKind | None  # what enters the continuous model
+    patients: pd.DataFrame  # with ``time``, ``event``, and the ``group`` of their curve
+    groups: list[str]  # lowest first
+    log_rank: float  # the p-value between them
+    models: pd.DataFrame  # a row of ``COLUMNS`` for each term of each Cox model
+    warnings: list[Message]
+    cut: Cut | None = None  # the best cut-off, if one was sought
 
 
-def main_score(table: pd.DataFrame) -> str | None:
-    """Return the name of the score by which a marker is analysed."""
-    return next((name for name in STEPS if name in table and table[name].notna().any()), None)
+def step_of(score: ScoreKind) -> Step:
+    """Return the step of a score's hazard ratio."""
+    if score.form == "levels":
+        return Step(1, "per level of the score")
+    if score.unit == DENSITY.unit:
+        return Step(100, "per 100 positive cells a mm²")
+    return Step(10, f"per 10 points of {score.label.lower()}")
 
 
-def analyse(
-    key: str,
-    marker: Marker | None,
-    patients: pd.DataFrame,
-    traits: pd.DataFrame,
-    *,
-    search: bool,
-    seed: int,
+def analyse_marker(
+    cohort: Cohort, key: str, marker: Marker, *, search_cutoff: bool, seed: int
 ) -> Analysis:
-    """Fit a marker's models, or with no ``marker`` those of the subtype. ``traits`` adjust them."""
-    label, score = (marker.label or "The stain") if marker else "Subtype", main_score(patients)
-    group, order = patients.marker_status, (*STATUSES, *SUBTYPES)
-    if score and group.isna().all():  # for the curves alone
-        middle = patients[score].median()
-        group = (
-            patients[score]
-            .gt(middle)
-            .map({False: "up to the median", True: "above the median"})
-            .where(patients[score].notna())
-        )
-    groups = sorted(
-        set(group.dropna()),
-        key=lambda g: order.index(g) if g in order else -len(g) * g.startswith("up"),
-    )
+    """Fit a marker's models to the patients who are not left out for it."""
+    patients = cohort.analysed(key)
+    score = main_score(marker, patients)
+    analysis = _analyse(cohort, key, marker.label or "The stain", patients, score)
+    if not (search_cutoff and score):
+        return analysis
+    time, event, values = patients[["time", "event", score.name]].dropna().to_numpy(float).T
+    return replace(analysis, cut=best_cut(time, event, values, seed))
+
+
+def analyse_subtypes(cohort: Cohort) -> Analysis | None:
+    """Fit the models with the subtype as a status, if any patient with follow-up has one."""
+    patients = cohort.follow_up.assign(marker_status=cohort.subtypes).dropna()
+    if patients.empty:
+        return None
+    return _analyse(cohort, "subtype", "Subtype", patients, score=None)
+
+
+def _analyse(
+    cohort: Cohort, key: str, label: str, patients: pd.DataFrame, score: ScoreKind | None
+) -> Analysis:
+    patients = patients.assign(group=_curve_groups(patients, score))
+    grouped = patients.dropna(subset="group")
+    groups = sorted(set(grouped.group), key=_group_rank)
+
     terms = {}
     if score:
-        terms["continuous"] = patients[[score]] / STEPS[score][0]
+        terms["continuous"] = patients[[score.name]] / step_of(score).size
     if patients.marker_status.nunique() > 1:
-        terms["status"] = _indicators(group, groups, "")
-    if traits.shape[1]:
-        adjusted = ("adjusted", "adjusted status")
-        terms |= {
-            name: own.join(_covariates(traits.loc[own.index], own))
-            for name, own in zip(adjusted, list(terms.values()), strict=False)
-        }
-    fitted = [_fit(key, name, patients, own) for name, own in terms.items()]
-    models = pd.concat(fitted, ignore_index=True) if fitted else pd.DataFrame(columns=COLUMNS)
-    grouped, cut = patients[group.notna()], None
-    if search and score:
-        time, event, values = patients[["time", "event", score]].dropna().to_numpy(float).T
-        cut = best_cut(time, event, values, seed)
-    p = log_rank(grouped.time.to_numpy(), grouped.event.to_numpy(), group.dropna().to_numpy(str))
+        terms["status"] = _indicators(patients.marker_status, groups, prefix="")
+    if cohort.adjusted_for:
+        traits = cohort.traits.loc[patients.index, cohort.adjusted_for]
+        for model, marker_terms in zip(_ADJUSTED, list(terms.values()), strict=False):
+            terms[model] = marker_terms.join(_covariates(traits, marker_terms))
+
+    fits = [_fit(key, model, patients, model_terms) for model, model_terms in terms.items()]
+    models = pd.concat(fits, ignore_index=True) if fits else pd.DataFrame(columns=COLUMNS)
+    p = log_rank(grouped.time.to_numpy(), grouped.event.to_numpy(), grouped.group.to_numpy(str))
     return Analysis(
-        key,
-        label,
-        score,
-        patients.assign(group=group),
-        groups,
-        p,
-        models,
-        cut,
-        _warnings(label, models, len(patients)),
+        key=key,
+        label=label,
+        score=score,
+        patients=patients,
+        groups=groups,
+        log_rank=p,
+        models=models,
+        warnings=_warnings(label, models, len(patients)),
     )
+
+
+def _curve_groups(patients: pd.DataFrame, score: ScoreKind | None) -> "pd.Series[Any]":
+    """Return each patient's status, or for a marker without any, their side of the median."""
+    if score is None or patients.marker_status.notna().any():
+        return patients["marker_status"]
+    values = patients[score.name]
+    halves = (values > values.median()).map({False: _LOWER_HALF, True: _UPPER_HALF})
+    known_halves: pd.Series[Any] = halves.where(values.notna())
+    return known_halves
+
+
+def _group_rank(group: str) -> tuple[int, str]:
+    place = _GROUP_ORDER.index(group) if group in _GROUP_ORDER else -1
+    return place, group
 
 
 def _indicators(values: "pd.Series[Any]", levels: list[Any], prefix: str) -> pd.DataFrame:
+    """Return a column of 0 and 1 for each level but the first. An unknown value stays unknown."""
     columns = {f"{prefix}{level} against {levels[0]}": values == level for level in levels[1:]}
     return pd.DataFrame(columns, values.index, dtype=float).where(values.notna(), axis=0)
 
 
-def _covariates(traits: pd.DataFrame, marker: pd.DataFrame) -> pd.DataFrame:
-    parts, complete = [], traits.join(marker.notna().all(axis=1).rename(" known")).dropna()
-    for name, values in traits.items():
+def _covariates(traits: pd.DataFrame, marker_terms: pd.DataFrame) -> pd.DataFrame:
+    """Numbers enter as they are, and words as groups against the commonest in the model."""
+    in_model = traits[marker_terms.notna().all(axis=1)].dropna()
+    parts = []
+    for heading, values in traits.items():
         if values.dtype.kind == "f":
-            parts.append(values.to_frame(name))
+            parts.append(values.to_frame(heading))
             continue
-        levels = list(complete[complete[" known"]][name].value_counts().index)
+        levels = list(in_model[heading].value_counts().index)
         if len(levels) > MAX_LEVELS:
             raise InputError(
-                f"--adjust: {name} has {len(levels)} values that are not numbers "
-                f"({listing(levels, 4)}); group them"
+                Problem.TOO_MANY_GROUPS,
+                heading=heading,
+                count=len(levels),
+                values=listing(levels, 4),
             )
-        parts.append(_indicators(values, levels, f"{name}: "))
+        parts.append(_indicators(values, levels, prefix=f"{heading}: "))
     return pd.concat(parts, axis=1)
 
 
 def _fit(key: str, model: str, patients: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
-    known = terms.dropna()
-    time, event = patients.loc[known.index, ["time", "event"]].to_numpy(float).T
-    varying = known.loc[:, known.nunique() > 1]
-    fitted = (
-        cox(time, event, varying) if varying.shape[1] else pd.DataFrame({"term": []}, dtype=object)
-    )
-    table = pd.DataFrame({"term": terms.columns}).merge(fitted, how="left")
-    return table.assign(marker=key, model=model, n=len(known), events=int(event.sum())).reindex(
-        columns=COLUMNS
-    )
+    """Fit one Cox model to those who have every term. A term that never varies has an empty row."""
+    complete = terms.dropna()
+    time, event = patients.loc[complete.index, ["time", "event"]].to_numpy(float).T
+    varying = complete.loc[:, complete.nunique() > 1]
+    table = pd.DataFrame({"term": terms.columns})
+    if len(varying.columns):
+        table = table.merge(cox(time, event, varying), how="left")
+    table = table.assign(marker=key, model=model, n=len(complete), events=int(event.sum()))
+    return table.reindex(columns=COLUMNS)
 
 
-def _warnings(label: str, models: pd.DataFrame, patients: int) -> list[str]:
+def _warnings(label: str, models: pd.DataFrame, patient_count: int) -> list[Message]:
     warnings = []
     for model, rows in models.groupby("model", sort=False):
-        events, name = rows.events.iloc[0], f"{label}, {model} model"
+        about = {"marker": label, "model": model}
+        events = int(rows.events.iloc[0])
         if events < EVENTS_A_TERM * len(rows):
-            warnings.append(
-                f"{name}: {events} events for {len(rows)} term(s) is under ten events a term, so "
-                "its hazard ratios are unreliable."
-            )
-        if lost := patients - rows.n.iloc[0]:
-            warnings.append(
-                f"{name}: {lost} patient(s) lack one of its values, and were left out of it."
-            )
-        if len(empty := rows.term[np.isnan(rows.hazard_ratio.to_numpy(float))]):
-            warnings.append(
-                f"{name}: {listing(empty)} cannot be estimated, for want of events or of variation."
-            )
-        if len(bent := rows.term[rows.p_proportional < 0.05]):
-            warnings.append(
-                f"{name}: the effect of {listing(bent)} seems to change with time, so "
-                "proportional hazards may not hold."
-            )
+            warnings.append(Message(Notice.FEW_EVENTS, **about, events=events, terms=len(rows)))
+
+        incomplete = patient_count - int(rows.n.iloc[0])
+        if incomplete:
+            warnings.append(Message(Notice.INCOMPLETE_PATIENTS, **about, count=incomplete))
+
+        not_estimated = rows.term[np.isnan(rows.hazard_ratio.to_numpy(float))]
+        if len(not_estimated):
+            warnings.append(Message(Notice.NOT_ESTIMABLE, **about, terms=listing(not_estimated)))
+
+        changing = rows.term[rows.p_proportional < SIGNIFICANT]
+        if len(changing):
+            warnings.append(Message(Notice.NOT_PROPORTIONAL, **about, terms=listing(changing)))
     return warnings

@@ -1,28 +1,20 @@
-"""The page that reports outcomes."""
+"""The chapters of the page that reports outcomes."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arrayscore.files.report import (
-    COLOURS,
-    Chapter,
-    Chart,
-    Link,
-    chart,
-    p_is,
-    p_value,
-    percent,
-    short_names,
-)
-from arrayscore.learning.survival import kaplan_meier
-from arrayscore.tissue.outcomes.cohort import NO_SCORE, REFERRED, Cohort
-from arrayscore.tissue.outcomes.models import EVENTS_A_TERM, STEPS, Analysis
+from arrayscore.files.report import Chapter, Link, p_is, p_value, percent
+from arrayscore.tissue.outcomes.charts import scores_by_slide, survival_curves
+from arrayscore.tissue.outcomes.flow import stage_of
+from arrayscore.tissue.outcomes.models import SIGNIFICANT, Analysis, step_of
+from arrayscore.tissue.outcomes.quality import UsedSpots, batch_effect, used_spots
+from arrayscore.tissue.outcomes.scores import PatientScores
+from arrayscore.tissue.outcomes.tables import Tables
 
-MAX_LISTED = 20
-_MODELS = (
+MAX_LISTED = 20  # patients who were not matched
+_TERMS = (
     "A Kaplan-Meier curve shows the share of patients who are still free of the event; a tick is "
     "a patient whose follow-up ended without one. The log-rank test asks whether the curves "
     "differ. A Cox model gives a hazard ratio: above 1 the event comes sooner, and below 1 "
@@ -31,190 +23,141 @@ _MODELS = (
 )
 
 
-def opening(analyses: Sequence[Analysis], cohort: Cohort) -> list[str]:
-    """Say, for each marker, whether it goes with the outcome."""
-    sentences, few = [], []
-    for own in (own for own in analyses if own.key in cohort.markers):
-        rows = own.models.dropna(subset="hazard_ratio").drop_duplicates("model").set_index("model")
-        if own.patients.event.sum() < EVENTS_A_TERM or rows.empty:
-            few.append(own.label)
-            continue
-        row, by_status = rows.iloc[0], rows.index[0] == "status"
-        direction = "worse" if row.hazard_ratio > 1 else "better"
-        verdict = (
-            f"goes with a {direction} outcome"
-            if row.p < 0.05
-            else "shows no clear link with the outcome"
-        )
-        what = row.term if by_status else STEPS[own.score or ""][1]
-        text = (
-            f"{'' if by_status else 'Higher '}{own.label} {verdict} (hazard ratio "
-            f"{row.hazard_ratio:.2f} {what}, 95% interval {row.low:.2f} to {row.high:.2f})"
-        )
-        if "adjusted" in rows.index:
-            text += (
-                f"; adjusted, it is {rows.hazard_ratio['adjusted']:.2f} "
-                f"({p_is(float(rows.p['adjusted']))})"
-            )
-        if own.patients.marker_status.nunique() > 1:
-            text += (
-                f"; its statuses {'differ' if own.log_rank < 0.05 else 'do not clearly differ'} "
-                f"(log-rank {p_is(own.log_rank)})"
-            )
-        sentences.append(f"{text}.")
-    if few:
-        sentences.append(
-            "There are too few events, or too little variation, to say anything of "
-            f"{', '.join(few)}."
-        )
-    waiting = {
-        patient
-        for own in cohort.markers.values()
-        for patient in own.index[own.refer.astype(bool) & own.excluded.isin([REFERRED, NO_SCORE])]
-    }
-    return sentences + [
-        f"{len(waiting)} patient(s) still need a pathologist, and are left out for those markers."
-    ] * bool(waiting)
-
-
-def readable(analysis: Analysis) -> pd.DataFrame:
-    """Return a marker's models as text."""
-    rows = [
-        {
-            "Model": row["model"],
-            "Term": STEPS[row["term"]][1] if row["term"] == analysis.score else row["term"],
-            "Hazard ratio": "" if np.isnan(row["hazard_ratio"]) else f"{row['hazard_ratio']:.3f}",
-            "95% interval": ""
-            if np.isnan(row["low"])
-            else f"{row['low']:.3f} to {row['high']:.3f}",
-            "p": p_value(row["p"]),
-            "Patients": row["n"],
-            "Events": row["events"],
-            "p, constant in time": p_value(row["p_proportional"]),
-        }
-        for row in analysis.models.to_dict("records")
+def report_chapters(
+    scores: PatientScores,
+    analyses: Sequence[Analysis],
+    tables: Tables,
+    *,
+    time_heading: str,
+    notes: Sequence[str],
+) -> list[Chapter]:
+    """Return every chapter. ``time_heading`` is that of the clinical sheet's column of times."""
+    chapters = [
+        _survival_chapter(analysis, time_heading, explain_terms=number == 0)
+        for number, analysis in enumerate(analyses)
     ]
+    labels = {
+        analysis.key: analysis.label for analysis in analyses if analysis.key in scores.markers
+    }
+    chapters.append(_flow_chapter(tables.flow, labels))
+    chapters.append(_patients_chapter(tables.characteristics, labels))
+    if len(tables.unmatched):
+        chapters.append(_unmatched_chapter(tables.unmatched))
+    if tables.replicates is not None:
+        chapters.append(_replicates_chapter(tables.replicates, labels))
+    if scores.results:
+        chapters.append(_batches_chapter(used_spots(scores.results, scores.markers), labels))
+
+    methods = Link("A paragraph for a paper is in", "methods.md")
+    cohort = Link("Each patient's row is in", "cohort.csv")
+    chapters.append(Chapter("What was read", items=[list(notes), methods, cohort]))
+    return chapters
+
+
+def _survival_chapter(analysis: Analysis, time_heading: str, *, explain_terms: bool) -> Chapter:
+    chapter = Chapter(f"{analysis.label} and outcome")
+    if analysis.patients.empty:
+        chapter.text = "No patient could be analysed."
+    elif explain_terms:
+        chapter.text = _TERMS
+    if analysis.groups:
+        chapter.items += [survival_curves(analysis, time_heading), _models_as_text(analysis)]
+
+    notes: list[str] = [*analysis.warnings]
+    cut = analysis.cut
+    if cut:
+        notes.append(
+            f"The best cut-off that a search finds is {cut.value:g} or more. Allowing for the "
+            f"search, {p_is(cut.p)}; the uncorrected {p_is(cut.p_uncorrected)} is too small, and "
+            "must not be reported alone. Confirm such a cut-off in another cohort."
+        )
+    chapter.items.append(notes)
+    return chapter
+
+
+def _models_as_text(analysis: Analysis) -> pd.DataFrame:
+    rows = []
+    for row in analysis.models.to_dict("records"):
+        term = row["term"]
+        if analysis.score and term == analysis.score.name:
+            term = step_of(analysis.score).words
+        ratio = "" if np.isnan(row["hazard_ratio"]) else f"{row['hazard_ratio']:.3f}"
+        interval = "" if np.isnan(row["low"]) else f"{row['low']:.3f} to {row['high']:.3f}"
+        rows.append(
+            {
+                "Model": row["model"],
+                "Term": term,
+                "Hazard ratio": ratio,
+                "95% interval": interval,
+                "p": p_value(row["p"]),
+                "Patients": row["n"],
+                "Events": row["events"],
+                "p, constant in time": p_value(row["p_proportional"]),
+            }
+        )
     return pd.DataFrame(rows)
 
 
-def survival_chapters(analyses: Sequence[Analysis], time: str) -> list[Chapter]:
-    """Return a chapter for each marker. ``time`` is the name of the clinical sheet's column."""
-    chapters: list[Chapter] = []
-    for own in analyses:
-        notes = list(own.warnings)
-        if own.cut:
-            notes.append(
-                f"The best cut-off that a search finds is {own.cut.value:g} or more. Allowing for "
-                f"the search, {p_is(own.cut.p)}; the uncorrected {p_is(own.cut.p_uncorrected)} is "
-                "too small, and must not be reported alone. Confirm such a cut-off in another "
-                "cohort."
-            )
-        items: list[Any] = [_curves(own, time), readable(own)] if own.groups else []
-        text = (
-            "No patient could be analysed." if own.patients.empty else "" if chapters else _MODELS
-        )
-        chapters.append(Chapter(f"{own.label} and outcome", text, [*items, notes]))
-    return chapters
+def _flow_chapter(flow: pd.DataFrame, labels: dict[str, str]) -> Chapter:
+    steps = sorted(flow.step.unique(), key=stage_of)
+    counts = flow.pivot(index="step", columns="marker", values="count").loc[steps, list(labels)]
+    counts = counts.fillna(0).astype(int).rename(columns=labels)
+    return Chapter(
+        "From cores to patients",
+        "The flow that the REMARK guideline (McShane et al. 2005) asks for.",
+        [counts.rename_axis(index="Step", columns=None).reset_index()],
+    )
 
 
-def cohort_chapters(
-    flow: pd.DataFrame, traits: pd.DataFrame, cohort: Cohort, labels: dict[str, str]
-) -> list[Chapter]:
-    """Return REMARK's flow, the patients' characteristics, and who was not matched."""
-    steps = sorted(dict.fromkeys(flow.step), key=_rank)
-    wide = flow.pivot(index="step", columns="marker", values="count").loc[steps, list(labels)]
-    wide = wide.fillna(0).astype(int).rename(columns=labels).rename_axis(index="Step", columns=None)
-    described = [
-        own.drop(columns="marker").set_axis([labels[str(key)], "Analysed", "Left out"], axis=1)
-        for key, own in traits.groupby("marker", sort=False)
-    ]
-    chapters = [
-        Chapter(
-            "From cores to patients",
-            "The flow that the REMARK guideline (McShane et al. 2005) asks for.",
-            [wide.reset_index()],
-        ),
-        Chapter(
-            "The patients",
-            "If those left out differ from those analysed, the results may not hold for all.",
-            [*described],
-        ),
-    ]
-    if count := len(cohort.unmatched):
-        shown = cohort.unmatched.head(MAX_LISTED).rename(columns=str.capitalize)
-        whole = Link(f"These are {len(shown)} of {count}. All are in", "unmatched.csv")
-        chapters.append(Chapter("Patients who were not matched", items=[shown, whole]))
-    return chapters
+def _patients_chapter(characteristics: pd.DataFrame, labels: dict[str, str]) -> Chapter:
+    text = "If those left out differ from those analysed, the results may not hold for all."
+    chapter = Chapter("The patients", text)
+    for key, rows in characteristics.groupby("marker", sort=False):
+        headings = [labels[str(key)], "Analysed", "Left out"]
+        chapter.items.append(rows.drop(columns="marker").set_axis(headings, axis=1))
+    return chapter
 
 
-def replicate_chapter(table: pd.DataFrame, labels: dict[str, str]) -> Chapter:
-    """Return the concordance of replicate cores."""
-    shown = {
-        "Marker": table.marker.map(labels),
-        "Patients with several cores": table.patients,
-        "ICC": table.icc.map("{:.2f}".format).replace("nan", ""),
-        "Median spread of the score": table.median_spread.map("{:.1f}".format),
-        "All of one status": table.same_status.map(percent),
-    }
+def _unmatched_chapter(unmatched: pd.DataFrame) -> Chapter:
+    shown = unmatched.head(MAX_LISTED).rename(columns=str.capitalize)
+    link = Link(f"These are {len(shown)} of {len(unmatched)}. All are in", "unmatched.csv")
+    return Chapter("Patients who were not matched", items=[shown, link])
+
+
+def _replicates_chapter(replicates: pd.DataFrame, labels: dict[str, str]) -> Chapter:
+    title = "Replicate cores"
     text = (
         "The intraclass correlation (ICC) is the share of the variation that lies between patients "
         "and not between one patient's cores. Near 1, a single core speaks for the tumour."
     )
-    return Chapter(
-        "Replicate cores",
-        text,
-        [pd.DataFrame(shown) if len(table) else ["No patient has two usable cores."]],
+    if replicates.empty:
+        return Chapter(title, text, [["No patient has two usable cores."]])
+    columns = {
+        "Marker": replicates.marker.map(labels),
+        "Patients with several cores": replicates.patients,
+        "ICC": replicates.icc.map("{:.2f}".format).replace("nan", ""),
+        "Median spread of the score": replicates.median_spread.map("{:.1f}".format),
+        "All of one status": replicates.same_status.map(percent),
+    }
+    return Chapter(title, text, [pd.DataFrame(columns)])
+
+
+def _batches_chapter(by_marker: dict[str, UsedSpots], labels: dict[str, str]) -> Chapter:
+    text = (
+        "Each dot is a spot. A slide or block that stands apart may be stained differently, or "
+        "may hold another kind of patient."
     )
-
-
-def _rank(step: str) -> int:
-    starts = (
-        "Patients' cores",
-        "Cores left",
-        "Cores scored",
-        "Patients with",
-        "Patients left",
-        "Patients an",
-        "Events",
-    )
-    return next(k for k, start in enumerate(starts) if step.startswith(start))
-
-
-def _curves(analysis: Analysis, unit: str) -> Chart:
-    patients, names = analysis.patients, short_names(analysis.groups, 32)
-
-    def draw(axes: Any) -> None:
-        last = max(patients.time.max(), 1e-6)
-        axes.set(xlim=(0, 1.02 * last), ylim=(0, 103), xlabel=unit, ylabel="Free of the event, %")
-        ticks = [tick for tick in axes.get_xticks() if tick <= last]
-        below: dict[str, Any] = {
-            "xycoords": ("data", "axes fraction"),
-            "textcoords": "offset points",
-            "fontsize": 8,
-        }
-        axes.annotate("At risk", (0, 0), (-14, -44), ha="right", weight="bold", **below)
-        for k, (group, name) in enumerate(zip(analysis.groups, names, strict=True)):
-            time, event = patients[patients.group == group][["time", "event"]].to_numpy(float).T
-            times, shares = kaplan_meier(time, event)
-            colour, ended, drop = (
-                COLOURS[k % len(COLOURS)],
-                np.unique(time[event == 0]),
-                -56 - 12 * k,
+    chapter = Chapter("Batch effects", text)
+    findings = []
+    for key, spots in by_marker.items():
+        chapter.items.append(scores_by_slide(spots, labels[key]))
+        for batch in ("slide", "block"):
+            p = batch_effect(spots, batch)
+            if p is None:
+                continue
+            verdict = "differs" if p < SIGNIFICANT else "does not clearly differ"
+            findings.append(
+                f"{labels[key]} {verdict} between {batch}s (Kruskal-Wallis test, {p_is(p)})."
             )
-            axes.step(
-                times, 100 * shares, where="post", color=colour, label=f"{name} ({len(time)})"
-            )
-            axes.plot(
-                ended,
-                100 * shares[np.searchsorted(times, ended, "right") - 1],
-                "|",
-                color=colour,
-                markersize=4,
-                markeredgewidth=0.6,
-            )
-            axes.annotate(name, (0, 0), (-14, drop), ha="right", color=colour, **below)
-            for tick in ticks:
-                axes.annotate(str((time >= tick).sum()), (tick, 0), (0, drop), ha="center", **below)
-        axes.legend(loc="best", title=f"Log-rank {p_is(analysis.log_rank)}", alignment="left")
-
-    return chart(f"Kaplan-Meier curves: {analysis.label}", draw, (6.6, 4 + 0.17 * len(names)))
+    chapter.items.append(findings)
+    return chapter

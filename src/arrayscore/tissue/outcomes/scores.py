@@ -1,112 +1,212 @@
 """The patients' scores, from a study or from a table in the shape of ``patients.csv``."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
-from arrayscore.files.rows import plain
-from arrayscore.tissue.agreement.values import STATUSES
-from arrayscore.tissue.changes.assessor import derive_taught
+from arrayscore.files.rows import listing, plain
+from arrayscore.tissue.agreement.scores import STATUSES
 from arrayscore.tissue.changes.lessons import Lessons
-from arrayscore.tissue.export.tables import patient_row
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
-from arrayscore.tissue.inputs.score_cells import SCORE_COLUMNS, read_score, require_percents
+from arrayscore.tissue.inputs.score_cells import read_score, require_percents
+from arrayscore.tissue.outcomes.messages import Notice, Problem
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.score.her2 import with_status
-from arrayscore.tissue.score.markers import Marker, in_usual_order, marker_key, marker_of
+from arrayscore.tissue.score.kinds import ALLRED, H_SCORE, ISH, PERCENT, STATUS, ScoreKind
+from arrayscore.tissue.score.markers import (
+    MARKERS,
+    Marker,
+    MarkerSettings,
+    in_usual_order,
+    marker_key,
+    marker_of,
+)
 from arrayscore.tissue.score.scales import Scores
-from arrayscore.tissue.study.store import open_study
 
-NUMBERS = ("percent_positive", "her2_score", "positive_per_mm2", "h_score", "allred")
-COLUMNS = ["patient", "marker", *NUMBERS, "marker_status", "refer"]
-_READ = {
+_HEADLINE_OF_EACH = [marker_of(key).headline for key in MARKERS]
+# The scores by which some marker is analysed, and those that cohort.csv also passes on.
+HEADLINES = tuple(dict.fromkeys(_HEADLINE_OF_EACH))
+PASSED_ON = (H_SCORE, ALLRED)
+NUMBERS = tuple(kind.name for kind in (*HEADLINES, *PASSED_ON))
+COLUMNS = ["patient", "marker", *NUMBERS, STATUS.name, "refer"]
+
+_HEADINGS = {
     "patient": PATIENT,
-    **{name: SCORE_COLUMNS.get(name, ()) for name in (*COLUMNS[1:], "ish")},
-    "marker_status": ("status",),
+    "marker": (),
+    **{kind.name: kind.headings for kind in (*HEADLINES, *PASSED_ON, ISH)},
+    STATUS.name: ("status",),
+    "refer": (),
 }
+_NOT_REFERRED = ("", "false", "no", "0", "falsch", "faux")
+_MAX_NUMBER = 1e6  # for a score that has no greatest value
 
 
-@dataclass(frozen=True)
-class Scored:
-    """A row of ``COLUMNS`` for each patient and marker. A marker without a name is ""."""
+@dataclass(frozen=True, kw_only=True)
+class PatientScores:
+    """A row of ``COLUMNS`` for each patient and marker. A marker without a name has the key ""."""
 
+    title: str
     table: pd.DataFrame
     markers: dict[str, Marker]
-    results: Results | None = None
+    results: Results | None = None  # only a study has these two
     lessons: Lessons | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
+
+    def only(self, marker: str | None) -> "PatientScores":
+        """Return the scores of one marker, by any of its names. With None, return them all."""
+        key = marker_key(marker)
+        if not key:
+            return self
+        if key not in self.markers:
+            raise InputError(Problem.NO_SUCH_MARKER, marker=marker, known=listing(self.markers))
+        table = self.table[self.table.marker == key]
+        return replace(self, table=table, markers={key: self.markers[key]})
+
+    def cut_at(self, cutoff: float) -> "PatientScores":
+        """Return a table's scores of one marker, with its statuses cut anew at that percent."""
+        if self.results:
+            raise InputError(Problem.CUTOFF_FOR_STUDY)
+        key, marker = next(iter(self.markers.items()))
+        if len(self.markers) > 1 or not marker.takes_cutoff or not 0 < cutoff < 100:
+            raise InputError(Problem.BAD_CUTOFF)
+        marker = marker_of(marker.key, MarkerSettings(cutoff=cutoff))
+        assert marker.status is not None
+        statuses = self.table[PERCENT.name].map(marker.status.level, na_action="ignore")
+        return replace(
+            self,
+            table=self.table.assign(marker_status=statuses),
+            markers={key: marker},
+            notes=[note for note in self.notes if note.code != Notice.GUIDELINES_USED],
+        )
 
 
-def read_scores(path: Path) -> Scored:
+def read_scores(path: Path) -> PatientScores:
     """Read a study's folder, or a table."""
     if path.is_file() or path.suffix.lower() in (".csv", ".xlsx"):
         return _from_table(path)
-    with open_study(path, write=False) as study:
-        results, lessons = derive_taught(study)
-    if not results.patients:
-        raise InputError(
-            f"{path}: has no patients; score it with --map, and confirm how the map lies"
-        )
-    rows = [patient_row(*pair) | {"marker": pair[0][1] or ""} for pair in results.patients.items()]
-    markers = {
-        key or "": results.marker(key) for key in in_usual_order({k for _, k in results.patients})
-    }
-    return Scored(_frame(rows), markers, results, lessons)
+    return _from_study(path)
 
 
-def _frame(rows: list[dict[str, object]]) -> pd.DataFrame:
+def main_score(marker: Marker, table: pd.DataFrame) -> ScoreKind | None:
+    """Return the score by which a marker is analysed: its headline, or else one that is there."""
+    for kind in (marker.headline, *HEADLINES):
+        if kind.name in table and table[kind.name].notna().any():
+            return kind
+    return None
+
+
+def _frame(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(NUMBERS, float))
 
 
-def _from_table(path: Path) -> Scored:
-    records = read_records(path, _READ, ["patient"])
-    if not records[0].cells.keys() & {*NUMBERS[:3], "marker_status"}:
-        raise InputError(f"{path}: has no scores; name a column percent_positive or her2_score")
-    rows = [_row(record) for record in records]
-    require_percents(
-        path, [{"percent_positive": r.number("percent_positive", 0, 100)} for r in records]
+def _from_study(folder: Path) -> PatientScores:
+    with open_live(folder) as live:
+        results = live.results
+        lessons = live.lessons
+    if not results.patients:
+        raise InputError(Problem.NO_PATIENTS, path=folder)
+
+    keys = in_usual_order({key for _, key in results.patients})
+    markers = {key or "": results.marker(key) for key in keys}
+    rows = []
+    for (patient, key), result in results.patients.items():
+        scores = vars(result.scores)
+        rows.append({"patient": patient, "marker": key or "", "refer": result.refer, **scores})
+    return PatientScores(
+        title=results.contents.title,
+        table=_frame(rows),
+        markers=markers,
+        results=results,
+        lessons=lessons,
     )
+
+
+def _from_table(path: Path) -> PatientScores:
+    records = read_records(path, _HEADINGS, ["patient"])
+    columns = records[0].cells
+    has_status = STATUS.name in columns
+    if not has_status and not any(kind.name in columns for kind in HEADLINES):
+        names = " or ".join(kind.name for kind in HEADLINES if kind.can_be_given)
+        raise InputError(Problem.NO_SCORES, path=path, names=names)
+
+    rows = [_row(record) for record in records]
+    require_percents(path, rows)
     counts = Counter((row["patient"], row["marker"]) for row in rows)
     for record, row in zip(records, rows, strict=True):
-        if counts[row["patient"], row["marker"]] > 1 or not row["patient"]:
-            raise record.error("each patient must have one row for each marker; give patients.csv")
-    keys = in_usual_order({str(row["marker"]) for row in rows})
-    notes = (
-        []
-        if "marker_status" in records[0].cells
-        else [f"{path.name} gives no status, so the guidelines' cut-offs were used."]
-    )
-    return Scored(_frame(rows), {key or "": marker_of(key or None) for key in keys}, notes=notes)
+        if not row["patient"] or counts[row["patient"], row["marker"]] > 1:
+            raise record.error(Problem.NOT_ONE_ROW_EACH)
+
+    keys = in_usual_order({row["marker"] for row in rows})
+    markers = {key or "": marker_of(key or None) for key in keys}
+    table, notes = _without_unlisted_scores(_frame(rows), markers, path)
+    if not has_status:
+        notes.append(Message(Notice.GUIDELINES_USED, file=path.name))
+    return PatientScores(title=path.name, table=table, markers=markers, notes=notes)
 
 
-def _row(record: Record) -> dict[str, object]:
+def _without_unlisted_scores(
+    table: pd.DataFrame, markers: dict[str, Marker], path: Path
+) -> tuple[pd.DataFrame, list[Message]]:
+    """Empty the scores on scales that their marker does not have, and say which."""
+    table = table.copy()
+    notes = []
+    for kind in PASSED_ON:
+        lacking = [key for key, marker in markers.items() if not marker.lists(kind.name)]
+        is_unlisted = table.marker.isin(lacking) & table[kind.name].notna()
+        if is_unlisted.any():
+            labels = listing(markers[key].label for key in table.marker[is_unlisted].unique())
+            notes.append(
+                Message(Notice.SCORE_NOT_LISTED, file=path.name, score=kind.label, markers=labels)
+            )
+            table.loc[is_unlisted, kind.name] = np.nan
+    return table, notes
+
+
+def _row(record: Record) -> dict[str, Any]:
     name = record["marker"]
+    # A study writes "unnamed (SLIDE)" for the stain of a slide that was given no marker.
     key = name if name.startswith("unnamed (") else marker_key(name, record.place("marker"))
-    level, ish, status = (
-        read_score(n, record[n], record.place(n)) for n in ("her2_score", "ish", "marker_status")
-    )
+    numbers = {kind.name: _number(record, kind) for kind in (*HEADLINES, *PASSED_ON)}
+    ish = _cell(record, ISH)
+    if STATUS.name in record.cells:
+        status = _cell(record, STATUS)
+    else:
+        status = _status_by_guideline(marker_of(key), Scores().having(numbers | {ISH.name: ish}))
     if status not in (None, *STATUSES):
-        raise record.error(f"the status is {status!r}; give one of {', '.join(STATUSES)}, or none")
-    numbers = {
-        n: record.number(n, 0, top)
-        for n, top in zip(NUMBERS, (100, 0, 1e6, 300, 8), strict=True)
-        if top
+        raise record.error(Problem.UNKNOWN_STATUS, status=status, statuses=", ".join(STATUSES))
+    return {
+        "patient": tidy(record["patient"]),
+        "marker": key or "",
+        **numbers,
+        STATUS.name: status,
+        "refer": plain(record["refer"]) not in _NOT_REFERRED,
     }
-    scale, percent = marker_of(key).status, numbers["percent_positive"]
-    if "marker_status" not in record.cells:
-        her2 = Scores(
-            her2_score=level if isinstance(level, int) else None, ish=str(ish) if ish else None
-        )
-        status = (
-            scale.level(percent)
-            if scale and percent is not None
-            else with_status(her2).marker_status
-        )
-    refer = plain(record["refer"]) not in ("", "false", "no", "0", "falsch", "faux")
-    about = {"patient": tidy(record["patient"]), "marker": key or "", "refer": refer}
-    return {**about, **numbers, "her2_score": level, "marker_status": status}
+
+
+def _cell(record: Record, kind: ScoreKind) -> Any:
+    return read_score(kind.name, record[kind.name], record.place(kind.name))
+
+
+def _number(record: Record, kind: ScoreKind) -> Any:
+    """A score that makes a status must be one of its levels. Any other may be a mean of cores."""
+    if kind.guideline:
+        return _cell(record, kind)
+    highest = int(kind.values[-1]) if kind.levels else min(kind.highest, _MAX_NUMBER)
+    return record.number(kind.name, 0, highest)
+
+
+def _status_by_guideline(marker: Marker, scores: Scores) -> str | None:
+    if marker.status and scores.percent_positive is not None:
+        return str(marker.status.level(scores.percent_positive))
+    # Every guideline is asked, since a table with its score need not name the marker.
+    for kind in HEADLINES:
+        if kind.guideline:
+            scores = kind.guideline.with_status(scores)
+    return scores.marker_status

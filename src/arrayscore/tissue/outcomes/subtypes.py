@@ -1,13 +1,23 @@
 """The surrogate subtypes of breast cancer (St Gallen 2013)."""
 
-KI67_HIGH, PR_HIGH = 20.0, 20.0  # percent
-SUBTYPES = (
-    "luminal A-like",
-    "luminal B-like (HER2 negative)",
-    "luminal B-like (HER2 positive)",
-    "HER2 positive (non-luminal)",
-    "triple negative",
-)
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from arrayscore.tissue.score.kinds import PERCENT, STATUS
+
+KI67_HIGH = 20.0  # percent
+PR_HIGH = 20.0  # percent
+
+LUMINAL_A = "luminal A-like"
+LUMINAL_B = "luminal B-like (HER2 negative)"
+LUMINAL_B_HER2 = "luminal B-like (HER2 positive)"
+HER2_POSITIVE = "HER2 positive (non-luminal)"
+TRIPLE_NEGATIVE = "triple negative"
+SUBTYPES = (LUMINAL_A, LUMINAL_B, LUMINAL_B_HER2, HER2_POSITIVE, TRIPLE_NEGATIVE)
+
+_IS_POSITIVE = {"positive": True, "low positive": True, "negative": False}
 
 
 def subtype(
@@ -15,17 +25,56 @@ def subtype(
     pr: bool | None,
     her2: bool | None,
     pr_percent: float | None,
-    ki67: float | None,
+    ki67_percent: float | None,
     ki67_high: float = KI67_HIGH,
 ) -> str | None:
-    """Return the subtype, or None where a missing result could change it."""
-    if her2 is None or (not (er or pr) and None in (er, pr)):
+    """Return the subtype, or None where a missing result could change it.
+
+    ``er``, ``pr`` and ``her2`` say whether each is positive. A missing result is None.
+    """
+    if her2 is None:
         return None
-    if not (er or pr):
-        return SUBTYPES[3 if her2 else 4]
+    is_luminal = er or pr
+    if not is_luminal:
+        if er is None or pr is None:
+            return None
+        return HER2_POSITIVE if her2 else TRIPLE_NEGATIVE
     if her2:
-        return SUBTYPES[2]
-    pr_low = pr is False or (pr_percent is not None and pr_percent < PR_HIGH)
-    if pr_low or (ki67 is not None and ki67 >= ki67_high):
-        return SUBTYPES[1]
-    return None if None in (ki67, pr_percent) else SUBTYPES[0]
+        return LUMINAL_B_HER2
+
+    pr_is_low = pr is False or (pr_percent is not None and pr_percent < PR_HIGH)
+    ki67_is_high = ki67_percent is not None and ki67_percent >= ki67_high
+    if pr_is_low or ki67_is_high:
+        return LUMINAL_B
+    if pr_percent is None or ki67_percent is None:
+        return None
+    return LUMINAL_A
+
+
+def patients_subtypes(
+    scores: Mapping[str, pd.DataFrame], patients: list[str], ki67_high: float
+) -> "pd.Series[Any]":
+    """Return each patient's subtype or None, from each marker's table of scores by patient."""
+
+    def known(marker_key: str, column: str) -> dict[Any, Any]:
+        if marker_key not in scores:
+            return {}
+        return scores[marker_key][column].dropna().to_dict()
+
+    er = known("er", STATUS.name)
+    pr = known("pr", STATUS.name)
+    her2 = known("her2", STATUS.name)
+    pr_percent = known("pr", PERCENT.name)
+    ki67_percent = known("ki67", PERCENT.name)
+    subtypes = [
+        subtype(
+            er=_IS_POSITIVE.get(er.get(patient, "")),
+            pr=_IS_POSITIVE.get(pr.get(patient, "")),
+            her2=_IS_POSITIVE.get(her2.get(patient, "")),
+            pr_percent=pr_percent.get(patient),
+            ki67_percent=ki67_percent.get(patient),
+            ki67_high=ki67_high,
+        )
+        for patient in patients
+    ]
+    return pd.Series(subtypes, index=patients, dtype=object, name="subtype")

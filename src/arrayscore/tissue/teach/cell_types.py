@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.changes.assessor import derive_taught
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.teaching_notes import teaching_notes
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.score.teaching.lesson import Lesson
-from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.teach.messages import Problem
 
 
@@ -16,8 +15,9 @@ def study_lessons(folder: Path, marker: str | None) -> tuple[dict[str, Lesson], 
 
     With a ``marker``, only its lesson is returned.
     """
-    with open_study(folder, write=False) as study:
-        results, lessons = derive_taught(study)
+    with open_live(folder) as live:
+        results = live.results
+        lessons = live.lessons
     current = [
         result for result in results.spots.values() if result.spot.run.detector == detector()
     ]

@@ -11,7 +11,7 @@ from arrayscore.errors import InputError
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import plain
 from arrayscore.learning.arrays import Integers
-from arrayscore.tissue.changes.assessor import derive
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.images.read import fingerprint, recorded_mpp
 from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP, check_mpp
@@ -28,7 +28,7 @@ from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.score.regions import within_regions
 from arrayscore.tissue.score.scales import Scores
 from arrayscore.tissue.study.log import CLASS
-from arrayscore.tissue.study.store import Study, open_study
+from arrayscore.tissue.study.store import Study
 from arrayscore.tissue.teach.messages import Problem
 
 PARTS = (PROPORTION.name, STRENGTH.name)  # of the Quickscore: the scores that can be learned
@@ -155,11 +155,11 @@ def _levels(given: Mapping[str, Any]) -> dict[str, int]:
 
 def _from_study(folder: Path) -> list[Label]:
     labels = []
-    with open_study(folder, write=False) as study:
-        for result in derive(study).spots.values():
+    with open_live(folder) as live:
+        for result in live.results.spots.values():
             if not (result.entries and result.spot.measured):
                 continue
-            label = _spot_label(study, result)
+            label = _spot_label(live.study, result)
             if label.tissue_class or label.levels:
                 labels.append(label)
     return _without_vague_classes(labels)

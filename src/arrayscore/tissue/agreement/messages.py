@@ -1,0 +1,55 @@
+"""What ``agreement`` tells the user."""
+
+from arrayscore.errors import Code
+
+
+class Problem(Code):
+    """Why two sides cannot be compared."""
+
+    NO_SUCH_SIDE = (
+        "{side}: is no table, and no study with a reader; give FILE, STUDY:machine or STUDY:READER"
+    )
+    NO_SPOT_COLUMN = "{path}: does not show which spot each row is; name that column spot"
+    HOLDS_DECISIONS = (
+        "{path}: has readers' decisions on {count} spot(s) in place of the machine's, so a reader "
+        "could be compared with herself; give STUDY:machine or STUDY:READER, or <all-decisions> "
+        "to use it as it is"
+    )
+    NO_READERS = "{path}: has no reader {reader!r}; give machine"
+    NO_SUCH_READER = "{path}: has no reader {reader!r}; give machine or one of {known}"
+    NOTHING_BLIND = (
+        "{reader}: decided nothing blind, and seeing the machine's answer inflates agreement; "
+        "review with <blind>, or give <all-decisions>"
+    )
+    SPOT_TWICE = (
+        "{side}: has {spots} more than once; give both sides a slide column, or keep one row"
+    )
+    NO_COMMON_SPOT = "{first} and {second}: have no spot in common; name the spots alike in both"
+    DIFFERENT_PATIENTS = (
+        "{first} and {second}: give spot {spot} to different patients, {first_patient} and "
+        "{second_patient}; check that both name the spots in the same way"
+    )
+    NO_COMMON_SCORE = (
+        "{first} and {second}: have no class or score in common; name the columns as spots.csv does"
+    )
+
+
+class Notice(Code):
+    """What the user should know of a comparison."""
+
+    HOLDS_DECISIONS = "{path}: has readers' decisions on {count} spot(s) in place of the machine's."
+    SEVERAL_SITTINGS = (
+        "{reader} scored {count} spot(s) in several blind sittings, of which the first counts; "
+        "{reader}@SITTING names another."
+    )
+    OPEN_LEFT_OUT = (
+        "What {reader} decided with other answers in view was left out: {count} spot(s)."
+    )
+    ONLY_OPEN = "{reader} decided with other answers in view, which inflates agreement."
+    OPEN_INCLUDED = (
+        "Decisions made with the machine's answer in view are included, which inflates agreement."
+    )
+    CASES_IN_BOTH = "{count} cases are in both, of {first} and {second}."
+    SPOTS_WEIGH_ALIKE = (
+        "A table has no counts of cells, so each of a patient's spots weighs the same."
+    )
