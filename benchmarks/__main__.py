@@ -15,6 +15,7 @@ from benchmarks import (
     markers,
     peer,
     referral,
+    sections,
     speed,
     transfer,
 )
@@ -27,6 +28,7 @@ TABLES = {
     "referral": referral.table,
     "grids": grids.table,
     "map-fits": map_fits.table,
+    "sections": sections.table,
     "classes": learning.classes,
     "promise": learning.promise,
     "ordinal": learning.ordinal,

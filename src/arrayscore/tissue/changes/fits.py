@@ -1,19 +1,24 @@
 """Laying each slide's map on it: by its gaps, a person's word, or another section of its block."""
 
+import hashlib
+import io
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from arrayscore.files.atomic import write_atomically
+from arrayscore.errors import Message, as_typed
 from arrayscore.files.rows import listing
-from arrayscore.tissue.grid.cores import NOBODY, ArrayMap, cores_named
-from arrayscore.tissue.grid.fit import Fitting, MapCell, MapFit, every_fit, fit_map, in_words
+from arrayscore.tissue.grid.blocks import mismatches
+from arrayscore.tissue.grid.cores import NOBODY, ArrayMap, Core, cores_named
+from arrayscore.tissue.grid.fit import MapCell, MapFit, advice, every_fit, fit_map, in_words
 from arrayscore.tissue.grid.layout import Position
-from arrayscore.tissue.grid.picture import draw_grid
+from arrayscore.tissue.grid.messages import Notice
+from arrayscore.tissue.grid.picture import draw_fit
 from arrayscore.tissue.grid.sections import (
     DECISIVE,
     UNRELATED,
@@ -22,43 +27,16 @@ from arrayscore.tissue.grid.sections import (
     glimpse,
     likeness,
 )
-from arrayscore.tissue.images.read import read_rgb
-from arrayscore.tissue.images.slide import Box
+from arrayscore.tissue.images.read import decoding
 from arrayscore.tissue.study.folder import slide_picture
 from arrayscore.tissue.study.records import FitState, Orientation, StoredSlide
 from arrayscore.tissue.study.store import Study
 
-BY_OPTION = "--orientation"
-
-
-@dataclass
-class _Section:
-    study: Study
-    slide: StoredSlide
-    array_map: ArrayMap
-    matches: str | None = None
-    proposed: str | None = None
-
-    def __post_init__(self) -> None:
-        self.positions = positions_of(self.study, self.slide.id)
-        self.fitting = fit_map(self.positions, self.array_map, self.slide.told)
-        self.chosen, self.proposed = self.fitting.chosen, self.fitting.likeliest
-
-    @cached_property
-    def overview(self) -> NDArray[np.uint8] | None:
-        path = self.study.folder / slide_picture(self.slide.id)
-        return read_rgb(path) if path.exists() else None
-
-    @cached_property
-    def glimpse(self) -> Glimpse | None:
-        if self.overview is None or not self.slide.bounds:
-            return None
-        return glimpse(self.overview, self.slide.bounds, self.positions)
-
-    def likeness(self, fit: MapFit | None, other: "_Section") -> Likeness:
-        if not (fit and other.chosen and self.glimpse and other.glimpse):
-            return Likeness()
-        return likeness(self.glimpse, fit.cells, other.glimpse, other.chosen.cells)
+# Studies store this in place of a reader's name, where a command gave the orientation.
+BY_OPTION = as_typed("orientation")
+# How many times its best rival's likeness a fit needs, to be proposed and to be taken.
+LEAD_TO_PROPOSE = 1.3
+LEAD_TO_TAKE = 2.0
 
 
 def positions_of(study: Study, slide_id: int) -> list[Position]:
@@ -66,142 +44,226 @@ def positions_of(study: Study, slide_id: int) -> list[Position]:
     return [spot.position for spot in study.spots.on_slide(slide_id) if spot.position]
 
 
-def orient(study: Study, slide_id: int, orientation: Orientation | None) -> None:
-    """Take a person's word for how a slide's map lies, or forget it."""
+def orient(study: Study, slide_id: int, orientation: Orientation | None) -> list[Message]:
+    """Take a person's word for how a slide's map lies, or forget it. Returns notices."""
     study.slides.set_orientation(slide_id, orientation)
-    fit_slides(study, {slide_id})
+    return fit_slides(study, {slide_id})
 
 
-def fit_slides(study: Study, keys: set[int]) -> list[str]:
-    """Fit these whole slides and their blocks' other sections. Returns notes for the user."""
-    blocks, notices = defaultdict(list), []
-    for slide in (slide for slide in study.slides.current().values() if slide.fingerprint):
+def fit_slides(study: Study, slide_ids: Collection[int]) -> list[Message]:
+    """Fit these whole slides and their blocks' other sections. Returns notices for the user.
+
+    A block is also fitted again if it has lost a slide that another of its slides did not match.
+    """
+    blocks = defaultdict(list)
+    for slide in study.slides.current().values():
+        if not slide.fingerprint:  # a folder of spot files
+            continue
         if slide.array_map:
-            cores = frozenset((cell, core.core) for cell, core in slide.array_map.cells.items())
-            blocks[slide.settings.block, cores].append((slide, slide.array_map))
-        elif slide.id in keys:
-            _assign(study, slide, {})
-    for slides in blocks.values():
-        if any(slide.id in keys for slide, _ in slides):
-            notices += _fit_block([_Section(study, *pair) for pair in slides])
-    return notices
+            layout = frozenset((cell, core.core) for cell, core in slide.array_map.cells.items())
+            blocks[slide.settings.block, layout].append(slide)
+        elif slide.id in slide_ids:
+            _give_cores(study, slide.id, cores_named(slide.cases), {})
 
-
-def _fit_block(sections: Sequence[_Section]) -> list[str]:
-    settled = [own for own in sections if own.chosen]
-    for other in settled:  # which grows, so that a far section is reached through a nearer one
-        for own in (own for own in sections if not own.chosen and not own.slide.told):
-            if _settle_by(own, other):
-                settled.append(own)
     notices = []
-    for own in sections:
-        unlike, name = _unlike(own, settled), own.slide.path.name
-        _store(own, unlike)
-        if not own.chosen:
-            notices.append(f"{name}: {advice(own.fitting, own.proposed)}")
-        elif unlike:
-            notices.append(
-                f"{name}: does not look like {unlike}, which has the same map, so its spots count "
-                "for no patient. Check its block and map; if they are right, confirm the fit at "
-                "the review desk"
-            )
-        else:
-            source = f", as its tissue matches {own.matches}" if own.matches else ""
-            if own.chosen.against:
-                source += (
-                    f", as you said. But {listing(own.chosen.against)} then lie where the map has "
-                    "no core, so check the orientation"
-                )
-            notices.append(f"{name}: shows the map {in_words(own.chosen.label)}{source}")
+    for slides in blocks.values():
+        if any(slide.id in slide_ids for slide in slides) or _has_lost_a_rival(slides):
+            notices += _fit_block(study, slides)
     return notices
 
 
-def _settle_by(own: _Section, other: _Section) -> bool:
-    """Take the fit whose tissue matches a settled section's, if no other comes near."""
-    fits = every_fit(own.positions, own.array_map)
-    scores = np.array([own.likeness(fit, other).score for fit in fits])
-    if not fits or scores.max() < UNRELATED:
-        return False
-    best = fits[int(scores.argmax())]
-    rivals = [s for fit, s in zip(fits, scores, strict=True) if _shared(fit, best) < 1]
-    if scores.max() > 1.3 * max(rivals, default=0):
-        own.proposed = best.label
-    if scores.max() < max(DECISIVE, 2 * max(rivals, default=0)) or best.against:
-        return False
-    own.chosen, own.matches = best, other.slide.path.name
-    return True
+class _Section:
+    """A slide of a block while it is being fitted.
+
+    ``chosen`` is its fit once it has one, and ``matches`` the file of the section by whose tissue
+    that was settled. Until then, ``proposed`` may be the label of the likeliest fit.
+    """
+
+    def __init__(self, study: Study, slide: StoredSlide) -> None:
+        assert slide.array_map
+        self.study = study
+        self.slide = slide
+        self.name = slide.path.name
+        self.array_map: ArrayMap = slide.array_map
+        self.positions = positions_of(study, slide.id)
+        self.fitting = fit_map(self.positions, self.array_map, slide.told)
+        self.chosen = self.fitting.chosen
+        self.proposed = self.fitting.likeliest
+        self.matches: str | None = None
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether a reader has looked at it. A command's option says only how the map lies."""
+        orientation = self.slide.orientation
+        return orientation is not None and orientation.by != BY_OPTION
+
+    @property
+    def was_in_use(self) -> bool:
+        """Whether its spots counted for their patients already, as the map lies now."""
+        before = self.slide.fit
+        if before.unlike or before.unmatched:
+            return False
+        return self.chosen is not None and self.chosen.label == before.chosen
+
+    @cached_property
+    def overview(self) -> NDArray[np.uint8] | None:
+        """The study's picture of the whole slide, unless that has been deleted."""
+        name = slide_picture(self.slide.id)
+        content = self.study.read_file(name)
+        if content is None:
+            return None
+        with decoding(self.study.folder / name), Image.open(io.BytesIO(content)) as picture:
+            return np.asarray(picture.convert("RGB"))
+
+    @cached_property
+    def glimpse(self) -> Glimpse | None:
+        """What it is compared by."""
+        if self.overview is None or not self.slide.bounds:
+            return None
+        return glimpse(self.overview, self.slide.bounds, self.positions)
+
+    def likeness(self, fit: MapFit | None, other: "_Section") -> Likeness:
+        """Compare it, with the map laid as ``fit`` says, with a settled section."""
+        if not (fit and other.chosen and self.glimpse and other.glimpse):
+            return Likeness()
+        return likeness(self.glimpse, fit.cells, other.glimpse, other.chosen.cells)
 
 
-def _shared(one: MapFit, other: MapFit) -> float:
-    return float(np.mean([other.cells.get(name) == cell for name, cell in one.cells.items()]))
+def _has_lost_a_rival(slides: Sequence[StoredSlide]) -> bool:
+    for slide in slides:
+        rival = slide.fit.unlike or slide.fit.unmatched
+        others = [other.path.name for other in slides if other.id != slide.id]
+        if rival and rival not in others:
+            return True
+    return False
 
 
-def _unlike(own: _Section, settled: Sequence[_Section]) -> str | None:
-    """Name a section that this one should resemble, if it resembles none."""
-    if own.slide.orientation and own.slide.orientation.by != BY_OPTION:
-        return None  # a reader has looked
-    others = [other for other in settled if other is not own]
-    if (
-        not own.chosen
-        or not others
-        or not all(own.likeness(own.chosen, o).is_unlike for o in others)
-    ):
-        return None
-    return others[0].slide.path.name
+def _fit_block(study: Study, slides: Sequence[StoredSlide]) -> list[Message]:
+    sections = {slide.id: _Section(study, slide) for slide in slides}
+    settled = _settle(list(sections.values()))
 
+    def compare(slide_id: int, other_id: int) -> Likeness:
+        section = sections[slide_id]
+        return section.likeness(section.chosen, sections[other_id])
 
-def _store(own: _Section, unlike: str | None) -> None:
-    slide, chosen, candidates = own.slide, own.chosen, own.fitting.candidates
-    labels = tuple(fit.label for fit in candidates)
-    state = (
-        FitState(chosen.label, labels, matches=own.matches, unlike=unlike)
-        if chosen
-        else FitState(None, labels, own.fitting.problem, own.proposed)
+    doubted = mismatches(
+        [section.slide.id for section in settled],
+        compare,
+        confirmed=[section.slide.id for section in settled if section.is_confirmed],
+        in_use=[section.slide.id for section in settled if section.was_in_use],
     )
-    own.study.slides.set_fit(slide.id, state)
-    _assign(own.study, slide, chosen.cells if chosen else {})
-    if not chosen and slide.bounds and own.overview is not None:
-        for fit in candidates:
-            picture = draw_fit(own.overview, slide.bounds, own.positions, own.array_map, fit)
-            write_atomically(own.study.folder / slide_picture(slide.id, fit.label), picture)
+    notices = []
+    for slide_id, section in sections.items():
+        state = _state(section)
+        mismatch = doubted.get(slide_id)
+        if mismatch and mismatch.is_unlike:
+            state = replace(state, unlike=sections[mismatch.slide_id].name)
+        elif mismatch:
+            state = replace(state, unmatched=sections[mismatch.slide_id].name)
+        _store(study, section, state)
+        notices.append(_notice(section, state))
+    return notices
 
 
-def _assign(study: Study, slide: StoredSlide, cells: Mapping[str, MapCell]) -> None:
-    cores = cores_named(slide.cases)
-    if array_map := slide.array_map:
-        cores = {name: array_map.cells[cell] for name, cell in cells.items()}
-    for spot in study.spots.on_slide(slide.id):
+def _settle(sections: Sequence[_Section]) -> list[_Section]:
+    """Settle the sections that match a settled one. Returns all that are then settled."""
+    settled = [section for section in sections if section.chosen]
+    for reference in settled:  # which grows, so that a far section is reached through a nearer one
+        for section in sections:
+            if section.chosen or section.slide.told:
+                continue
+            _settle_by_tissue(section, reference)
+            if section.chosen:
+                settled.append(section)
+    return settled
+
+
+def _settle_by_tissue(section: _Section, reference: _Section) -> None:
+    """Take or propose the fit whose tissue matches a settled section's, if no other comes near."""
+    fits = every_fit(section.positions, section.array_map)
+    scores = [section.likeness(fit, reference).score for fit in fits]
+    best_score = max(scores, default=0)
+    if best_score < UNRELATED:
+        return
+    best = fits[scores.index(best_score)]
+    rival_scores = [
+        score
+        for fit, score in zip(fits, scores, strict=True)
+        if not fit.cells.items() <= best.cells.items()
+    ]
+    rival_score = max(rival_scores, default=0)
+    if best_score > LEAD_TO_PROPOSE * rival_score:
+        section.proposed = best.label
+    if best_score >= max(DECISIVE, LEAD_TO_TAKE * rival_score) and not best.against:
+        section.chosen = best
+        section.matches = reference.name
+
+
+def _state(section: _Section) -> FitState:
+    labels = tuple(fit.label for fit in section.fitting.candidates)
+    if section.chosen:
+        return FitState(chosen=section.chosen.label, candidates=labels, matches=section.matches)
+    return FitState(
+        candidates=labels,
+        problem=str(section.fitting.problem),
+        proposed=section.proposed,
+        pictures=_digest(section),
+    )
+
+
+def _digest(section: _Section) -> str:
+    """Name all that the pictures of a slide's fits show, so that a name never goes stale."""
+    core_ids = [(cell, core.core) for cell, core in section.array_map.cells.items()]
+    shown = (section.slide.fingerprint, section.positions, core_ids)
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:10]
+
+
+def _store(study: Study, section: _Section, state: FitState) -> None:
+    slide = section.slide
+    study.slides.set_fit(slide.id, state)
+    if section.chosen:
+        cores = section.chosen.cores(section.array_map)
+        _give_cores(study, slide.id, cores, section.chosen.cells)
+        return
+
+    _give_cores(study, slide.id, {}, {})
+    if not slide.bounds or section.overview is None:
+        return
+    for fit in section.fitting.candidates:
+        name = slide_picture(slide.id, fit.label, state.pictures)
+        picture = draw_fit(
+            section.overview, slide.bounds, section.positions, section.array_map, fit
+        )
+        study.write_file(name, picture)
+
+
+def _give_cores(
+    study: Study, slide_id: int, cores: Mapping[str, Core], cells: Mapping[str, MapCell]
+) -> None:
+    """Store each spot's core and its cell of the map. Both are given by the spot's name."""
+    for spot in study.spots.on_slide(slide_id):
         core = cores.get(spot.name, NOBODY)
         if spot.position and spot.position.row:
             study.spots.assign(spot.id, core, cells.get(spot.name))
-        else:  # off the grid, the map says only roughly where a core is
-            study.spots.assign(spot.id, NOBODY if core.role == "patient" else core)
+        elif core.role == "patient":  # off the grid, the map says only roughly where a core is
+            study.spots.assign(spot.id, NOBODY)
+        else:
+            study.spots.assign(spot.id, core)
 
 
-def advice(fitting: Fitting, proposed: str | None, *, desk: bool = True) -> str:
-    """Say why a slide has no patients, and how to settle it."""
-    text = f"no patients were assigned: {fitting.problem}"
-    if not fitting.candidates:
-        return text
-    text += (
-        ". Compare the pictures of the fits with the block, and confirm one "
-        f"{'at the review desk or ' * desk}with --orientation "
-    )
-    if proposed:
-        return (
-            f"{text}NAME. The likeliest is --orientation {proposed} (the map {in_words(proposed)})"
-        )
-    return f"{text}NAME, one of {', '.join(fit.label for fit in fitting.candidates)}"
+def _notice(section: _Section, state: FitState) -> Message:
+    file = section.name
+    if not section.chosen:
+        return Message(Notice.ABOUT_FILE, file=file, note=advice(section.fitting, section.proposed))
+    if state.unlike:
+        return Message(Notice.UNLIKE_ITS_BLOCK, file=file, section=state.unlike)
+    if state.unmatched:
+        return Message(Notice.NOT_SHOWN_TO_MATCH, file=file, section=state.unmatched)
 
-
-def draw_fit(
-    overview: NDArray[np.uint8],
-    bounds: Box,
-    positions: Sequence[Position],
-    array_map: ArrayMap,
-    fit: MapFit,
-) -> bytes:
-    """Return a picture of the map's ids on the slide."""
-    labels = {name: array_map.cells[cell].core for name, cell in fit.cells.items()}
-    title = f"The map {in_words(fit.label)}: --orientation {fit.label}"
-    return draw_grid(overview, bounds, positions, labels | dict.fromkeys(fit.against, "?"), title)
+    lies = in_words(section.chosen.label)
+    if section.matches:
+        return Message(Notice.SHOWS_THE_MAP_BY_TISSUE, file=file, lies=lies, section=state.matches)
+    if section.chosen.against:
+        spots = listing(section.chosen.against)
+        return Message(Notice.SHOWS_THE_MAP_WITH_STRAYS, file=file, lies=lies, spots=spots)
+    return Message(Notice.SHOWS_THE_MAP, file=file, lies=lies)

@@ -1,63 +1,119 @@
 """Giving a study's spots their cores and patients, from the maps."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
+from arrayscore.errors import Message
 from arrayscore.tissue.changes.fits import BY_OPTION, fit_slides
 from arrayscore.tissue.grid.cores import NOBODY, ArrayMap, find_core, summary
-from arrayscore.tissue.inputs.scans import Planned, WholeSlide
-from arrayscore.tissue.study.records import Orientation, StoredSlide
+from arrayscore.tissue.grid.maps import MapFile
+from arrayscore.tissue.grid.messages import Notice
+from arrayscore.tissue.study.records import Orientation, Spot, StoredSlide
 from arrayscore.tissue.study.store import Study
 
 
-def assign(study: Study, files: Sequence[Planned], ids: Sequence[list[int]]) -> list[str]:
+@dataclass(frozen=True)
+class GivenMap:
+    """The map, if any, of a file that has just entered the study.
+
+    ``spot_id`` is any one of the file's spots. ``orientation`` is the label that a command gave.
+    """
+
+    spot_id: int
+    array_map: ArrayMap | None
+    map_file: MapFile | None
+    orientation: str | None = None
+
+
+def assign(study: Study, files: Sequence[GivenMap], ids: Any = None) -> list[Message]:
     """Store the files' maps and apply them. Returns what the user should know."""
-    spots, notices, strangers, done = study.spots.every(), [], [], set()
-    before = {key: slide.array_map for key, slide in study.slides.current().items()}
-    for file, own in zip(files, ids, strict=True):
-        if (key := spots[own[0]].slide_id) not in done:
-            done.add(key)
-            notices += _set_map(study, study.slides.get(key), file, file.asked.orientation)
-        if not isinstance(file.found, WholeSlide):
-            core = find_core(file.array_map, file.path) if file.array_map else None
-            strangers += [file.path] if file.array_map and not core else []
-            study.spots.assign(own[0], core or NOBODY)
-    whole = (file for file in files if isinstance(file.found, WholeSlide))
-    mapped = {file.settings.block: file for file in whole if file.settings.block and file.array_map}
-    for key, slide in study.slides.current().items():
-        if key not in done and slide.fingerprint and slide.settings.block in mapped:
-            notices += _follow(study, slide, mapped[slide.settings.block])
-    if strangers:
-        notices.append(f"{len(strangers)} file(s) are not in the map, such as {strangers[0]}")
-    changed = {
-        key for key, slide in study.slides.current().items() if before.get(key) != slide.array_map
-    }
-    return list(dict.fromkeys(notices)) + fit_slides(study, done | changed)
+    if ids is not None:  # the earlier form, with planned files
+        planned: Any = files
+        files = [
+            GivenMap(spot_ids[0], file.array_map, file.map_file, file.asked.orientation)
+            for file, spot_ids in zip(planned, ids, strict=True)
+        ]
+    spots = study.spots.every()
+    slides = study.slides.current()
+    given: dict[int, GivenMap] = {}  # by slide; a folder's spot files are one slide
+    spot_files = []
+    for file in files:
+        spot = spots[file.spot_id]
+        given.setdefault(spot.slide_id, file)
+        if not slides[spot.slide_id].fingerprint:
+            spot_files.append((spot, file.array_map))
+
+    notices = []
+    block_maps = {}
+    for slide_id, file in given.items():
+        slide = slides[slide_id]
+        notices += _set_map(study, slide, file)
+        if slide.fingerprint and slide.settings.block and file.array_map:
+            block_maps[slide.settings.block] = replace(file, orientation=None)
+
+    changed = set(given)
+    for slide in slides.values():
+        block = slide.settings.block
+        if slide.id in given or not slide.fingerprint or block not in block_maps:
+            continue
+        file = block_maps[block]
+        if slide.array_map == file.array_map:
+            continue
+        if _keeps_its_map(slide, file):
+            notices.append(Message(Notice.KEEPS_ANOTHER_MAP, file=slide.path.name, block=block))
+            continue
+        notices.append(Message(Notice.HAS_THE_NEW_MAP, file=slide.path.name, block=block))
+        notices += _set_map(study, slide, file)
+        changed.add(slide.id)
+
+    notices += _assign_spot_files(study, spot_files)
+    return list(dict.fromkeys(notices)) + fit_slides(study, changed)
 
 
-def _set_map(study: Study, slide: StoredSlide, file: Planned, orientation: str | None) -> list[str]:
-    if orientation or not _alike(slide.array_map, file.array_map):
-        given = Orientation(orientation, BY_OPTION) if orientation else None
-        study.slides.set_orientation(slide.id, given)
+def _set_map(study: Study, slide: StoredSlide, file: GivenMap) -> list[Message]:
+    """Store a slide's map, and say what it holds."""
+    is_correction = _is_correction(slide.array_map, file.array_map)
     study.slides.set_map(slide.id, file.array_map, file.map_file)
+    if is_correction:
+        study.slides.set_fit(slide.id, slide.fit)  # the next fit asks whether it was in use
+    if file.orientation:
+        study.slides.set_orientation(slide.id, Orientation(label=file.orientation, by=BY_OPTION))
+    elif not is_correction:
+        study.slides.set_orientation(slide.id, None)
+
     if not file.array_map:
         return []
     name = file.map_file.path.name if file.map_file else file.array_map.name
-    return [f"{name}: {note}" for note in (summary(file.array_map), *file.array_map.notes)]
+    notes = [summary(file.array_map), *file.array_map.notes]
+    return [Message(Notice.ABOUT_FILE, file=name, note=note) for note in notes]
 
 
-def _follow(study: Study, slide: StoredSlide, file: Planned) -> list[str]:
-    """Pass a block's map on to a section that has none, or has what the map corrects."""
-    own, name, block = slide.array_map, slide.path.name, slide.settings.block
-    if own == file.array_map:
-        return []
-    if own and not _alike(own, file.array_map) and slide.map_file != file.map_file:
-        return [f"{name}: is of block {block} too, but keeps another map; score it with --map"]
-    return [f"{name}: now has block {block}'s new map", *_set_map(study, slide, file, None)]
+def _keeps_its_map(slide: StoredSlide, file: GivenMap) -> bool:
+    """Say whether a section has a map that its block's new one is no correction of."""
+    if not slide.array_map or slide.map_file == file.map_file:
+        return False
+    return not _is_correction(slide.array_map, file.array_map)
 
 
-def _alike(old: ArrayMap | None, new: ArrayMap | None) -> bool:
-    """Say whether an orientation that was settled for one map holds for another."""
+def _is_correction(old: ArrayMap | None, new: ArrayMap | None) -> bool:
+    """Say whether two maps are so alike that what was settled for one holds for the other."""
     if not old or not new or old.cells.keys() != new.cells.keys():
         return False
     kept = sum(old.cells[cell].core == core.core for cell, core in new.cells.items())
     return kept > len(new.cells) / 2
+
+
+def _assign_spot_files(
+    study: Study, spot_files: Sequence[tuple[Spot, ArrayMap | None]]
+) -> list[Message]:
+    """Look up each spot file in its map, by name."""
+    unlisted = []
+    for spot, array_map in spot_files:
+        core = find_core(array_map, spot.path) if array_map else None
+        if array_map and not core:
+            unlisted.append(spot.path)
+        study.spots.assign(spot.id, core or NOBODY)
+    if not unlisted:
+        return []
+    return [Message(Notice.NOT_IN_THE_MAP, count=len(unlisted), example=unlisted[0])]

@@ -13,11 +13,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.learning.arrays import Floats, Integers
-from arrayscore.tissue.grid.cores import ArrayMap
+from arrayscore.tissue.grid.cores import ArrayMap, Core
 from arrayscore.tissue.grid.lattice import GAP
 from arrayscore.tissue.grid.layout import BARE, Position
+from arrayscore.tissue.grid.messages import Notice
 
 TURNS = ("same", "turn90", "turn180", "turn270")
 ORIENTATIONS = (*TURNS, "mirror", *(f"mirror-{turn}" for turn in TURNS[1:]))
@@ -44,6 +45,10 @@ class MapFit:
     fragments: int = 0  # other tissue that does
     markers: int = 0  # cores off the grid that it explains
     lanes: float = 0.0  # log odds against its lanes
+
+    def cores(self, array_map: ArrayMap) -> dict[str, Core]:
+        """Return the core under each named position."""
+        return {name: array_map.cells[cell] for name, cell in self.cells.items()}
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,19 @@ def in_words(label: str) -> str:
     parts = ["mirrored" * name.startswith("mirror"), turn]
     words = ", then ".join(filter(None, parts)) or "as it is"
     return words + f", in position {number}" * (number not in ("", "1"))
+
+
+def advice(fitting: Fitting, proposed: str | None, *, desk: bool = True) -> Message:
+    """Say why a slide has no patients, and how to settle it. Only a study has a ``desk``."""
+    if not fitting.candidates:
+        return Message(Notice.NO_PATIENTS, cause=fitting.problem)
+    if proposed:
+        choices = Message(Notice.LIKELIEST_FIT, label=proposed, lies=in_words(proposed))
+    else:
+        labels = ", ".join(fit.label for fit in fitting.candidates)
+        choices = Message(Notice.POSSIBLE_FITS, labels=labels)
+    code = Notice.CONFIRM_A_FIT if desk else Notice.GIVE_A_FIT
+    return Message(code, cause=fitting.problem, choices=choices)
 
 
 def every_fit(positions: Sequence[Position], array_map: ArrayMap) -> list[MapFit]:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from arrayscore.tissue.grid.cores import ArrayMap
+from arrayscore.tissue.grid.fit import MapFit, in_words
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.images.slide import Box
 
@@ -43,6 +45,20 @@ def draw_grid(
     buffer = io.BytesIO()
     picture.save(buffer, "JPEG", quality=85)
     return buffer.getvalue()
+
+
+def draw_fit(
+    overview: NDArray[np.uint8],
+    bounds: Box,
+    positions: Sequence[Position],
+    array_map: ArrayMap,
+    fit: MapFit,
+) -> bytes:
+    """Return a JPEG of the map's ids on the slide, with "?" on spots where it has no core."""
+    labels = {name: core.core for name, core in fit.cores(array_map).items()}
+    labels |= dict.fromkeys(fit.against, "?")
+    title = f"The map {in_words(fit.label)}: orientation {fit.label}"
+    return draw_grid(overview, bounds, positions, labels, title)
 
 
 def _font(size: float) -> ImageFont.FreeTypeFont:

@@ -17,15 +17,26 @@ from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.images.slide import Box
 
-DECISIVE, UNRELATED = 5.0, 2.5
-FEWEST, MANY = 8, 30  # cores in common
+# From this likeness two sections match. `benchmarks.sections` counts the simulated slides of
+# another block that reach it.
+DECISIVE = 5.0
+UNRELATED = 2.5  # a likeness below this is what chance gives
+FEWEST_TO_COMPARE = 4  # cores in common
+FEWEST_TO_DIFFER = 8  # with fewer cores in common, a low likeness shows nothing
+MOST_FOR_A_LOST_CORE = 1.5  # the likeness that one core adds by being lost on both slides
+
 _STEPS = np.linspace(-0.36, 0.36, 10)  # in diameters, clear of the rim that all cores share
 _SAMPLES = np.array([(x, y) for x in _STEPS for y in _STEPS if np.hypot(x, y) < 0.37])
+
+_Pair = tuple[Position, Position]  # one core's spots on two slides
 
 
 @dataclass(frozen=True)
 class Glimpse:
-    """A slide's positions, and its overview's darkness with fine detail smoothed away."""
+    """A slide's positions, and its overview's darkness with fine detail smoothed away.
+
+    A pixel of ``darkness`` spans ``step`` pixels of the slide, starting from ``corner``.
+    """
 
     positions: Sequence[Position]
     darkness: NDArray[np.float32]
@@ -35,74 +46,105 @@ class Glimpse:
 
 @dataclass(frozen=True)
 class Likeness:
-    """``changed`` of the cores in common have tissue on one slide only, or far more of it."""
+    """How alike two slides are, in standard deviations, over the ``cores`` that both have."""
 
     score: float = 0.0
     cores: int = 0
-    changed: int = 0
+
+    @property
+    def is_match(self) -> bool:
+        """Whether they are shown to be sections of one block."""
+        return self.score >= DECISIVE
 
     @property
     def is_unlike(self) -> bool:
-        """Whether there is enough to compare, and it does not match."""
-        enough = self.cores >= (FEWEST if self.changed else MANY)
-        return enough and self.score < UNRELATED
+        """Whether there is enough to compare, and it is no more alike than by chance."""
+        return self.cores >= FEWEST_TO_DIFFER and self.score < UNRELATED
 
 
 def glimpse(overview: NDArray[np.uint8], bounds: Box, positions: Sequence[Position]) -> Glimpse:
-    """Prepare a slide for comparing."""
+    """Prepare a slide for comparing. ``overview`` is an RGB picture of all within ``bounds``."""
     step = bounds[2] / overview.shape[1]
-    blur = float(np.median([p.diameter for p in positions])) / step / 25
-    darkness = cv2.GaussianBlur(255 - overview.mean(axis=2, dtype=np.float32), (0, 0), blur)
-    return Glimpse(positions, np.asarray(darkness, np.float32), bounds[:2], step)
+    diameter = float(np.median([position.diameter for position in positions])) / step
+    darkness = 255 - overview.mean(axis=2, dtype=np.float32)
+    smooth = np.asarray(cv2.GaussianBlur(darkness, (0, 0), diameter / 25), np.float32)
+    return Glimpse(positions=positions, darkness=smooth, corner=bounds[:2], step=step)
 
 
 def likeness(
     one: Glimpse, cells: Mapping[str, MapCell], other: Glimpse, other_cells: Mapping[str, MapCell]
 ) -> Likeness:
-    """Compare the cores that both slides have a place for."""
-    theirs = {other_cells[p.name]: p for p in other.positions if p.row and p.name in other_cells}
-    pairs = [
-        (p, theirs[cells[p.name]]) for p in one.positions if p.row and cells.get(p.name) in theirs
-    ]
-    if len(pairs) < 4:
+    """Compare the cores that both slides have a place for.
+
+    ``cells`` and ``other_cells`` give the map's cell under each position of either slide, by name.
+    """
+    other_positions = _by_map_cell(other.positions, other_cells)
+    pairs = []
+    for map_cell, position in _by_map_cell(one.positions, cells).items():
+        if map_cell in other_positions:
+            pairs.append((position, other_positions[map_cell]))
+    if len(pairs) < FEWEST_TO_COMPARE:
         return Likeness()
-    fills = np.array([[p.fill * p.present for p in pair] for pair in pairs])
-    uneven = (np.ptp(fills, axis=0) > 0.3).all()
-    amounts = float(np.corrcoef(fills.T)[0, 1] * np.sqrt(len(pairs))) if uneven else 0.0
-    # One core that both have lost would be a perfect correlation, and is weak evidence.
-    amounts = min(amounts, 1.5 * int((fills.max(axis=1) < 0.7).sum()))
-    shapes = _shapes(
-        one, other, [pair for pair, own in zip(pairs, fills, strict=True) if own.min() > 0.5]
-    )
-    score = max(shapes, amounts, (shapes + amounts) / np.sqrt(2))
-    return Likeness(float(score), len(pairs), int((np.ptp(fills, axis=1) > 0.4).sum()))
+
+    whole_pairs = [pair for pair in pairs if min(_fills(pair)) > 0.5]
+    by_shapes = _likeness_of_shapes(one, other, whole_pairs)
+    by_losses = _likeness_of_losses(pairs)
+    by_both = (by_shapes + by_losses) / np.sqrt(2)
+    return Likeness(score=float(max(by_shapes, by_losses, by_both)), cores=len(pairs))
 
 
-def _shapes(one: Glimpse, other: Glimpse, pairs: Sequence[tuple[Position, Position]]) -> float:
-    if len(pairs) < 4:
+def _by_map_cell(
+    positions: Sequence[Position], cells: Mapping[str, MapCell]
+) -> dict[MapCell, Position]:
+    on_grid = [position for position in positions if position.row]
+    return {cells[position.name]: position for position in on_grid if position.name in cells}
+
+
+def _fills(pair: _Pair) -> list[float]:
+    return [position.fill if position.present else 0.0 for position in pair]
+
+
+def _likeness_of_losses(pairs: Sequence[_Pair]) -> float:
+    """Correlate how much tissue each core has on the two slides."""
+    fills = np.array([_fills(pair) for pair in pairs])
+    if not (np.ptp(fills, axis=0) > 0.3).all():  # a slide that lost nothing shows nothing
         return 0.0
-    centres = np.array([[(p.x, p.y) for p in own] for own in zip(*pairs, strict=True)])
-    centred = centres - centres.mean(axis=1, keepdims=True)
-    left, _, right = np.linalg.svd(centred[0].T @ centred[1])  # the turn from one to the other
-    mine, theirs = (
-        _patches(one, centres[0], _SAMPLES),
-        _patches(other, centres[1], _SAMPLES @ left @ right),
-    )
-    alike = mine @ theirs.T
-    unrelated = alike[~np.eye(len(pairs), dtype=bool)]
-    return float(
-        (alike.diagonal().mean() - unrelated.mean())
-        / (unrelated.std() + 1e-6)
-        * np.sqrt(len(pairs))
-    )
+    deviations = float(np.corrcoef(fills.T)[0, 1] * np.sqrt(len(pairs)))
+    # One core that both have lost would be a perfect correlation, and is weak evidence.
+    lost_on_both = int((fills.max(axis=1) < 0.7).sum())
+    return min(deviations, MOST_FOR_A_LOST_CORE * lost_on_both)
 
 
-def _patches(slide: Glimpse, centres: Floats, samples: Floats) -> Floats:
+def _likeness_of_shapes(one: Glimpse, other: Glimpse, pairs: Sequence[_Pair]) -> float:
+    """Say how much more each core resembles itself on the other slide than it does other cores."""
+    if len(pairs) < FEWEST_TO_COMPARE:
+        return 0.0
+    centres = np.array([(position.x, position.y) for position, _ in pairs])
+    other_centres = np.array([(position.x, position.y) for _, position in pairs])
+    patterns = _patterns(one, centres, _SAMPLES)
+    other_patterns = _patterns(other, other_centres, _SAMPLES @ _turn(centres, other_centres))
+
+    correlations = patterns @ other_patterns.T
+    unrelated = correlations[~np.eye(len(pairs), dtype=bool)]
+    excess = correlations.diagonal().mean() - unrelated.mean()
+    return float(excess / (unrelated.std() + 1e-6) * np.sqrt(len(pairs)))
+
+
+def _turn(points: Floats, other_points: Floats) -> Floats:
+    """Return the rotation or reflection that best lays the points on the others."""
+    centred = points - points.mean(axis=0)
+    other_centred = other_points - other_points.mean(axis=0)
+    left, _, right = np.linalg.svd(centred.T @ other_centred)
+    return np.asarray(left @ right)
+
+
+def _patterns(slide: Glimpse, centres: Floats, samples: Floats) -> Floats:
     """Return each core's pattern by rank, which another stain changes least, at unit length."""
-    diameter = np.median([p.diameter for p in slide.positions])
-    x, y = (
-        ((centres[:, None] + samples * diameter - slide.corner) / slide.step).astype(np.float32).T
-    )
-    ranks = rankdata(cv2.remap(slide.darkness, x.T.copy(), y.T.copy(), cv2.INTER_LINEAR), axis=1)
+    diameter = np.median([position.diameter for position in slide.positions])
+    on_slide = centres[:, None] + samples * diameter
+    on_overview = ((on_slide - slide.corner) / slide.step).astype(np.float32)
+    x = on_overview[..., 0].copy()
+    y = on_overview[..., 1].copy()
+    ranks = rankdata(cv2.remap(slide.darkness, x, y, cv2.INTER_LINEAR), axis=1)
     ranks -= ranks.mean(axis=1, keepdims=True)
     return np.asarray(ranks / (np.linalg.norm(ranks, axis=1, keepdims=True) + 1e-6))
