@@ -1,1 +1,1 @@
-"""Opening spot images: scale, glass, stains and quality."""
+"""Opening slides and spot images: scale, glass, stains and quality."""

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.images.messages import Problem
 from arrayscore.tissue.images.read import IMAGE_SUFFIXES
 from arrayscore.tissue.images.slide import SLIDE_SUFFIXES, dicom_series
 
-OTHER_IMAGE_SUFFIXES = {".vsi", ".isyntax", ".jp2", ".gif", ".heic"}
-REMEDY = "give slides, or one JPEG, PNG or TIFF image per spot"
+READ_SUFFIXES = IMAGE_SUFFIXES | SLIDE_SUFFIXES
+UNREAD_SUFFIXES = {".vsi", ".isyntax", ".jp2", ".gif", ".heic"}
 
 
 def find_images(
@@ -19,36 +20,39 @@ def find_images(
 
     Hidden files, other kinds of file and folders for which ``skip`` is true are passed over.
     """
-    images: dict[Path, None] = {}
-    others: list[Path] = []
+    images: set[Path] = set()
+    unreadable: list[Path] = []
     for given in inputs:
         if not given.exists():
-            raise InputError(f"{given}: no such file or folder; check the path")
-        files = (
-            list(_walk(given.resolve(), skip))
-            if given.is_dir()
-            else [given.parent.resolve() / given.name]
-        )
-        found = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES | SLIDE_SUFFIXES]
-        images |= dict.fromkeys(found)
-        others += [file for file in files if file.suffix.lower() in OTHER_IMAGE_SUFFIXES]
-        if given.is_dir() and not found and not others:
-            raise InputError(f"{given}: holds no spot image; {REMEDY}")
-    if others and not images:
-        raise InputError(f"{others[0]}: {others[0].suffix} files are not read; {REMEDY}")
+            raise InputError(Problem.NO_SUCH_PATH, path=given)
+        if given.is_dir():
+            files = list(_walk(given.resolve(), skip))
+        else:
+            files = [given.parent.resolve() / given.name]
+        readable = [file for file in files if file.suffix.lower() in READ_SUFFIXES]
+        images.update(readable)
+        unreadable += [file for file in files if file.suffix.lower() in UNREAD_SUFFIXES]
+        if given.is_dir() and not readable and not unreadable:
+            raise InputError(Problem.NO_IMAGE_IN_FOLDER, path=given)
+    if unreadable and not images:
+        raise InputError(Problem.FORMAT_NOT_READ, path=unreadable[0], suffix=unreadable[0].suffix)
     if not images:
-        raise InputError(f"{inputs[0] if inputs else 'INPUT'}: no spot image was given; {REMEDY}")
-    # A DICOM slide is several files, any of which opens it.
-    series = {
-        dicom_series(p) if p.suffix.lower() == ".dcm" else p: p
-        for p in sorted(images, reverse=True)
-    }
-    return sorted(series.values()), others
+        raise InputError(Problem.NO_IMAGE_GIVEN, path=inputs[0] if inputs else "INPUT")
+    return _one_file_a_slide(sorted(images)), unreadable
 
 
 def is_misnamed(path: Path) -> bool:
     """Say whether a path holds bytes that are not UTF-8, which no table could show."""
     return any(0xD800 <= ord(char) <= 0xDFFF for char in str(path))
+
+
+def _one_file_a_slide(paths: Sequence[Path]) -> list[Path]:
+    """A DICOM slide is several files, any of which opens it. Keep the first."""
+    first_files: dict[Path | str, Path] = {}
+    for path in paths:
+        slide = dicom_series(path) if path.suffix.lower() == ".dcm" else path
+        first_files.setdefault(slide, path)
+    return list(first_files.values())
 
 
 def _walk(top: Path, skip: Callable[[Path], bool]) -> Iterator[Path]:

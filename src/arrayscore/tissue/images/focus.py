@@ -11,8 +11,8 @@ from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL
 
 # Fine over coarse detail. Sharp training tiles give 0.55 to 1.2; blurred by 1 µm, about 0.41.
 MIN_SHARPNESS = 0.47
-WINDOW_UM = 80.0
-FINEST_UM = 0.4
+WINDOW_UM = 80.0  # over which detail is averaged
+FINEST_UM = 0.4  # the σ of the finest band of detail
 
 _LOG_DENSITY = np.log1p(DENSITY_OF_LEVEL / np.float32(0.15))
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 FEATURE_MPP = 1.0
 SIGMAS_UM = (2.0, 4.0, 8.0)
 N_FEATURES = 15
+_ORDERS = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))  # of the derivatives along x and y
 
 
 def local_features(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -21,12 +22,12 @@ def local_features(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
     level: Any = features[:3].mean(axis=0)
     blurred = 0.0  # the variance, in this level's pixels, that decimation has added already
     for index, sigma_um in enumerate(SIGMAS_UM):
-        if index:
-            level, blurred = cv2.pyrDown(level), (blurred + 1) / 4
+        if index > 0:
+            level = cv2.pyrDown(level)
+            blurred = (blurred + 1) / 4
         step = 2**index
         kernels = _kernels(np.sqrt((sigma_um / FEATURE_MPP / step) ** 2 - blurred))
-        orders = ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2))
-        derivatives = [cv2.sepFilter2D(level, -1, kernels[x], kernels[y]) for x, y in orders]
+        derivatives = [cv2.sepFilter2D(level, -1, kernels[x], kernels[y]) for x, y in _ORDERS]
         enlarge = np.array([[step, 0, 0], [0, step, 0]], float)
         for plane, values in enumerate(invariants(*derivatives), 3 + 4 * index):
             features[plane] = cv2.warpAffine(
@@ -51,8 +52,12 @@ def invariants(x: Any, y: Any, xx: Any, xy: Any, yy: Any) -> list[Any]:
 
 def _kernels(sigma: float) -> list[NDArray[np.float32]]:
     """A Gaussian of radius 3σ and its two derivatives, exact on parabolas despite the cut."""
-    t = np.arange(-np.ceil(3 * sigma), np.ceil(3 * sigma) + 1)
-    bell = np.exp(-(t**2) / (2 * sigma**2))
+    offsets = np.arange(-np.ceil(3 * sigma), np.ceil(3 * sigma) + 1)
+    squares = offsets**2
+    bell = np.exp(-squares / (2 * sigma**2))
     bell /= bell.sum()
-    first, second = t * bell, (t**2 - t**2 @ bell) * bell
-    return [k.astype(np.float32) for k in (bell, first / (first @ t), 2 * second / (second @ t**2))]
+    first = offsets * bell
+    first /= first @ offsets
+    second = (squares - squares @ bell) * bell
+    second = 2 * second / (second @ squares)
+    return [kernel.astype(np.float32) for kernel in (bell, first, second)]

@@ -12,11 +12,12 @@ Modality = Literal["dab", "he", "greyscale", "fluorescence"]
 
 def is_fluorescence(rgb: NDArray[np.uint8]) -> bool:
     """Say whether an image, before white balance, glows on a dark ground."""
-    pixels = _some(rgb.reshape(-1, 3)).astype(np.float32)
+    pixels = _sample(rgb.reshape(-1, 3)).astype(np.float32)
     brightest = pixels.max(axis=1)
     lit = pixels[brightest > 20]
-    dark = 60 if np.ptp(pixels, axis=1).max() > 3 else 12  # grey tumour is dark, but not black
-    if np.percentile(brightest, 30) > dark or len(lit) < 0.001 * len(pixels):
+    has_colour = np.ptp(pixels, axis=1).max() > 3
+    dark_ground = 60 if has_colour else 12  # grey tumour is dark, but not black
+    if np.percentile(brightest, 30) > dark_ground or len(lit) < 0.001 * len(pixels):
         return False
     # Black padding or heavy DAB also darken a brightfield image, but the rest is pale or brown.
     red, green, blue = lit.T
@@ -27,25 +28,27 @@ def is_fluorescence(rgb: NDArray[np.uint8]) -> bool:
 
 def brightfield_modality(tissue: NDArray[np.uint8]) -> Modality:
     """Name the stain of white-balanced tissue pixels of shape (n, 3)."""
-    tissue = _some(tissue)
+    tissue = _sample(tissue)
     if np.percentile(np.ptp(tissue, axis=1), 99) <= 3:
         return "greyscale"
     density = optical_density(tissue)
     # Hue is noise in nearly clear and in nearly black pixels.
     density = density[(density.mean(axis=1) > 0.04) & (density.max(axis=1) < 1.2)]
     red, green, blue = density.T
-    pink = (0.85 * green > np.maximum(red, blue)) & (separate(density)[:, 2] > 0.05 * green)
+    residual = separate(density)[:, 2]
+    pink = (0.85 * green > np.maximum(red, blue)) & (residual > 0.05 * green)
     return "he" if pink.sum() > 0.2 * len(pink) else "dab"
 
 
 def brown_share(tissue: NDArray[np.uint8]) -> float:
     """Return how much of the paler half of white-balanced tissue pixels is browner than blue."""
-    tissue = _some(tissue)
+    tissue = _sample(tissue)
     lightness = tissue.mean(axis=1)
     red, _, blue = tissue[lightness >= np.median(lightness)].astype(int).T
     return float((red > blue + 2).mean())
 
 
-def _some(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _sample(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Shares and percentiles need only some thousands of pixels."""
-    return np.ascontiguousarray(pixels[:: len(pixels) // 10_000 | 1])
+    stride = (len(pixels) // 10_000) | 1
+    return np.ascontiguousarray(pixels[::stride])

@@ -17,8 +17,10 @@ import simplejpeg
 import tifffile
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
+from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.images.messages import Problem
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", *TIFF_SUFFIXES}
@@ -26,6 +28,8 @@ MAX_PIXELS = 170_000_000
 BAND = 256  # rows converted at a time, so that no second full-size copy is needed
 
 _LABEL = re.compile(r"(?i)\b(label|macro|thumbnail|overview|preview)\b")
+_UM_PER_INCH = 25400.0
+_UM_PER_TIFF_UNIT: dict[int, float] = {RESUNIT.INCH: _UM_PER_INCH, RESUNIT.CENTIMETER: 10000.0}
 _UM_PER_UNIT = {
     "µm": 1.0,
     "μm": 1.0,
@@ -38,6 +42,10 @@ _UM_PER_UNIT = {
 
 # Quirks of the header. Stray bytes before a restart or end marker (d0 to d9) mean lost data.
 _HARMLESS_JPEG_WARNING = re.compile(r"Invalid SOS|JFIF|subsampling|bytes before marker 0x(?!d\d)")
+
+# How an EXIF orientation is undone: whether to transpose, and then OpenCV's code for a flip.
+_TRANSPOSED = {5, 6, 7, 8}
+_FLIP_CODES = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
@@ -58,20 +66,13 @@ def decoding(path: Path) -> Iterator[None]:
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
     except (FileNotFoundError, PermissionError) as error:
-        raise InputError(
-            f"{path.name}: {error.strerror}; restore the file or access to it"
-        ) from error
+        raise InputError(Problem.CANNOT_OPEN, file=path.name, cause=error.strerror) from error
     except openslide.OpenSlideError as error:
-        remedy = (
-            "CZI is read only uncompressed or as zstd, so export it so from ZEN, or as OME-TIFF"
-            if "compression" in str(error)
-            else "if it is not damaged or cut short, export it as OME-TIFF"
-        )
-        raise InputError(f"{path.name}: OpenSlide says “{error}”; {remedy}") from error
+        cause = str(error)
+        code = Problem.COMPRESSION_NOT_READ if "compression" in cause else Problem.OPENSLIDE_FAILED
+        raise InputError(code, file=path.name, cause=cause) from error
     except Exception as error:
-        raise InputError(
-            f"{path.name}: damaged, cut short or not an image; copy or export it again"
-        ) from error
+        raise InputError(Problem.DAMAGED, file=path.name) from error
 
 
 def is_label(series: tifffile.TiffPageSeries) -> bool:
@@ -83,9 +84,10 @@ def is_label(series: tifffile.TiffPageSeries) -> bool:
 
 def scan_series(tiff: tifffile.TiffFile) -> tifffile.TiffPageSeries:
     """Return the scan itself, wherever it stands in the file. A label can name a patient."""
-    if not (scans := [series for series in tiff.series if not is_label(series)]):
-        raise InputError(f"{tiff.filename}: holds only a label or an overview; export the scan")
-    return max(scans, key=lambda own: own.keyframe.imagewidth * own.keyframe.imagelength)
+    scans = [series for series in tiff.series if not is_label(series)]
+    if not scans:
+        raise InputError(Problem.ONLY_A_LABEL, file=tiff.filename)
+    return max(scans, key=lambda scan: scan.keyframe.imagewidth * scan.keyframe.imagelength)
 
 
 def picture_size(path: Path) -> tuple[int, int, bool]:
@@ -100,9 +102,7 @@ def picture_size(path: Path) -> tuple[int, int, bool]:
 
 
 def _too_large(path: Path) -> InputError:
-    return InputError(
-        f"{path.name}: over the limit of {MAX_PIXELS // 10**6} megapixels; crop it to one spot"
-    )
+    return InputError(Problem.IMAGE_TOO_LARGE, file=path.name, megapixels=MAX_PIXELS // 10**6)
 
 
 def fingerprint(path: Path) -> str:
@@ -125,32 +125,37 @@ def recorded_mpp(path: Path) -> float | None:
                 sizes = _tiff_mpp(tiff)
         else:
             with Image.open(path) as image:
-                sizes = [25400 / float(dpi) for dpi in image.info.get("dpi", ()) if dpi > 0]
+                sizes = [_UM_PER_INCH / float(dpi) for dpi in image.info.get("dpi", ()) if dpi > 0]
     if sizes and max(sizes) > 1.05 * min(sizes):
-        raise InputError(
-            f"{path.name}: its pixels are not square; export it again with square pixels"
-        )
+        raise InputError(Problem.PIXELS_NOT_SQUARE, file=path.name)
     return sizes[0] if sizes else None
 
 
 def _tiff_mpp(tiff: tifffile.TiffFile) -> list[float]:
+    """Return a pixel's sides in µm, from OME's description, ImageJ's, or the TIFF's own tags."""
     scan = scan_series(tiff)
     if tiff.ome_metadata:
-        images = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
-        pixels = (images[tiff.series.index(scan)] if isinstance(images, list) else images)["Pixels"]
-        sizes = [
-            float(pixels[key]) * unit
-            for key in ("PhysicalSizeX", "PhysicalSizeY")
-            if key in pixels and (unit := _UM_PER_UNIT.get(pixels.get(f"{key}Unit", "µm")))
-        ]
+        sizes = _ome_mpp(tiff.ome_metadata, tiff.series.index(scan))
         if sizes:
             return sizes
     page = scan.keyframe
-    unit = _UM_PER_UNIT.get((tiff.imagej_metadata or {}).get("unit", ""))
-    unit = unit or {2: 25400.0, 3: 10000.0}.get(page.resolutionunit)
-    if not unit or "XResolution" not in page.tags:
+    imagej_unit = (tiff.imagej_metadata or {}).get("unit", "")
+    unit_um = _UM_PER_UNIT.get(imagej_unit) or _UM_PER_TIFF_UNIT.get(page.resolutionunit)
+    if not unit_um or "XResolution" not in page.tags:
         return []
-    return [unit / resolution for resolution in page.resolution if resolution > 0]
+    return [unit_um / resolution for resolution in page.resolution if resolution > 0]
+
+
+def _ome_mpp(xml: str, series_index: int) -> list[float]:
+    images = tifffile.xml2dict(xml)["OME"]["Image"]
+    image = images[series_index] if isinstance(images, list) else images
+    pixels = image["Pixels"]
+    sizes = []
+    for side in ("PhysicalSizeX", "PhysicalSizeY"):
+        unit_um = _UM_PER_UNIT.get(pixels.get(f"{side}Unit", "µm"))
+        if side in pixels and unit_um:
+            sizes.append(float(pixels[side]) * unit_um)
+    return sizes
 
 
 def read_rgb(path: Path) -> NDArray[np.uint8]:
@@ -174,6 +179,7 @@ def strict_jpeg(data: bytes) -> NDArray[np.uint8] | None:
 
 
 def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
+    """Return the samples of any image but a TIFF, and its EXIF orientation."""
     with Image.open(path) as image:
         width, height = image.size
         if width * height > MAX_PIXELS:
@@ -183,41 +189,53 @@ def _read_picture(path: Path) -> tuple[NDArray[Any], int]:
         orientation = exif.get(ExifTags.Base.Orientation, 1)
         if image.format == "PNG":  # Pillow would cut 16-bit colour down to its upper byte
             return imagecodecs.png_decode(path.read_bytes()), orientation
-        if image.format in ("JPEG", "MPO") and (rgb := strict_jpeg(path.read_bytes())) is not None:
-            return rgb, orientation
+        if image.format in ("JPEG", "MPO"):
+            rgb = strict_jpeg(path.read_bytes())
+            if rgb is not None:
+                return rgb, orientation
         mode = "RGBA" if image.has_transparency_data else "RGB"
         return np.asarray(image.convert(mode)), orientation
 
 
 def _read_tiff(path: Path) -> tuple[NDArray[Any], int]:
+    """Return the samples of a TIFF's scan, and its EXIF orientation."""
     with tifffile.TiffFile(path) as tiff:
-        page = (series := scan_series(tiff)).keyframe
-        sizes = {
-            axis: size
-            for axis, size in zip(series.axes, series.shape, strict=True)
-            if size > 1 or axis in "YX"
-        }
-        if sizes["Y"] * sizes["X"] > MAX_PIXELS:
-            raise _too_large(path)
-        others = [axis for axis in sizes if axis not in "YX"]
-        if others == ["C"] and sizes["C"] != 3:
-            raise NotBrightfieldError(f"{path.name}: {sizes['C']} channels")
-        if others not in ([], ["S"], ["C"]) or sizes.get("S", 1) > 4:
-            raise InputError(f"{path.name}: a stack of several images; save one RGB image per file")
-        pixels = series.asarray(maxworkers=1).reshape(list(sizes.values()))
-        if others:
-            pixels = np.moveaxis(pixels, list(sizes).index(others[0]), -1)
-        if page.photometric == tifffile.PHOTOMETRIC.PALETTE and page.colormap is not None:
-            pixels = to_rgb(page.colormap.T[None])[0][pixels]
-        elif page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+        scan = scan_series(tiff)
+        page = scan.keyframe
+        pixels = _tiff_samples(path, scan)
+        if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+            palette = to_rgb(page.colormap.T[None])[0]
+            pixels = palette[pixels]
+        elif page.photometric == PHOTOMETRIC.MINISWHITE:
             pixels = ~pixels
-        elif page.photometric not in (1, 2) and not (
-            page.photometric == 6 and page.compression in (6, 7)
-        ):
+        elif not _decodes_as_grey_or_rgb(page):
             if page.offset != tiff.pages.first.offset:
-                raise InputError(f"{path.name}: its colours are not RGB; export it again as RGB")
+                raise InputError(Problem.NOT_RGB, file=path.name)
             return _read_picture(path)  # CMYK, Lab and plain YCbCr, which Pillow converts
         return pixels, int(page.tags.valueof("Orientation", 1))
+
+
+def _tiff_samples(path: Path, scan: tifffile.TiffPageSeries) -> NDArray[Any]:
+    """Read one image, with its channels (tifffile's axis C) or samples (S) last."""
+    axes = zip(scan.axes, scan.shape, strict=True)
+    sizes = {axis: size for axis, size in axes if size > 1 or axis in "YX"}
+    if sizes["Y"] * sizes["X"] > MAX_PIXELS:
+        raise _too_large(path)
+    other_axes = [axis for axis in sizes if axis not in "YX"]
+    if other_axes == ["C"] and sizes["C"] != 3:
+        raise NotBrightfieldError(Problem.NOT_BRIGHTFIELD, file=path.name, channels=sizes["C"])
+    if other_axes not in ([], ["S"], ["C"]) or sizes.get("S", 1) > 4:
+        raise InputError(Problem.STACK, file=path.name)
+    pixels = scan.asarray(maxworkers=1).reshape(list(sizes.values()))
+    if not other_axes:
+        return pixels
+    return np.moveaxis(pixels, list(sizes).index(other_axes[0]), -1)
+
+
+def _decodes_as_grey_or_rgb(page: tifffile.TiffPage) -> bool:
+    if page.photometric == PHOTOMETRIC.YCBCR:
+        return page.compression in (COMPRESSION.OJPEG, COMPRESSION.JPEG)
+    return page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 
 
 def to_rgb(pixels: NDArray[Any]) -> NDArray[np.uint8]:
@@ -243,12 +261,16 @@ def _full_scale(samples: NDArray[Any]) -> float:
     top = float(np.nanmax(samples))
     if samples.dtype.kind in "fb" and top <= 2:
         return 1
-    return next((2**bits - 1 for bits in (8, 10, 12, 14, 16) if top < 2**bits), top)
+    for bits in (8, 10, 12, 14, 16):
+        if top < 2**bits:
+            return int(2**bits) - 1
+    return top
 
 
 def _upright(rgb: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
     """Apply an EXIF orientation, 1 to 8."""
-    if orientation in (5, 6, 7, 8):
+    if orientation in _TRANSPOSED:
         rgb = np.asarray(cv2.transpose(rgb), np.uint8)
-    flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
-    return rgb if flip is None else np.asarray(cv2.flip(rgb, flip), np.uint8)
+    if orientation in _FLIP_CODES:
+        rgb = np.asarray(cv2.flip(rgb, _FLIP_CODES[orientation]), np.uint8)
+    return rgb

@@ -4,35 +4,34 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Option
+from arrayscore.tissue.images.messages import Problem
 
-MIN_MPP, MAX_MPP = 0.05, 2.0
-MAX_AREA_MM2 = 25.0
-ASK_FOR_SCALE = (
-    "give the pixel size in µm with --mpp (about 0.5 at 20x, 0.25 at 40x), "
-    "or the spot's size in mm with --spot-diameter"
-)
+MIN_MPP = 0.05  # µm
+MAX_MPP = 2.0
+MAX_AREA_MM2 = 25.0  # of an image that is read at once
 
 
-def check_mpp(mpp: float | None, source: str) -> float:
-    """Return ``mpp``, or refuse one that is missing or cannot show nuclei."""
+def check_mpp(mpp: float | None, source: str | Option) -> float:
+    """Return ``mpp``, or refuse one that is missing or cannot show nuclei.
+
+    ``source`` is the file or the option that it came from.
+    """
     if mpp is None:
-        raise InputError(f"{source}: no pixel size is recorded; {ASK_FOR_SCALE}")
+        raise InputError(Problem.NO_PIXEL_SIZE, source=source)
     if not MIN_MPP <= mpp <= MAX_MPP:
         raise InputError(
-            f"{source}: a pixel size of {mpp:.4g} µm is outside the usable {MIN_MPP} to "
-            f"{MAX_MPP:g} µm; {ASK_FOR_SCALE}"
+            Problem.PIXEL_SIZE_OUT_OF_RANGE, source=source, mpp=mpp, low=MIN_MPP, high=MAX_MPP
         )
     return mpp
 
 
-def check_area(shape: tuple[int, ...], mpp: float, source: str) -> None:
-    """Refuse an image that covers far more than one spot."""
+def check_area(shape: tuple[int, ...], mpp: float, file: str) -> None:
+    """Refuse an image, of ``shape`` (height, width, ...), that covers far more than one spot."""
     height, width = (side * mpp / 1000 for side in shape[:2])
     if height * width > MAX_AREA_MM2:
         raise InputError(
-            f"{source}: covers {width:.1f} x {height:.1f} mm, over the limit of "
-            f"{MAX_AREA_MM2:g} square mm; check --mpp, or crop it to one spot"
+            Problem.AREA_TOO_LARGE, file=file, width=width, height=height, limit=MAX_AREA_MM2
         )
 
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from arrayscore.tissue.images.glass import COARSE_MPP, white_balance
+from arrayscore.tissue.images.glass import COARSE_MPP, edges, white_balance
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.images.stains import optical_density
 
 FAINTEST_TISSUE = 0.01  # mean optical density
-MIN_FRAGMENT_UM2 = 1500.0
+MIN_FRAGMENT_UM2 = 1500.0  # a smaller piece is dust
 FAINTEST_WALL = 0.003  # above its surroundings
-MIN_WALL_UM = 60.0
+MIN_WALL_UM = 60.0  # the length of a fat cell's wall
 FAT_CELL_RADIUS_UM = 60.0
 
 Mask = NDArray[np.bool_]
@@ -44,10 +44,9 @@ def find_section(small: NDArray[np.uint8]) -> Section:
     walls = _long((relief > max(FAINTEST_WALL, 3 * noise)) & open_ground)
     fat = _opened(_closed(walls, FAT_CELL_RADIUS_UM) & ~solid & ~walls, 6)
     stained = solid | walls
-    outline = _without_strays(
-        np.asarray(ndimage.binary_fill_holes(_closed(stained | fat, 7))), stained
-    )
-    return Section(stained & outline, outline, fat & outline)
+    filled = np.asarray(ndimage.binary_fill_holes(_closed(stained | fat, 7)))
+    outline = _without_strays(filled, stained)
+    return Section(stained=stained & outline, outline=outline, fat=fat & outline)
 
 
 def disc_diameter(rgb: NDArray[np.uint8]) -> float | None:
@@ -55,11 +54,11 @@ def disc_diameter(rgb: NDArray[np.uint8]) -> float | None:
     # The scale is unknown, so treat the image as 800 µm across: only the shape matters.
     shrink = max(rgb.shape[:2]) / 400
     small = white_balance(resample(rgb, 1, shrink), mpp=COARSE_MPP)
-    disc = _disc(find_section(small).outline)
-    return None if disc is None else disc * shrink
+    diameter = _diameter_if_round(find_section(small).outline)
+    return None if diameter is None else diameter * shrink
 
 
-def _disc(outline: Mask) -> float | None:
+def _diameter_if_round(outline: Mask) -> float | None:
     """Return the diameter of the largest piece of tissue if it is round."""
     contours, _ = cv2.findContours(
         _closed(outline, 11).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
@@ -67,7 +66,8 @@ def _disc(outline: Mask) -> float | None:
     if not contours:
         return None
     hull = cv2.convexHull(max(contours, key=cv2.contourArea))
-    area, (_, radius) = cv2.contourArea(hull), cv2.minEnclosingCircle(hull)
+    area = cv2.contourArea(hull)
+    _, radius = cv2.minEnclosingCircle(hull)
     # A square fills 64% of the circle around it; real spots, a little oval, over 80%.
     if area < 0.78 * np.pi * radius**2 or radius < 0.1 * max(outline.shape):
         return None
@@ -79,13 +79,14 @@ def _without_strays(outline: Mask, stained: Mask) -> Mask:
     pieces, count = ndimage.label(outline, np.ones((3, 3)))
     area = np.bincount(pieces[stained], minlength=count + 1) * COARSE_MPP**2
     keep = area >= min(MIN_FRAGMENT_UM2, 0.1 * outline.size * COARSE_MPP**2)
-    if _disc(outline) is not None:
-        edge = np.concatenate([pieces[0], pieces[-1], pieces[:, 0], pieces[:, -1]])
-        keep[edge] &= area[edge] == area.max()
+    if _diameter_if_round(outline) is not None:
+        at_edge = np.concatenate(edges(pieces))
+        keep[at_edge] &= area[at_edge] == area.max()
     return np.asarray(keep[pieces])
 
 
 def _long(mask: Mask) -> Mask:
+    """Keep the thin lines that are as long as a fat cell's wall."""
     pieces, _ = ndimage.label(mask, np.ones((3, 3)))
     long = np.bincount(pieces.ravel()) * COARSE_MPP >= MIN_WALL_UM
     return np.asarray(mask & long[pieces])
@@ -102,4 +103,5 @@ def _opened(mask: Mask, radius_um: float) -> Mask:
 
 def _closed(mask: Mask, radius_um: float) -> Mask:
     margin = round(radius_um / COARSE_MPP) + 1  # or the image's edge would close gaps too
-    return mask | ~_opened(~np.pad(mask, margin), radius_um)[margin:-margin, margin:-margin]
+    wide_gaps = _opened(~np.pad(mask, margin), radius_um)
+    return mask | ~wide_gaps[margin:-margin, margin:-margin]

@@ -11,8 +11,8 @@ from arrayscore.tissue.images.read import picture_size, read_rgb
 from arrayscore.tissue.images.scale import MAX_AREA_MM2, check_area, resample
 from arrayscore.tissue.images.slide import Box, Image, is_scanners, open_slide
 
-STRAY_MPP = 8.0
-LARGEST_SPOT_MM2 = 6.0
+STRAY_MPP = 8.0  # µm a pixel, at which a neighbour's tissue is found
+LARGEST_SPOT_MM2 = 6.0  # a tiled file that covers more is a specimen
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,13 @@ class Source:
             return False
         if is_scanners(self.path):
             with open_slide(self.path) as slide:
-                (width, height), tiled = slide.levels.sizes[0], True
+                width, height = slide.levels.sizes[0]
+            tiled = True
         else:
             width, height, tiled = picture_size(self.path)
-        return width * height * self.mpp**2 / 1e6 > (LARGEST_SPOT_MM2 if tiled else MAX_AREA_MM2)
+        area_mm2 = width * height * self.mpp**2 / 1e6
+        limit_mm2 = LARGEST_SPOT_MM2 if tiled else MAX_AREA_MM2
+        return area_mm2 > limit_mm2
 
     def read(self, target_mpp: float, *, alone: bool = True) -> tuple[Image, tuple[int, int]]:
         """Return the image at ``target_mpp``, and its full-resolution height and width.
@@ -59,15 +62,24 @@ class Source:
 
 
 def _clear_neighbours(image: Image, corners: np.ndarray, mpp: float) -> None:
-    """Clear all outside the outline, and pieces that lie mostly outside it and only reach in."""
-    glass, small = glass_colour(image, mpp=mpp), resample(image, mpp, STRAY_MPP)
-    own = np.zeros(small.shape[:2], np.uint8)
-    cv2.fillPoly(own, [(corners * own.shape[::-1]).round().astype(np.int32)], (1,))
-    count, pieces = cv2.connectedComponents(((small / glass).min(axis=2) < 0.95).astype(np.uint8))
-    inside = np.bincount(pieces[own > 0], minlength=count)
-    strays = (inside < np.bincount(pieces.ravel()) / 2) & (inside < inside[1:].max(initial=0))
-    strays[0] = False
-    foreign = cv2.dilate(strays[pieces].astype(np.uint8), np.ones((3, 3), np.uint8))
-    foreign[own == 0] = 1
+    """Clear all outside the outline, and pieces that lie mostly outside it and only reach in.
+
+    The outline's ``corners`` are shares of the image's width and height.
+    """
+    glass = glass_colour(image, mpp=mpp)
+    small = resample(image, mpp, STRAY_MPP)
+    ground = np.zeros(small.shape[:2], np.uint8)
+    cv2.fillPoly(ground, [(corners * ground.shape[::-1]).round().astype(np.int32)], (1,))
+
+    tissue = (small / glass).min(axis=2) < 0.95
+    count, pieces = cv2.connectedComponents(tissue.astype(np.uint8))
+    areas = np.bincount(pieces.ravel())
+    areas_inside = np.bincount(pieces[ground > 0], minlength=count)
+    is_stray = (areas_inside < areas / 2) & (areas_inside < areas_inside[1:].max(initial=0))
+    is_stray[0] = False  # the glass
+
+    foreign = cv2.dilate(is_stray[pieces].astype(np.uint8), np.ones((3, 3), np.uint8))
+    foreign[ground == 0] = 1
     mask = cv2.resize(foreign, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-    cv2.copyTo(np.tile(glass.round().astype(np.uint8), (*mask.shape, 1)), mask, image)
+    bare = np.tile(glass.round().astype(np.uint8), (*mask.shape, 1))
+    cv2.copyTo(bare, mask, image)

@@ -13,7 +13,7 @@ from arrayscore.tissue.images.modality import Modality, brightfield_modality, is
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.images.section import Section, find_section
 
-MIN_TISSUE_MM2 = 0.005
+MIN_TISSUE_MM2 = 0.005  # with less, a position is empty
 MAX_TILE_MM2 = 0.04  # a smaller image is a piece cut from tissue, with no glass around it
 
 
@@ -45,7 +45,9 @@ class View:
         """The area of tissue; 0 for an empty position."""
         area = int((self.section.stained | self.section.fat).sum()) * COARSE_MPP**2 / 1e6
         # A small field that tissue fills is not an empty position.
-        return 0.0 if area < MIN_TISSUE_MM2 and self.section.outline.mean() < 0.25 else area
+        if area < MIN_TISSUE_MM2 and self.section.outline.mean() < 0.25:
+            return 0.0
+        return area
 
     @cached_property
     def modality(self) -> Modality:
@@ -56,7 +58,9 @@ class View:
             return "fluorescence"
         if self.tissue_mm2:
             return brightfield_modality(self.small[self.section.stained])
-        return "greyscale" if self.is_tile and not np.ptp(self.raw, axis=2).any() else "dab"
+        if self.is_tile and not np.ptp(self.raw, axis=2).any():
+            return "greyscale"
+        return "dab"
 
     @property
     def is_tile(self) -> bool:
