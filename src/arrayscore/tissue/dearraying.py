@@ -6,13 +6,14 @@ from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.rows import listing, names_in, require_file
 from arrayscore.files.tables import require_apart
-from arrayscore.tissue.grid.cores import cores_named, summary
+from arrayscore.tissue.grid.cores import summary
 from arrayscore.tissue.grid.dearray import find_grid
 from arrayscore.tissue.grid.exchange import checked_grid, write_grid, write_qptma
 from arrayscore.tissue.grid.fit import advice, fit_map, in_words, read_orientation
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.grid.picture import draw_fit, draw_grid
+from arrayscore.tissue.grid.roles import cores_named
 from arrayscore.tissue.images.modality import is_fluorescence
 from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, read_overview
 from arrayscore.tissue.inputs.survey import MIN_SPOT_UM, NO_GRID

@@ -14,11 +14,12 @@ from PIL import Image
 from arrayscore.errors import Message, as_typed
 from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.blocks import mismatches
-from arrayscore.tissue.grid.cores import NOBODY, ArrayMap, Core, cores_named
+from arrayscore.tissue.grid.cores import NOBODY, ArrayMap, Core
 from arrayscore.tissue.grid.fit import MapCell, MapFit, advice, every_fit, fit_map, in_words
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.messages import Notice
 from arrayscore.tissue.grid.picture import draw_fit
+from arrayscore.tissue.grid.roles import cores_named
 from arrayscore.tissue.grid.sections import (
     DECISIVE,
     UNRELATED,

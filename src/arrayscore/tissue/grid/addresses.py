@@ -4,7 +4,10 @@ import re
 from dataclasses import dataclass
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.grid.layout import position_name
+from arrayscore.tissue.grid.layout import as_letters, from_letters
+from arrayscore.tissue.grid.messages import Problem
+
+_CORNER = r"([A-Za-z]{1,3}[1-9]\d{0,6})"
 
 
 @dataclass(frozen=True)
@@ -20,20 +23,23 @@ class Range:
 
 def address(cell: tuple[int, int]) -> str:
     """Name a row and column, counted from 0, as in B2."""
-    return position_name(cell[1] + 1, cell[0] + 1).replace("-", "")
+    row, column = cell
+    return f"{as_letters(column + 1)}{row + 1}"
 
 
 def cell_at(name: str) -> tuple[int, int]:
     """Undo `address`."""
-    letters = name.upper().rstrip("0123456789")
-    column = sum(26**k * (ord(char) - 64) for k, char in enumerate(letters[::-1]))
-    return int(name[len(letters) :]) - 1, column - 1
+    letters = name.rstrip("0123456789")
+    digits = name.removeprefix(letters)
+    return int(digits) - 1, from_letters(letters) - 1
 
 
 def read_range(text: str) -> Range:
     """Read a range such as B2:M9."""
-    corner = r"([A-Za-z]{1,3}[1-9]\d{0,6})"
-    if not (match := re.fullmatch(f"{corner}:{corner}", re.sub(r"[$ ]", "", text))):
-        raise InputError(f"--range: {text!r} is not a range of cells; give one such as B2:M9")
+    match = re.fullmatch(f"{_CORNER}:{_CORNER}", re.sub(r"[$ ]", "", text))
+    if not match:
+        raise InputError(Problem.NOT_A_RANGE, text=text)
     rows, columns = zip(cell_at(match[1]), cell_at(match[2]), strict=True)
-    return Range(range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1))
+    return Range(
+        rows=range(min(rows), max(rows) + 1), columns=range(min(columns), max(columns) + 1)
+    )

@@ -16,6 +16,7 @@ from scipy.special import softmax
 from arrayscore.errors import InputError, Message
 from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.tissue.grid.cores import ArrayMap, Core
+from arrayscore.tissue.grid.cores import MapCell as MapCell
 from arrayscore.tissue.grid.lattice import GAP
 from arrayscore.tissue.grid.layout import BARE, Position
 from arrayscore.tissue.grid.messages import Notice
@@ -29,8 +30,6 @@ FRAGMENT_WEIGHT = 0.15
 LANE_COST = 3.5  # log odds against a lane that only the map or only the slide has
 OVERHANG = 2  # lines of the grid that may lie outside the map
 MAX_ALIGNMENTS, MAX_SHOWN = 300, 12
-
-MapCell = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -2,27 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records, read_records
 from arrayscore.files.rows import Row, listing, plain, read_sheets
 from arrayscore.files.workbooks import failed_formulas
 from arrayscore.tissue.grid.addresses import Range, address, cell_at, read_range
-from arrayscore.tissue.grid.cores import (
-    ArrayMap,
-    Core,
-    is_tissue,
-    loose_id,
-    spot_key,
-    with_roles,
-)
-from arrayscore.tissue.grid.ids import tidy
-from arrayscore.tissue.grid.sheet import grid_cells, is_nothing, ordinal, require_no_errors
+from arrayscore.tissue.grid.cores import ArrayMap, Core, loose_id
+from arrayscore.tissue.grid.ids import is_nothing, tidy
+from arrayscore.tissue.grid.long_tables import map_from_table
+from arrayscore.tissue.grid.messages import Notice, Problem
+from arrayscore.tissue.grid.roles import with_roles
+from arrayscore.tissue.grid.sheet import grid_texts, require_no_errors
 
-MAX_SIDE = 200
+MAX_SIDE = 200  # rows or columns
+
+# The other names of each column: of a patient's id, of a long table, and of a table of patients.
 PATIENT = (
     "patient_id",
     "patientid",
@@ -40,7 +38,7 @@ PATIENT = (
     "study_id",
 )
 _CORE = ("core_id", "coreid", "core_no", "core_number")
-_LONG = {
+_LONG_COLUMNS = {
     "position": ("pos", "spot", "core_name", "location", "coordinate", "well", "core_position"),
     "image": ("file", "filename", "file_name", "image_name", "path"),
     "row": (),
@@ -50,35 +48,36 @@ _LONG = {
     "block": ("tma", "tma_block", "block_id"),
     "tissue": ("tissue_type", "type", "core_type"),
 }
-_PATIENTS = {"core": (*_CORE, "id"), "patient": PATIENT, "block": _LONG["block"]}
-_TISSUE_WORDS = {
-    "normal": r"^(n|nat)$|(?<!ab)normal|benign|^non_(tumou?r|cancer|malign|neoplas)",
-    "dcis": r"^dcis$|in_situ",
-    "metastasis": r"^(met|ln)$|metasta|lymph_node",
-    "tumour": r"^t$|tumou?r|cancer|malignant|carcinoma|invasive|primary",
-}
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_LINK_COLUMNS = {"core": (*_CORE, "id"), "patient": PATIENT, "block": _LONG_COLUMNS["block"]}
+_POSITION = re.compile(r"[A-Za-z]-?\d\d?|\d\d?-\d\d?")
 
 
 @dataclass(frozen=True)
 class MapFile:
-    """Where a map comes from."""
+    """Where a map comes from. The fields are the arguments of `read_map`."""
 
     path: Path
     sheet: str | None = None
     patients: Path | None = None
     controls: tuple[str, ...] = ()
     range: str | None = None
-    ids: tuple[str, ...] = ()  # that are patients, however they look
+    ids: tuple[str, ...] = ()
 
     def exists(self) -> bool:
         """Say whether it can still be read."""
         return self.path.exists() and (not self.patients or self.patients.exists())
 
     def read(self, block: str | None) -> ArrayMap:
-        """Read it."""
-        options = {name: value for name, value in vars(self).items() if name != "path"}
-        return read_map(self.path, block=block, **options)
+        """Read one block's map."""
+        return read_map(
+            self.path,
+            sheet=self.sheet,
+            patients=self.patients,
+            block=block,
+            controls=self.controls,
+            range=self.range,
+            ids=self.ids,
+        )
 
 
 def read_map(
@@ -91,186 +90,186 @@ def read_map(
     range: str | None = None,
     ids: Sequence[str] = (),
 ) -> ArrayMap:
-    """Read a grid of ids or a long table. A table of patients may also be another of its sheets."""
-    sheets = {name: list(rows) for name, rows in read_sheets(path, MAX_TABLE_BYTES)}
-    sheets = {name: rows for name, rows in sheets.items() if any(map(any, rows))}
-    tables = {
-        name: records
-        for name, rows in sheets.items()
-        if not _long_records(path, rows)
-        if (records := find_records(path, rows, _PATIENTS, ("core", "patient")))
-    }
-    name = choose_sheet(path, [name for name in sheets if name not in tables], sheet, block)
-    within = read_range(range) if range else None
-    if records := _long_records(path, _cut(sheets[name], within)):
-        found = _from_table(path, _of_block(records, block))
+    """Read a grid of ids or a long table.
+
+    Parameters
+    ----------
+    path
+        A workbook or a text table.
+    sheet
+        The map's sheet, if `choose_sheet` cannot tell.
+    patients
+        A table from core id to patient. Without one, such a sheet of the workbook serves.
+    block
+        Chooses among sheets, and among the rows of a table that lists several blocks.
+    controls
+        Names of controls, besides the usual tissues and cell lines.
+    range
+        The part of the sheet that is the map, such as ``"B2:M9"``.
+    ids
+        Texts that are patients, however they look.
+    """
+    sheets = _filled_sheets(path)
+    link_sheets = _link_sheets(path, sheets)
+    offered = [name for name in sheets if name not in link_sheets]
+    name = choose_sheet(path, offered, sheet, block)
+    array_map = _read_sheet(path, name, sheets[name], read_range(range) if range else None, block)
+
+    if patients:
+        link_records = read_records(patients, _LINK_COLUMNS, ("core", "patient"))
     else:
-        found = _from_grid(path, name, sheets[name], within)
-    if not found.cores:
-        raise InputError(f"{path}: holds no ids; give a grid of ids, or a table of position and id")
-    if any(len({key[axis] for key in found.cells}) > MAX_SIDE for axis in (0, 1)):
-        raise InputError(
-            f"{path}: has over {MAX_SIDE} rows or columns; "
-            "name the columns position and patient if it is a long table"
-        )
-    links = (
-        read_records(patients, _PATIENTS, ("core", "patient"))
-        if patients
-        else next(iter(tables.values()), None)
-    )
-    linked = _links(_of_block(links, block)) if links else None
-    found = with_roles(path, found, linked, controls, [tidy(text) for text in ids])
-    if not links:
-        return found
+        link_records = next(iter(link_sheets.values()), [])
+    sure_ids = [tidy(text) for text in ids]
+    if not link_records:
+        return with_roles(array_map, None, controls, sure_ids)
+
+    links = _links(_of_block(link_records, block))
+    array_map = with_roles(array_map, links, controls, sure_ids)
+    if links and not any(core.patient for core in array_map.cores):
+        raise InputError(Problem.NO_CORE_IS_LINKED, path=path)
+    first = link_records[0]
     return replace(
-        found, table=links[0].path.name, restarts=found.restarts and not links[0]["block"]
+        array_map, table=first.path.name, restarts=array_map.restarts and not first["block"]
     )
 
 
 def choose_sheet(path: Path, names: Sequence[str], sheet: str | None, block: str | None) -> str:
     """Return the sheet asked for; else the only one, the block's, or the one called a map."""
-    if sheet:
-        fitting = [[name for name in names if plain(name) == plain(sheet)]]
-    else:
-        blocks = [name for name in names if block and plain(name) == plain(block)]
-        fitting = [list(names), blocks, [name for name in names if "map" in plain(name).split("_")]]
-    for found in fitting:
-        if len(found) == 1:
-            return found[0]
     if not names:
-        raise InputError(f"{path}: holds no map; give a grid of ids, or a table of position and id")
-    cause = f"has no sheet {sheet!r}" if sheet else "has several sheets"
-    raise InputError(f"{path}: {cause}; give --sheet, one of {listing(names)}")
+        raise InputError(Problem.NO_MAP, path=path)
+    if sheet:
+        asked = [name for name in names if plain(name) == plain(sheet)]
+        if len(asked) != 1:
+            raise InputError(Problem.NO_SUCH_SHEET, path=path, sheet=sheet, sheets=listing(names))
+        return asked[0]
+    of_block = [name for name in names if block and plain(name) == plain(block)]
+    called_map = [name for name in names if "map" in plain(name).split("_")]
+    for candidates in (names, of_block, called_map):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(Problem.SEVERAL_SHEETS, path=path, sheets=listing(names))
 
 
-def _cut(rows: list[Row], within: Range | None) -> list[Row]:
-    if not within:
-        return rows
-    return [[text * ((r, c) in within) for c, text in enumerate(row)] for r, row in enumerate(rows)]
+def _filled_sheets(path: Path) -> dict[str, list[Row]]:
+    sheets = {name: list(rows) for name, rows in read_sheets(path, MAX_TABLE_BYTES)}
+    return {name: rows for name, rows in sheets.items() if any(map(any, rows))}
 
 
-def _from_grid(path: Path, sheet: str, rows: list[Row], within: Range | None) -> ArrayMap:
+def _link_sheets(path: Path, sheets: Mapping[str, list[Row]]) -> dict[str, list[Record]]:
+    """Return the sheets that give each core's patient, but no place."""
+    link_sheets = {}
+    for name, rows in sheets.items():
+        if _long_records(path, rows):
+            continue
+        records = find_records(path, rows, _LINK_COLUMNS, ("core", "patient"))
+        if records:
+            link_sheets[name] = records
+    return link_sheets
+
+
+def _read_sheet(
+    path: Path, name: str, rows: list[Row], within: Range | None, block: str | None
+) -> ArrayMap:
+    """Read either form of map, taking every core for a patient's."""
+    records = _long_records(path, _blank_outside(rows, within) if within else rows)
+    if records:
+        array_map = map_from_table(path, _of_block(records, block))
+    else:
+        array_map = _map_from_grid(path, name, rows, within)
+    if not array_map.cores:
+        raise InputError(Problem.NO_IDS, path=path)
+    row_count = len({row for row, _ in array_map.cells})
+    column_count = len({column for _, column in array_map.cells})
+    if max(row_count, column_count) > MAX_SIDE:
+        raise InputError(Problem.MAP_TOO_LARGE, path=path, limit=MAX_SIDE)
+    return array_map
+
+
+def _blank_outside(rows: list[Row], within: Range) -> list[Row]:
+    kept = []
+    for row, texts in enumerate(rows):
+        kept.append([text if (row, column) in within else "" for column, text in enumerate(texts)])
+    return kept
+
+
+def _map_from_grid(path: Path, sheet: str, rows: list[Row], within: Range | None) -> ArrayMap:
     failed = failed_formulas(path, sheet)
     require_no_errors(path, [name for name in failed if not within or cell_at(name) in within])
-    cells = grid_cells(path, rows, is_tissue, within)
-    corners = [
-        address((pick(r for r, _ in cells), pick(c for _, c in cells)))
-        for pick in (min, max)
-        if cells
-    ]
-    cells = {key: text for key, text in cells.items() if not is_nothing(text)}
-    counts = Counter(cells.values()).most_common(2)
-    zero_is_empty = len(counts) > 1 and counts[0][0] == "0" and counts[0][1] > counts[1][1]
-    cores = {k: Core(t, t, "patient") for k, t in cells.items() if t != "0" or not zero_is_empty}
-    return ArrayMap(path.stem, cores, {}, notes=[f"the grid was read from {':'.join(corners)}"])
+    texts = grid_texts(path, rows, within)
+    if not texts:
+        raise InputError(Problem.NO_IDS, path=path)
+    filled_rows, filled_columns = zip(*texts, strict=True)
+    first = address((min(filled_rows), min(filled_columns)))
+    last = address((max(filled_rows), max(filled_columns)))
+
+    ids = {cell: text for cell, text in texts.items() if not is_nothing(text)}
+    if _zero_marks_gaps(Counter(ids.values())):
+        ids = {cell: text for cell, text in ids.items() if text != "0"}
+    return ArrayMap(
+        name=path.stem,
+        cells={cell: Core(text, text, "patient") for cell, text in ids.items()},
+        named={},
+        notes=[Message(Notice.GRID_READ_FROM, first=first, last=last)],
+    )
+
+
+def _zero_marks_gaps(counts: Counter[str]) -> bool:
+    other_counts = [count for text, count in counts.items() if text != "0"]
+    return bool(other_counts) and counts["0"] > max(other_counts)
 
 
 def _long_records(path: Path, rows: list[Row]) -> list[Record] | None:
-    for place in (("position",), ("image",), ("row", "column")):
-        for who in ("patient", "core"):
-            if records := find_records(path, rows, _LONG, (*place, who)):
+    """Return a sheet's records, if it is a long table: a row for each place."""
+    for place_columns in (("position",), ("image",), ("row", "column")):
+        for id_column in ("patient", "core"):
+            records = find_records(path, rows, _LONG_COLUMNS, (*place_columns, id_column))
+            if records:
                 return records
+
     # QuPath calls the position "core". Without a header, two columns of which one has positions.
     filled = [row for row in rows if any(row)]
-    body = [
-        row
-        for row in filled
-        if len(row) > 1 and re.fullmatch(r"[A-Za-z]-?\d\d?|\d\d?-\d\d?", row[0])
-    ]
-    narrow = not any(any(row[2:]) for row in filled)
-    core_header = (
-        any(plain(row[0]) == "core" for row in filled[:3]) and len({row[0][0] for row in body}) > 1
-    )
-    if len(body) >= max(4, len(filled) - 2) and (
-        (narrow and len(body) == len(filled)) or core_header
-    ):
-        columns = {"position": ("core",), "patient": PATIENT}
-        return find_records(
-            path, rows if core_header else [["core", "patient"], *rows], columns, list(columns)
-        )
+    body = [row for row in filled if len(row) > 1 and _POSITION.fullmatch(row[0])]
+    if len(body) < max(4, len(filled) - 2):
+        return None
+    columns = {"position": ("core",), "patient": PATIENT}
+    has_core_header = any(plain(row[0]) == "core" for row in filled[:3])
+    has_several_rows = len({row[0][0] for row in body}) > 1
+    if has_core_header and has_several_rows:
+        return find_records(path, rows, columns, list(columns))
+    has_two_columns = not any(any(row[2:]) for row in filled)
+    if has_two_columns and len(body) == len(filled):
+        return find_records(path, [["core", "patient"], *rows], columns, list(columns))
     return None
 
 
 def _of_block(records: list[Record], block: str | None) -> list[Record]:
+    """Return one block's records, from a table that may list several."""
     blocks = list(dict.fromkeys(record["block"] for record in records if record["block"]))
-    if len(blocks) > 1 and (bare := [record for record in records if not record["block"]]):
-        raise bare[0].error("has no block, though other rows have; fill it in on every row")
-    own = [r for r in records if block and loose_id(plain(r["block"])) == loose_id(plain(block))]
-    if own or not blocks or (len(blocks) == 1 and not block) or "image" in records[0].cells:
-        return own or records
-    cause = f"has no block {block}" if block else "lists several blocks"
-    raise InputError(f"{records[0].path}: {cause}; give --block, one of {listing(blocks)}")
-
-
-def _from_table(path: Path, records: list[Record]) -> ArrayMap:
-    cells: dict[tuple[int, int], Core] = {}
-    named: dict[str, Core] = {}
-    dates = [_date(record["position"]) for record in records if record["position"]]
-    if any(dates) and (not all(dates) or len(set(dates)) < len(dates)):
-        raise InputError(
-            f"{path}: a spreadsheet turned positions such as 1-1 into dates; "
-            "format that column as text and enter them again"
-        )
-    for record in records:
-        who = tidy(record["patient"] or record["core"])
-        if is_nothing(who):
-            continue
-        known = record["patient"] or "patient" not in record.cells or is_tissue(who)
-        tissue = _tissue(record["tissue"])
-        label = f"{tidy(record['core']) or who} {tissue}".strip()
-        core = Core(label, who if known else None, "patient")
-        text = record["position"] or (record["row"] and f"{record['row']}-{record['column']}")
-        place = _date(text) or _place(text)
-        # Day and month may be either way round, which a slide's pattern settles but a name cannot.
-        name = "" if any(dates) and not record["image"] else spot_key(record["image"] or text)
-        if not place and not name:
-            raise record.error(f"{who} has no position; give one such as A1")
-        if (place and cells.setdefault(place, core) != core and not record["image"]) or (
-            name and named.setdefault(name, core) != core
-        ):
-            raise record.error(
-                f"{record['image'] or text} is listed twice with different ids; keep one"
-            )
-    others = sorted({r["tissue"] for r in records if r["tissue"] and not _tissue(r["tissue"])})
-    notes = [f"these tissues are scored as the tumour: {listing(others)}"] * bool(others)
-    return ArrayMap(path.stem, cells if len(cells) >= len(named) else {}, named, notes=notes)
-
-
-def _tissue(text: str) -> str:
-    kinds = (kind for kind, words in _TISSUE_WORDS.items() if re.search(words, plain(text)))
-    return next(kinds, "")
-
-
-def _place(text: str) -> tuple[int, int] | None:
-    match = re.fullmatch(
-        r"r(\d+)\W*c(\d+)|([a-z]{1,2})\W*(\d+)|(\d+)[-_,./ ]+(\d+)|(\d+)\W*([a-z]{1,2})",
-        text.casefold(),
-    )
-    if not match:
-        return None
-    row, column = (ordinal(part) for part in filter(None, match.groups()))
-    return None if row is None or column is None else (row, column)
-
-
-def _date(text: str) -> tuple[int, int] | None:
-    """Return the month and day of a position that a spreadsheet made a date of."""
-    if match := re.fullmatch(r"\d{4}-(\d\d)-(\d\d)", text) or re.fullmatch(
-        r"(\d\d?)[/.](\d\d?)[/.]\d{4}", text
-    ):
-        return int(match[1]), int(match[2])
-    words = sorted(plain(text).split("_"))
-    if len(words) == 2 and words[0].isdecimal() and words[1] in _MONTHS:
-        return _MONTHS.index(words[1]) + 1, int(words[0])
-    return None
+    without_block = [record for record in records if not record["block"]]
+    if len(blocks) > 1 and without_block:
+        raise without_block[0].error(Problem.ROW_WITHOUT_BLOCK)
+    if block:
+        wanted = loose_id(plain(block))
+        block_records = [record for record in records if loose_id(plain(record["block"])) == wanted]
+        if block_records:
+            return block_records
+    if not blocks or (len(blocks) == 1 and not block) or "image" in records[0].cells:
+        return records
+    path = records[0].path
+    if block:
+        raise InputError(Problem.NO_SUCH_BLOCK, path=path, block=block, blocks=listing(blocks))
+    raise InputError(Problem.SEVERAL_BLOCKS, path=path, blocks=listing(blocks))
 
 
 def _links(records: list[Record]) -> dict[str, str]:
+    """Return each core's patient, by the core's `loose_id`."""
     links: dict[str, str] = {}
     for record in records:
+        core_id = loose_id(tidy(record["core"]))
         patient = tidy(record["patient"])
-        if patient and links.setdefault(loose_id(tidy(record["core"])), patient) != patient:
-            raise record.error(
-                f"core {record['core']} has two patients; if ids restart in each block, "
-                "add a column named block"
-            )
+        if not patient:
+            continue
+        if links.get(core_id, patient) != patient:
+            raise record.error(Problem.TWO_PATIENTS, core=record["core"])
+        links[core_id] = patient
     return links
