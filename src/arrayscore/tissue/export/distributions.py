@@ -2,66 +2,86 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from arrayscore.files.page import render_page
 from arrayscore.files.report import CREATOR, Chart
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.assessment import Answer
-from arrayscore.tissue.score.her2 import STATUSES
 from arrayscore.tissue.score.markers import Marker, in_usual_order
 from arrayscore.tissue.score.scales import Scale
 
-PERCENT_BINS = Scale(("<1", "1", "5", *map(str, range(10, 100, 10))), (1, 5, *range(10, 100, 10)))
-DENSITY_BINS = Scale(
-    ("0", "10", "30", "100", "300", "1000", "3000"), (10, 30, 100, 300, 1000, 3000)
-)
-Axis = tuple[Sequence[Any], list[Any]]  # the levels, and each spot's
+TEMPLATE = Path(__file__).with_name("templates") / "bars.svg"
+_PERCENT_CUTS = (1, 5, *range(10, 100, 10))
+_DENSITY_CUTS = (10, 30, 100, 300, 1000, 3000)
+PERCENT_BINS = Scale(("<1", *map(str, _PERCENT_CUTS)), _PERCENT_CUTS)
+DENSITY_BINS = Scale(("0", *map(str, _DENSITY_CUTS)), _DENSITY_CUTS)
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """What one chart counts the spots by."""
+
+    score: str
+    title: str
+    caption: str
+    levels: Sequence[Any]
+    bins: Scale | None = None  # from a number to a level
 
 
 def distributions(results: Results) -> list[Chart]:
     """Return each marker's charts, leaving out the controls."""
-    scored, charts = defaultdict(list), []
-    for own in results.spots.values():
-        if own.answer.status == "scored" and own.place.core.role != "control":
-            scored[own.marker_name].append(own.answer)
-    for stain in in_usual_order(scored):
-        marker, answers = results.marker(stain), scored[stain]
-        for name, (levels, values) in _axes(marker, answers).items():
-            total = Counter(values)
-            referred = Counter(v for v, answer in zip(values, answers, strict=True) if answer.refer)
-            if bars := [
-                (at, total[at], referred[at]) for at in levels if total.keys() & set(levels)
-            ]:
-                title = f"{marker.label or 'Stain'}: {name.split(',')[0]}"
-                template = Path(__file__).with_name("templates") / "bars.svg"
-                svg = render_page(template, title=title, unit=name, bars=bars, creator=CREATOR)
-                charts.append(Chart(title, svg.encode()))
+    scored = defaultdict(list)
+    for result in results.spots.values():
+        if result.answer.status == "scored" and result.place.core.role != "control":
+            scored[result.marker_name].append(result.answer)
+    charts = []
+    for marker_name in in_usual_order(scored):
+        marker = results.marker(marker_name)
+        for axis in _axes(marker):
+            bars = _bars(axis, scored[marker_name])
+            if not any(total for _, total, _ in bars):
+                continue
+            title = f"{marker.label or 'Stain'}: {axis.title}"
+            svg = render_page(TEMPLATE, title=title, unit=axis.caption, bars=bars, creator=CREATOR)
+            charts.append(Chart(title, svg.encode()))
     return charts
 
 
-def _axes(marker: Marker, answers: Sequence[Answer]) -> dict[str, Axis]:
-    def of(name: str, bins: Scale | None = None) -> list[Any]:
-        values = [getattr(answer.scores, name) for answer in answers]
-        return [bins.level(v) if bins and v is not None else v for v in values]
+def _bars(axis: _Axis, answers: Sequence[Answer]) -> list[tuple[Any, int, int]]:
+    """Return each level with its number of spots, and of referred spots."""
+    total = Counter[Any]()
+    referred = Counter[Any]()
+    for answer in answers:
+        level = getattr(answer.scores, axis.score)
+        if axis.bins and level is not None:
+            level = axis.bins.level(level)
+        total[level] += 1
+        referred[level] += answer.refer
+    return [(level, total[level], referred[level]) for level in axis.levels]
 
-    if marker.is_her2:
-        return {
-            "score, 0 to 3+": (range(4), of("her2_score")),
-            "status": (STATUSES, of("marker_status")),
-        }
-    axes: dict[str, Axis] = {
-        "percent positive, from": (PERCENT_BINS.levels, of("percent_positive", PERCENT_BINS))
-    }
-    if marker.cells == "tumour":
-        axes["Allred score"] = (0, *range(2, 9)), of("allred")
+
+def _axes(marker: Marker) -> list[_Axis]:
+    main = marker.main_score
+    if main.levels:
+        caption = f"score, {main.levels[0].label} to {main.levels[-1].label}"
+        axes = [_Axis(main.name, "score", caption, main.values)]
     else:
-        axes["positive cells a mm², from"] = (
-            DENSITY_BINS.levels,
-            of("positive_per_mm2", DENSITY_BINS),
-        )
-    if status := marker.status:
-        cuts = " and ".join(f"{cut:.6g}%" for cut in status.cuts)
-        axes[f"status, cut at {cuts}"] = status.levels, of("marker_status")
+        axes = [_binned(main.name, main.label.lower(), PERCENT_BINS)]
+    if marker.lists(kinds.ALLRED.name):
+        axes.append(_Axis(kinds.ALLRED.name, "Allred score", "Allred score", kinds.ALLRED.values))
+    if marker.lists(kinds.DENSITY.name):
+        axes.append(_binned(kinds.DENSITY.name, kinds.DENSITY.label.lower(), DENSITY_BINS))
+    if marker.statuses:
+        caption = "status"
+        if marker.status:
+            caption += ", cut at " + " and ".join(f"{cut:.6g}%" for cut in marker.status.cuts)
+        axes.append(_Axis(kinds.STATUS.name, "status", caption, marker.statuses))
     return axes
+
+
+def _binned(score: str, title: str, bins: Scale) -> _Axis:
+    return _Axis(score, title, f"{title}, from", bins.levels, bins)

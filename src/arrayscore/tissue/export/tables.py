@@ -6,30 +6,27 @@ from typing import Any
 
 from arrayscore.files.tables import write_csv
 from arrayscore.tissue.export import wording
+from arrayscore.tissue.results import credit
 from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
-from arrayscore.tissue.results.verdicts import Verdict, age, overruled
+from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.score.scales import OF_SOME_MARKERS, SHOWN
 from arrayscore.tissue.study.folder import PATIENTS, TABLE
-from arrayscore.tissue.study.log import ANSWER, CLASS
 
 Row = dict[str, Any]
 
-_MACHINE = (
-    *("tissue_class", "percent_positive", "quickscore_proportion", "quickscore_strength"),
-    *("allred", "h_score", "marker_status", "refer"),
-)
-_WITH_ENTROPY = (
-    *("tissue_class", "quickscore_proportion", "quickscore_strength", "allred", "irs"),
-    "marker_status",
-)
+# Users' scripts rely on this order, so new columns go at the end.
 SPOT_COLUMNS = (
     *("slide", "spot", "block", "marker", "patient", "role", "status", "tissue_class"),
     *("epithelial_nuclei", *SHOWN, "refer", "reason", "source"),
     *("core", "row", "column", "x", "y", "reader", "reviewed", "note", "regions"),
-    *(f"machine_{name}" for name in _MACHINE),
+    *("machine_tissue_class", "machine_percent_positive", "machine_quickscore_proportion"),
+    *("machine_quickscore_strength", "machine_allred", "machine_h_score"),
+    *("machine_marker_status", "machine_refer"),
     *("positive_nuclei", "nuclei", "percent_positive_all_nuclei", "tissue_mm2"),
-    *("pixel_proportion", "pixel_strength", *(f"{name}_entropy" for name in _WITH_ENTROPY)),
+    *("pixel_proportion", "pixel_strength", "tissue_class_entropy"),
+    *("quickscore_proportion_entropy", "quickscore_strength_entropy", "allred_entropy"),
+    *("irs_entropy", "marker_status_entropy"),
     *("cutoff", "mpp", "duplicate_of", "image"),
     *("used", "excluded_because", "class_reader", "score_reader", "disagreement", "moved"),
     *(*OF_SOME_MARKERS, "machine_her2_score", "her2_score_entropy", "threshold"),
@@ -38,6 +35,7 @@ PATIENT_COLUMNS = (
     *("patient", "marker", "spots_total", "spots_used", "epithelial_nuclei", "tumour_confirmed"),
     *(*SHOWN, "refer", "reason", "source", "blocks", *OF_SOME_MARKERS),
 )
+_MACHINE_SCORES = [name for name in KINDS if f"machine_{name}" in SPOT_COLUMNS]
 
 
 def write_tables(
@@ -45,62 +43,40 @@ def write_tables(
 ) -> None:
     """Write both tables."""
     write_csv(folder / TABLE, SPOT_COLUMNS, map(spot_row, spots))
-    write_csv(folder / PATIENTS, PATIENT_COLUMNS, (patient_row(*pair) for pair in patients.items()))
+    patient_rows = (patient_row(key, result) for key, result in patients.items())
+    write_csv(folder / PATIENTS, PATIENT_COLUMNS, patient_rows)
 
 
 def spot_row(result: SpotResult) -> Row:
-    """Return a spot's values by column."""
-    spot, place, answer, measured = result.spot, result.place, result.answer, result.measured
-    first = result.machine.answer
-    machine = vars(first) | vars(first.scores) | {"refer": first.refer}
-    proportion, strength = (
-        (round(v, 3) for v in measured.pixels) if measured.pixels else (None,) * 2
-    )
-    differing = overruled(result.entries, result.verdict, result.marker.status)
+    """Return a spot's values by column. A scale that its marker does not list is None."""
+    spot = result.spot
+    answer = result.answer
+    excluded_because = result.excluded_because
     return {
-        "slide": result.slide,
-        "spot": spot.name,
-        "block": result.block,
-        "marker": result.marker_name,
-        "patient": place.core.patient,
-        "role": place.core.role,
+        **_place_columns(result),
         "status": answer.status,
         "tissue_class": answer.tissue_class,
         **vars(answer.scores),
         "refer": answer.refer,
         "reason": wording.joined(answer.reasons),
-        "core": place.core.core or None,
-        "row": place.row,
-        "column": place.column,
-        "x": spot.position and spot.position.x,
-        "y": spot.position and spot.position.y,
-        **_readers(result.verdict),
-        "note": wording.notes(result),
-        **{f"machine_{name}": machine[name] for name in _MACHINE},
-        "nuclei": measured.nuclei,
-        "percent_positive_all_nuclei": measured.percent_positive_all_nuclei,
-        "tissue_mm2": measured.tissue_mm2,
-        "pixel_proportion": proportion,
-        "pixel_strength": strength,
-        **{f"{name}_entropy": value for name, value in measured.entropies.items()},
-        "machine_her2_score": first.scores.her2_score,
+        **_reader_columns(result),
+        **_machine_columns(result),
         "threshold": result.marker.thresholds.positive,
         "cutoff": result.marker.cutoff,
         "mpp": spot.run.mpp,
         "duplicate_of": result.duplicate_of,
         "image": spot.stored_path,
-        "used": not result.excluded_because,
-        "excluded_because": wording.exclusion(result.excluded_because),
-        "disagreement": "; ".join(f"{e.reader} {wording.deed(e)}" for e in differing) or None,
-        "moved": wording.move(result),
+        "used": not excluded_because,
+        "excluded_because": wording.exclusion(excluded_because),
     }
 
 
 def patient_row(key: PatientKey, result: PatientResult) -> Row:
     """Return a patient's values by column."""
+    patient, marker_name = key
     return {
-        "patient": key[0],
-        "marker": key[1],
+        "patient": patient,
+        "marker": marker_name,
         **vars(result),
         **vars(result.scores),
         "refer": result.refer,
@@ -109,19 +85,64 @@ def patient_row(key: PatientKey, result: PatientResult) -> Row:
     }
 
 
-def _readers(verdict: Verdict) -> Row:
-    def reader(*names: str) -> str | None:
-        entry = verdict.latest(names)
-        return entry.reader if entry else None
-
-    scores = sorted((verdict.fields[name] for name in verdict.scores), key=age, reverse=True)
-    said = {"accepted": verdict.accepted, "class": verdict.tissue_class, "scores": verdict.scores}
+def _place_columns(result: SpotResult) -> Row:
+    place = result.place
+    position = result.spot.position
     return {
-        "source": "reader" if verdict.fields else "machine",
-        "reader": reader(*verdict.fields),
-        "class_reader": reader(CLASS) or reader(ANSWER),
-        "score_reader": ", ".join(dict.fromkeys(entry.reader for entry in scores))
-        or reader(ANSWER),
-        "reviewed": " and ".join(word for word, there in said.items() if there) or None,
-        "regions": len(verdict.regions) or None,
+        "slide": result.slide,
+        "spot": result.spot.name,
+        "block": result.block,
+        "marker": result.marker_name,
+        "patient": place.core.patient,
+        "role": place.core.role,
+        "core": place.core.core or None,
+        "row": place.row,
+        "column": place.column,
+        "x": position.x if position else None,
+        "y": position.y if position else None,
+        "moved": wording.move(result),
     }
+
+
+def _reader_columns(result: SpotResult) -> Row:
+    verdict = result.verdict
+    status = result.marker.status
+    parts = {
+        "accepted": verdict.accepted,
+        "class": verdict.tissue_class,
+        "scores": verdict.scores,
+        "regions": verdict.drawings,
+    }
+    overruled = credit.overruled(result.entries, verdict, status)
+    disagreements = [f"{entry.reader} {wording.deed(entry)}" for entry in overruled]
+    return {
+        "source": "reader" if verdict.is_decided else "machine",
+        "reader": credit.last_reader(verdict),
+        "class_reader": credit.class_reader(verdict),
+        "score_reader": ", ".join(credit.score_readers(verdict, status)) or None,
+        "reviewed": " and ".join(word for word, given in parts.items() if given) or None,
+        "regions": len(verdict.regions) or None,
+        "note": wording.notes(result),
+        "disagreement": "; ".join(disagreements) or None,
+    }
+
+
+def _machine_columns(result: SpotResult) -> Row:
+    marker = result.marker
+    machine = result.machine.answer
+    measured = result.measured
+    row = {
+        "machine_tissue_class": machine.tissue_class,
+        "machine_refer": machine.refer,
+        "nuclei": measured.nuclei,
+        "percent_positive_all_nuclei": measured.percent_positive_all_nuclei,
+        "tissue_mm2": measured.tissue_mm2,
+        "pixel_proportion": round(measured.pixels[0], 3) if measured.pixels else None,
+        "pixel_strength": round(measured.pixels[1], 3) if measured.pixels else None,
+    }
+    for name in _MACHINE_SCORES:
+        row[f"machine_{name}"] = getattr(machine.scores, name) if marker.lists(name) else None
+    for name, entropy in measured.entropies.items():
+        if name not in KINDS or marker.lists(name):
+            row[f"{name}_entropy"] = entropy
+    return row

@@ -1,12 +1,16 @@
 """Reasons and decisions in words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from arrayscore.errors import Message
 from arrayscore.files.rows import listing
+from arrayscore.tissue.export.messages import Notice
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.results.verdicts import only_agrees
 from arrayscore.tissue.score.assessment import Answer
-from arrayscore.tissue.score.reasons import Reason, Why
+from arrayscore.tissue.score.kinds import HER2_SCORE, KINDS, PERCENT
+from arrayscore.tissue.score.reasons import MISPLACED, Reason, Why
 from arrayscore.tissue.score.teaching.marks import ERASE
 from arrayscore.tissue.study.log import CLASS, NOTE, Between, Drawing, Entry, Marking, Move
 
@@ -20,11 +24,25 @@ _INTERVAL = "The interval of percent positive, {0:.1f} to {1:.1f}%, crosses "
 
 
 def _crossing(low: float, high: float, *cuts: float) -> str:
-    return _INTERVAL.format(low, high) + "the cut-off at " + " and ".join(f"{c:.6g}%" for c in cuts)
+    crossed = " and ".join(f"{cut:.6g}%" for cut in cuts)
+    return f"{_INTERVAL.format(low, high)}the cut-off at {crossed}"
 
 
-def _her2(level: int) -> str:
-    return f"{level}+" if level else "0"
+def _her2_close(lower: int, higher: int) -> str:
+    return (
+        f"HER2 is a close call between {HER2_SCORE.worded(lower)} and {HER2_SCORE.worded(higher)}"
+    )
+
+
+def _her2_differs(lowest: int, highest: int) -> str:
+    levels = f"from {HER2_SCORE.worded(lowest)} to {HER2_SCORE.worded(highest)}"
+    return f"The cores differ in HER2, {levels}"
+
+
+def _ish_unexpected(level: int) -> str:
+    return (
+        f"HER2 is {HER2_SCORE.worded(level)}, but ISH is amplified: confirm the score, or clear ISH"
+    )
 
 
 def _similar(*ids: str) -> str:
@@ -67,8 +85,9 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.CROSSES_CUTOFF: _crossing,
     Why.UNCERTAIN_SCORE: "The score is uncertain: its Quickscore {0} may be from {1} to {2}",
     Why.HER2_EQUIVOCAL: "HER2 is 2+, which is equivocal: confirm it, and give an ISH result",
-    Why.HER2_CLOSE: lambda a, b: f"HER2 is a close call between {_her2(a)} and {_her2(b)}",
-    Why.HER2_CORES_DIFFER: lambda a, b: f"The cores differ in HER2, from {_her2(a)} to {_her2(b)}",
+    Why.HER2_CLOSE: _her2_close,
+    Why.HER2_CORES_DIFFER: _her2_differs,
+    Why.ISH_UNEXPECTED: _ish_unexpected,
     Why.ISH_DISAGREES: "HER2 looks 3+, but ISH is not amplified: check the score",
     Why.OTHER_MARKER: "A reader scored it as another kind of marker, which is set aside",
     Why.NEEDS_ISH: "HER2 is 2+, and there is no ISH result",
@@ -91,7 +110,7 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     "in tiles",
     Why.PASSED_OVER: "The imported regions leave this spot out: the reader may have seen no tumour",
     Why.ODD_SCALE: "The pixel size may be wrong: at {0:g} µm a pixel, nuclei are {1:.1f} µm wide, "
-    "where 4 to 8 is usual. Give the scanner's own figure with --mpp",
+    "where 4 to 8 is usual. Score it again with the scanner's own figure",
     Why.DOUBTFUL_PLACE: "{0}",
     Why.PLACE_GONE: "The place that it was moved to is gone",
     Why.PLACE_TAKEN: "Its position is doubtful: {0} was moved there",
@@ -114,32 +133,17 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.SIMILAR_ID: _similar,
 }
 _EXCLUSIONS = {
-    "control": (Why.CONTROL,),
-    "no patient": (Why.NO_PATIENT,),
-    "no tissue": (Why.NO_TISSUE,),
-    "no tumour": (Why.NOT_TUMOUR,),
-    "not assessable": (Why.NOT_ASSESSABLE,),
-    "not analysed": (Why.FAILED, Why.NOT_ANALYSED),
-    "poor image": (Why.COARSE, Why.BLUR, Why.FOLDS),
-    "duplicate": (Why.DUPLICATE, Why.DUPLICATE_NAME),
-    "doubtful place": (
-        Why.UNLIKE_ITS_BLOCK,
-        Why.NOT_SHOWN_TO_MATCH,
-        Why.DOUBTFUL_PLACE,
-        Why.PLACE_GONE,
-        Why.PLACE_TAKEN,
-    ),
+    Why.CONTROL: "control",
+    Why.NO_PATIENT: "no patient",
+    Why.NO_TISSUE: "no tissue",
+    Why.NOT_TUMOUR: "no tumour",
+    Why.NOT_ASSESSABLE: "not assessable",
+    **dict.fromkeys((Why.FAILED, Why.NOT_ANALYSED), "not analysed"),
+    **dict.fromkeys((Why.COARSE, Why.BLUR, Why.FOLDS), "poor image"),
+    **dict.fromkeys((Why.DUPLICATE, Why.DUPLICATE_NAME), "duplicate"),
+    **dict.fromkeys(MISPLACED, "doubtful place"),
 }
-_SCORE_NAMES = {
-    "quickscore_proportion": "proportion",
-    "quickscore_strength": "strength",
-    "allred": "Allred",
-    "allred_proportion": "Allred proportion",
-    "h_score": "H-score",
-    "marker_status": "status",
-    "her2_score": "HER2",
-    "ish": "ISH",
-}
+_VERBS = {"typed": "gave", "imported": "imported", "accepted": "accepted"}
 
 
 def words(reason: Reason) -> str:
@@ -156,71 +160,104 @@ def joined(reasons: Iterable[Reason]) -> str:
 
 def exclusion(why: Why | None) -> str | None:
     """Say in a word or two why a spot does not count for a patient."""
-    return why and next((t for t, kinds in _EXCLUSIONS.items() if why in kinds), "awaits review")
+    if why is None:
+        return None
+    return _EXCLUSIONS.get(why, "awaits review")
 
 
-def stranded(count: int) -> str:
-    """Say that some decisions are stored, but in no table."""
-    return (
-        f"decisions on {count} spot(s) are kept in the store but are not in the tables: their "
-        "image has changed or was removed, their core has no tissue, or their map is not settled"
-    )
+def stranded(names: Sequence[str]) -> Message:
+    """Say that the decisions on some spots, cores or patients are stored, but in no table."""
+    return Message(Notice.STRANDED, count=len(names), names=listing(names))
 
 
 def typed(value: Any) -> str:
     """Return a score as a reader would type it."""
-    if isinstance(value, Between):
-        if value.low == 0:
-            return f"<{round(value.high, 2):g}"
-        return f">{round(value.low, 2):g}" if value.high == 100 else f"{value.low:g}-{value.high:g}"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    if not isinstance(value, Between):
+        return str(value)
+    if value.low == 0:
+        return f"<{round(value.high, 2):g}"
+    if value.high == 100:
+        return f">{round(value.low, 2):g}"
+    return f"{value.low:g}-{value.high:g}"
 
 
 def deed(entry: Entry) -> str:
     """Say what an entry did."""
-    value, name = entry.value, entry.field
+    value = entry.value
     if isinstance(value, Answer):
-        percent = value.scores.percent_positive
-        if value.scores.her2_score is not None:
-            return f"accepted the machine's HER2 {_her2(value.scores.her2_score)}"
-        return "accepted the machine's " + ("answer" if percent is None else f"{percent:.1f}%")
+        return _acceptance(value)
     if isinstance(value, Drawing):
-        return "drew a region" if value.regions else "took the regions away"
+        return _drawing(value)
     if isinstance(value, Marking):
-        kinds = dict.fromkeys(mark.cell for mark in value.marks if mark.cell != ERASE)
-        return f"marked cells as {', '.join(kinds)}" if kinds else "took marks away"
+        cell_types = dict.fromkeys(mark.cell for mark in value.marks if mark.cell != ERASE)
+        return f"marked cells as {', '.join(cell_types)}" if cell_types else "took marks away"
     if isinstance(value, Move):
-        return "set its place" if value.to else f"gave it to {value.patient or _role(value.role)}"
-    if value is None:
-        return f"took back the {_SCORE_NAMES.get(name, name.replace('_', ' '))}"
-    if name == NOTE:
-        return f"noted “{value}”"
-    verb = {"typed": "gave", "imported": "imported", "accepted": "accepted"}[entry.how]
-    if name == CLASS:
-        return f"{verb} the class {value}"
-    label = _SCORE_NAMES.get(name)
-    return f"{verb} {label} {typed(value)}" if label else f"{verb} {typed(value)}%"
+        return _move(value)
+    return _field_given(entry)
 
 
 def move(result: SpotResult) -> str | None:
     """Say who gave a spot another place or patient, and whose it was by the map."""
-    place, before = result.place, result.spot.core
+    place = result.place
     if not place.moved_by:
         return None
-    owner = before.patient or before.core or "nobody"
+    owner = result.spot.core.patient or result.spot.core.core or "nobody"
     verb = f"moved it to {place.moved_to.name}" if place.moved_to else "reassigned it"
     return f"{place.moved_by} {verb}; the map has {owner} at its own place"
 
 
 def notes(result: SpotResult) -> str:
-    """Join each reader's latest note, naming any author but the one who decided last."""
+    """Join each reader's latest note, with its author, unless it is the deciding reader's alone."""
+    written = result.verdict.notes
+    if not written:
+        return ""
     last = result.verdict.latest()
-    own = last and last.action.sitting.person
-    return "; ".join(
-        str(note.value) if note.action.sitting.person == own else f"{note.reader}: {note.value}"
-        for note in result.verdict.notes
-    )
+    if (
+        len(written) == 1
+        and last
+        and last.action.sitting.person == written[0].action.sitting.person
+    ):
+        return str(written[0].value)
+    return "; ".join(f"{note.reader}: {note.value}" for note in written)
 
 
-def _role(role: str) -> str:
-    return "the controls" if role == "control" else "nobody"
+def _acceptance(answer: Answer) -> str:
+    if only_agrees(answer):
+        return "accepted the scores that were given"
+    for kind in KINDS.values():
+        level = getattr(answer.scores, kind.name) if kind.guideline else None
+        if level is not None:
+            return f"accepted the machine's {kind.short} {kind.worded(level)}"
+    if answer.scores.percent_positive is None:
+        return "accepted the machine's answer"
+    return f"accepted the machine's {PERCENT.worded(answer.scores.percent_positive)}"
+
+
+def _drawing(drawing: Drawing) -> str:
+    if drawing.passed_over:
+        return "gave regions for other spots, and none to score here"
+    return "drew a region" if drawing.regions else "took the regions away"
+
+
+def _move(new_place: Move) -> str:
+    if new_place.to:
+        return "set its place"
+    if new_place.patient:
+        return f"gave it to {new_place.patient}"
+    return "gave it to the controls" if new_place.role == "control" else "gave it to nobody"
+
+
+def _field_given(entry: Entry) -> str:
+    kind = KINDS.get(entry.field)
+    if entry.value is None:
+        return f"took back the {kind.short if kind else entry.field.replace('_', ' ')}"
+    if entry.field == NOTE:
+        return f"noted “{entry.value}”"
+    verb = _VERBS[entry.how]
+    if entry.field == CLASS or kind is None:
+        return f"{verb} the class {entry.value}"
+    if kind.unit:
+        return f"{verb} {typed(entry.value)}{kind.unit}"
+    return f"{verb} {kind.short} {typed(entry.value)}"

@@ -4,6 +4,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,133 +16,178 @@ from arrayscore.tissue.export.wording import typed
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.score import kinds
+from arrayscore.tissue.score.kinds import ScoreKind
 from arrayscore.tissue.score.markers import Marker, in_usual_order
 from arrayscore.tissue.study.folder import WORKBOOK
 from arrayscore.tissue.study.log import Between
 
-_OF_SPOTS = (
-    *("slide", "spot", "marker", "patient", "role", "tissue_class", "percent_positive", "allred"),
-    *(
-        "h_score",
-        "her2_score",
-        "marker_status",
-        "used",
-        "excluded_because",
-        "refer",
-        "reason",
-        "reviewed",
-    ),
-    *("class_reader", "score_reader", "machine_percent_positive", "disagreement", "moved", "note"),
+MAX_SHEET_NAME = 31  # Excel's limit
+_RESERVED_NAMES = ("patients", "spots", "history")  # Excel keeps the last for itself
+_BEFORE_SCORES = ("slide", "spot", "marker", "patient", "role", "tissue_class")
+_AFTER_SCORES = (
+    *("used", "excluded_because", "refer", "reason", "reviewed", "class_reader", "score_reader"),
+    *("machine_percent_positive", "disagreement", "moved", "note"),
 )
-_BLOCKS = {
-    "label": "Patient",
-    "percent_positive": "Percent positive",
-    "allred": "Allred",
-    "marker_status": "Status",
-}
+
+
+@dataclass(frozen=True)
+class _Styles:
+    heading: Any
+    referred: Any
+
+    def of(self, row: Row) -> Any:
+        return self.referred if row["refer"] else None
 
 
 def write_workbook(folder: Path, results: Results) -> None:
     """Write it. Users' text is stored as text, so it is never run as a formula."""
-    buffer, by_slide = io.BytesIO(), defaultdict(list)
-    rows = {key: spot_row(own) for key, own in results.spots.items()}
-    for own in results.spots.values():
-        by_slide[own.spot.slide_id].append(own)
+    rows = {spot_id: spot_row(result) for spot_id, result in results.spots.items()}
+    by_slide = defaultdict(list)
+    for result in results.spots.values():
+        by_slide[result.spot.slide_id].append(result)
+    buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        bold, orange = book.add_format({"bold": True}), book.add_format({"bg_color": "#FFE0B2"})
-        _patients(_sheet(book, "Patients"), results, bold, orange)
-        taken = {"patients", "spots", "history"}
-        for key, spots in by_slide.items():
-            if cells := _cells(spots, rows):
-                name = re.sub(r"[][:*?/\\']", "_", results.slide_names[key])[-31:]
-                name = f"{name[-24:]} ({key})" if name.casefold() in taken else name
+        styles = _Styles(
+            heading=book.add_format({"bold": True}),
+            referred=book.add_format({"bg_color": "#FFE0B2"}),
+        )
+        _write_patients(_new_sheet(book, "Patients"), results, styles)
+        taken = set(_RESERVED_NAMES)
+        for slide_id, slide_spots in by_slide.items():
+            rows_by_cell = _laid_out(slide_spots, rows)
+            if rows_by_cell:
+                name = _sheet_name(results.slide_names[slide_id], slide_id, taken)
                 taken.add(name.casefold())
-                _slide(_sheet(book, name), cells, bold, orange)
-        sheet = _sheet(book, "Spots")
-        _heading(sheet, [name.replace("_", " ").capitalize() for name in _OF_SPOTS], bold)
-        for line, row in enumerate(rows.values(), 1):
-            values = [_rounded(row[name]) for name in _OF_SPOTS]
-            sheet.write_row(line, 0, values, orange if row["refer"] else None)
+                scores = _scores_of(slide_spots)
+                _write_slide(_new_sheet(book, name), rows_by_cell, scores, styles)
+        scores = _scores_of(list(results.spots.values()))
+        _write_spots(_new_sheet(book, "Spots"), list(rows.values()), scores, styles)
     write_table(folder / WORKBOOK, buffer.getvalue())
 
 
-def _sheet(book: Any, name: str) -> Any:
+def _scores_of(spots: Sequence[SpotResult]) -> list[ScoreKind]:
+    """Return the scores that any of some spots has a column for."""
+    markers = {id(result.marker): result.marker for result in spots}
+    return _with_columns(list(markers.values()))
+
+
+def _with_columns(markers: Sequence[Marker]) -> list[ScoreKind]:
+    by_name: dict[str, ScoreKind] = {}
+    for marker in markers:
+        for kind in marker.scores:
+            if kind.has_column:
+                by_name.setdefault(kind.name, kind)
+    return list(by_name.values())
+
+
+def _sheet_name(slide: str, slide_id: int, taken: set[str]) -> str:
+    name = re.sub(r"[][:*?/\\']", "_", slide)[-MAX_SHEET_NAME:]
+    if name.casefold() not in taken:
+        return name
+    ending = f" ({slide_id})"
+    return name[len(ending) - MAX_SHEET_NAME :] + ending
+
+
+def _new_sheet(book: Any, name: str) -> Any:
     sheet = book.add_worksheet(name)
-    sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
+    sheet.add_write_handler(str, lambda worksheet, *cell: worksheet.write_string(*cell))
     return sheet
 
 
-def _heading(sheet: Any, names: Sequence[str], bold: Any) -> None:
-    sheet.write_row(0, 0, names, bold)
+def _write_headings(sheet: Any, headings: Sequence[str], styles: _Styles) -> None:
+    sheet.write_row(0, 0, headings, styles.heading)
     sheet.freeze_panes(1, 1)
-    sheet.set_column(0, len(names), 14)
+    sheet.set_column(0, len(headings), 14)
 
 
-def _patients(sheet: Any, results: Results, bold: Any, orange: Any) -> None:
-    keys = in_usual_order({marker for _, marker in results.patients})
-    labels = [results.marker(key).label for key in keys]
-    columns = {key: _columns(results.marker(key)) for key in keys}
-    headings = [
-        (key, f"{label} {word}".strip())
-        for key, label in zip(keys, labels, strict=True)
-        for word in columns[key].values()
-    ]
-    _heading(sheet, ["Patient", *(text for _, text in headings)], bold)
+def _write_patients(sheet: Any, results: Results, styles: _Styles) -> None:
+    """Write a line for each patient, with a group of columns for each marker."""
+    rows_by_marker = defaultdict(list)
     lines: dict[str, int] = {}
     for key, result in results.patients.items():
-        line, row = lines.setdefault(key[0], len(lines) + 1), patient_row(key, result)
-        values = [_rounded(row[name]) for name in columns[key[1]]]
-        sheet.write(line, 0, key[0])
-        first = 1 + [marker for marker, _ in headings].index(key[1])
-        sheet.write_row(line, first, values, orange if result.refer else None)
+        lines.setdefault(key[0], len(lines) + 1)
+        rows_by_marker[key[1]].append(patient_row(key, result))
+    for patient, line in lines.items():
+        sheet.write(line, 0, patient)
+    headings = ["Patient"]
+    for marker_name in in_usual_order(rows_by_marker):
+        marker = results.marker(marker_name)
+        columns = _patient_columns(marker, rows_by_marker[marker_name])
+        for row in rows_by_marker[marker_name]:
+            values = [_as_cell(row[name]) for name in columns]
+            sheet.write_row(lines[row["patient"]], len(headings), values, styles.of(row))
+        headings += [f"{marker.label} {word}".strip() for word in columns.values()]
+    _write_headings(sheet, headings, styles)
 
 
-def _columns(marker: Marker) -> dict[str, str]:
-    scores = {"percent_positive": "%", "allred": "Allred", "h_score": "H-score"}
-    if marker.is_her2:
-        scores = {"her2_score": "score", "ish": "ISH"}
-    elif marker.cells != "tumour":
-        scores = {"percent_positive": "%"} | {
-            f"{n}_per_mm2": f"per mm² of {n}" for n in ("tumour", "stroma")
-        }
-    return {
-        "marker_status": "status",
-        **scores,
-        "spots_used": "spots",
-        "refer": "refer",
-        "reason": "reason",
-    }
+def _patient_columns(marker: Marker, rows: Sequence[Row]) -> dict[str, str]:
+    """Return a marker's columns, each with the word that follows the marker's name."""
+    filled = [name for name in kinds.KINDS if any(row.get(name) is not None for row in rows)]
+    columns = {kinds.STATUS.name: kinds.STATUS.short}
+    for kind in _with_columns([marker.also_taking(filled)]):
+        if kind.short == marker.label:
+            columns[kind.name] = "score"
+        elif kind.name == kinds.PERCENT.name:
+            columns[kind.name] = kind.unit
+        else:
+            columns[kind.name] = kind.short
+    return columns | {"spots_used": "spots", "refer": "refer", "reason": "reason"}
 
 
-def _cells(spots: Sequence[SpotResult], rows: dict[int, Row]) -> dict[MapCell, Row]:
-    """Place spots as the map has them, or without a map as the slide does."""
-    mapped, cells = any(own.spot.map_cell for own in spots), {}
-    for own in sorted(spots, key=lambda own: bool(own.place.moved_to)):  # these displace others
-        place, row = own.place, rows[own.spot.id]
-        on_slide = (place.row, place.column) if place.row and place.column else None
-        reassigned = own.spot.map_cell if place.moved_by else None
-        if cell := (place.map_cell or reassigned) if mapped else on_slide:
-            label = row["patient"] or row["core"] or row["spot"]
-            if row["percent_positive"] is None and row["percent_low"] is not None:
-                row = row | {"percent_positive": typed(Between(*own.answer.scores.interval))}
-            cells[cell] = row | {"label": f"{label} (moved)" if place.moved_by else label}
-    return cells
+def _write_spots(
+    sheet: Any, rows: Sequence[Row], scores: Sequence[ScoreKind], styles: _Styles
+) -> None:
+    columns = [*_BEFORE_SCORES, *(kind.name for kind in scores), *_AFTER_SCORES]
+    _write_headings(sheet, [name.replace("_", " ").capitalize() for name in columns], styles)
+    for line, row in enumerate(rows, 1):
+        sheet.write_row(line, 0, [_as_cell(row[name]) for name in columns], styles.of(row))
 
 
-def _slide(sheet: Any, cells: dict[MapCell, Row], bold: Any, orange: Any) -> None:
-    top, left = (min(cell[axis] for cell in cells) for axis in (0, 1))
-    height = max(row for row, _ in cells) - top + 3
-    sheet.set_column(0, max(column for _, column in cells) - left, 12)
-    is_her2 = any(spot["her2_score"] is not None for spot in cells.values())
-    for block, (name, title) in enumerate(_BLOCKS.items()):
-        name, title = (
-            ("her2_score", "HER2 score") if is_her2 and name == "allred" else (name, title)
-        )
-        sheet.write(block * height, 0, f"{title} (orange: referred)", bold)
-        for (row, column), spot in cells.items():
-            style = orange if spot["refer"] else None
-            sheet.write(block * height + 1 + row - top, column - left, _rounded(spot[name]), style)
+def _laid_out(spots: Sequence[SpotResult], rows: dict[int, Row]) -> dict[MapCell, Row]:
+    """Place a slide's spots as the map has them, or without a map as the slide does."""
+    has_map = any(result.spot.map_cell for result in spots)
+    rows_by_cell = {}
+    # A moved spot comes last, since it displaces the one that was there.
+    for result in sorted(spots, key=lambda result: result.place.moved_to is not None):
+        cell = _cell_of(result, has_map=has_map)
+        if not cell:
+            continue
+        row = dict(rows[result.spot.id])
+        label = row["patient"] or row["core"] or row["spot"]
+        row["label"] = f"{label} (moved)" if result.place.moved_by else label
+        if row[kinds.PERCENT.name] is None and row["percent_low"] is not None:
+            row[kinds.PERCENT.name] = typed(Between(*result.answer.scores.interval))
+        rows_by_cell[cell] = row
+    return rows_by_cell
 
 
-def _rounded(value: Any) -> Any:
-    return round(value, 2) if isinstance(value, float) else None if value == "" else value
+def _cell_of(result: SpotResult, *, has_map: bool) -> MapCell | None:
+    place = result.place
+    if not has_map:
+        return (place.row, place.column) if place.row and place.column else None
+    if place.moved_by and not place.map_cell:  # it was given to a patient, and lies where it lay
+        return result.spot.map_cell
+    return place.map_cell
+
+
+def _write_slide(
+    sheet: Any, rows_by_cell: dict[MapCell, Row], scores: Sequence[ScoreKind], styles: _Styles
+) -> None:
+    """Write the patients in the map's shape, and below them each score in the same shape."""
+    top = min(row for row, _ in rows_by_cell)
+    left = min(column for _, column in rows_by_cell)
+    height = max(row for row, _ in rows_by_cell) - top + 3  # with a title and an empty line
+    sheet.set_column(0, max(column for _, column in rows_by_cell) - left, 12)
+    titles = {"label": "Patient"} | {kind.name: kind.label for kind in scores}
+    for number, (name, title) in enumerate(titles.items()):
+        sheet.write(number * height, 0, f"{title} (orange: referred)", styles.heading)
+        for (row, column), values in rows_by_cell.items():
+            line = number * height + 1 + row - top
+            sheet.write(line, column - left, _as_cell(values[name]), styles.of(values))
+
+
+def _as_cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return round(value, 2)
+    return None if value == "" else value

@@ -5,148 +5,177 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from arrayscore.errors import InputError
-from arrayscore.files.numbers import read_number
+from arrayscore.errors import InputError, Message
+from arrayscore.files.numbers import Where, read_number
 from arrayscore.files.records import Record
 from arrayscore.files.rows import is_missing, listing, plain
-from arrayscore.tissue.results.given import HER2, PERCENT, PROPORTION, STRENGTH, TRACE, go_together
+from arrayscore.tissue.inputs.score_messages import Notice, Problem
+from arrayscore.tissue.results.given import SCORES, go_together
 from arrayscore.tissue.score.classes import class_name
-from arrayscore.tissue.score.her2 import AMPLIFIED, NOT_AMPLIFIED
-from arrayscore.tissue.study.log import CLASS, ISH, Between, Given
+from arrayscore.tissue.score.kinds import (
+    ALLRED_PART,
+    KINDS,
+    PERCENT,
+    PROPORTION,
+    STATUS,
+    TRACE,
+    ScoreKind,
+)
+from arrayscore.tissue.study.log import CLASS, Between, Given
 
 SOME_PROPORTION = "proportion"  # Detre's and Allred's are both called so
+# Each field that a sheet can give, with its other headings.
 SCORE_COLUMNS = {
     CLASS: ("class", "label", "tissue", "tissue_type"),
-    PERCENT: ("percent", "percentage", "pct", "positive", "percent_pos", "positive_percent"),
-    PROPORTION: ("qp", "detre_proportion"),
-    "allred_proportion": ("allred_ps", "allred_proportion_score"),
+    **{name: kind.headings for name, kind in KINDS.items() if kind.can_be_given},
     SOME_PROPORTION: ("proportion_score", "ps"),
-    STRENGTH: ("strength", "intensity", "qs", "intensity_score", "allred_intensity", "is"),
-    "allred": ("allred_score", "allred_total", "allred_total_score", "allred_ts"),
-    "h_score": ("hscore", "histoscore"),
-    "marker_status": (),
-    HER2: ("her2", "her2_ihc", "her_2", "her_2_score", "ihc_score"),
-    ISH: ("fish", "sish", "cish", "ish_result", "her2_ish", "her2_fish"),
 }
-_HIGHEST = {
-    PROPORTION: 6,
-    SOME_PROPORTION: 6,
-    "allred_proportion": 5,
-    STRENGTH: 3,
-    "allred": 8,
-    HER2: 3,
+_STATUS_SPELLINGS = {
+    "pos": "positive",
+    "+": "positive",
+    "neg": "negative",
+    "-": "negative",
+    "\u2212": "negative",
+    "low pos": "low positive",
 }
-_ISH = dict.fromkeys(("amplified", "amp", "positive", "pos", "yes"), AMPLIFIED)
-_ISH |= dict.fromkeys(
-    ("not_amplified", "non_amplified", "nonamplified", "negative", "neg", "no"), NOT_AMPLIFIED
-)
-_STATUSES = {"pos": "positive", "neg": "negative", "low pos": "low positive"}
-_SIGNS = {"+": "positive", "-": "negative", "\u2212": "negative"}
 _RANGE = re.compile(r"(?P<sign>[<>]=?|[≤≥])(?P<end>.+)|(?P<low>[\d.,]+)%?[-–](?P<high>.+)")
+_MAX_QUOTED = 40  # characters of a cell
 
 Scored = dict[str, Given]
 
 
-def read_score(name: str, text: str, where: str) -> Given:
+def read_score(name: str, text: str, where: Where) -> Given:
     """Return one class or score, or None if there is none. ``where`` begins any message."""
     if is_missing(text) or plain(text) == "x":
         return None
     if name == CLASS:
         return class_name(text)
-    if name == "marker_status":
-        words = plain(text).replace("_", " ")
-        return _SIGNS.get(text) or _STATUSES.get(words, words) or None
-    if name == ISH:
-        if not (result := _ISH.get(_SIGNS.get(text, plain(text)))):
-            raise InputError(f"{where} is {text[:40]!r}; give amplified or not amplified")
-        return result
-    if name == HER2 and text in ("+", "++", "+++"):
-        return len(text)
-    if name == PERCENT:
-        return _percent(text, where)
-    if name == "h_score":
-        return read_number(text, 0, 300, where)
-    level = read_number(text.removesuffix("+"), 0, _HIGHEST[name], where, whole=True)
-    if name == "allred" and level == 1:
-        raise InputError(f"{where} is 1, which Allred's total cannot be; give 0, or 2 to 8")
-    return None if level is None else int(level)
+    if name == STATUS.name:
+        words = _as_words(text)
+        return _STATUS_SPELLINGS.get(words, plain(text).replace("_", " ")) or None
+    kind = PROPORTION if name == SOME_PROPORTION else KINDS[name]
+    if kind.levels:
+        return _read_level(kind, text, where)
+    if kind.takes_ranges:
+        return _read_range(kind, text, where)
+    return read_number(text, 0, kind.highest, where)
 
 
 def read_table_scores(records: Sequence[Record]) -> list[Scored]:
     """Return the class and scores that each row of a table gives."""
-    rows: list[Scored] = [
-        {
-            name: value
-            for name in SCORE_COLUMNS
-            if (value := read_score(name, record[name], record.place(name))) is not None
-        }
-        for record in records
-    ]
+    rows = [_read_row(record) for record in records]
     require_percents(records[0].path, rows)
     if not any(SOME_PROPORTION in row for row in rows):
         return rows
     meant = _which_proportion(records[0], rows)
-    return [_renamed(row, meant) for row in rows]
+    return [_with_proportion_as(meant, row) for row in rows]
 
 
 def without_codes(record: Record, codes: set[str]) -> Record:
     """Empty the scores that are a lab's codes for no score."""
-    coded = (name for name in SCORE_COLUMNS if record[name] and record[name].casefold() in codes)
+    coded = [name for name in SCORE_COLUMNS if record[name] and record[name].casefold() in codes]
     return replace(record, cells=record.cells | dict.fromkeys(coded, ""))
 
 
-def unread_note(record: Record) -> list[str]:
+def unread_note(record: Record) -> list[Message]:
     """Name the columns of a table that were not understood."""
-    names = listing(record.unread, 20)
-    return [f"{record.path.name}: these columns were not read: {names}"] if names else []
+    if not record.unread:
+        return []
+    headings = listing(record.unread, 20)
+    return [Message(Notice.UNREAD_COLUMNS, name=record.path.name, headings=headings)]
 
 
 def require_percents(path: Path, rows: Sequence[Mapping[str, Given]]) -> None:
     """Refuse percentages that may be shares, which is how a workbook stores 35%."""
-    values = [value for row in rows if (value := row.get(PERCENT))]
-    if sum(isinstance(value, float) and value < 1 for value in values) > max(1, len(values) / 2):
+    percents = [row[PERCENT.name] for row in rows if row.get(PERCENT.name)]
+    small = [percent for percent in percents if isinstance(percent, float) and percent < 1]
+    if len(small) > max(1, len(percents) / 2):
+        raise InputError(Problem.MAY_BE_SHARES, path=path)
+
+
+def _read_row(record: Record) -> Scored:
+    row = {}
+    for name in SCORE_COLUMNS:
+        value = read_score(name, record[name], record.place(name)) if record[name] else None
+        if value is not None:
+            row[name] = value
+    return row
+
+
+def _as_words(text: str) -> str:
+    """Return a text in lower case with single spaces, or as it is if it holds only signs."""
+    return plain(text).replace("_", " ") or text
+
+
+def _read_level(kind: ScoreKind, text: str, where: Where) -> Given:
+    words = _as_words(text)
+    for level in kind.levels:
+        if words == level.value or words in level.spellings:
+            return level.value
+    labels = [level.label for level in kind.levels]
+    if kind.form == "words":
+        choices = " or ".join(reversed(labels))
+        raise InputError(Problem.NOT_A_WORD, where=where, text=text[:_MAX_QUOTED], words=choices)
+    number = read_number(text.removesuffix("+"), 0, int(kind.values[-1]), where, whole=True)
+    if number is None:
+        return None
+    if number not in kind.values:
         raise InputError(
-            f"{path}: most percents are under 1, so they may be shares; write 35 for 35%, "
-            "without the percent format"
+            Problem.SKIPPED_LEVEL,
+            where=where,
+            level=int(number),
+            score=kind.label,
+            levels=", ".join(labels),
         )
+    return int(number)
 
 
-def _percent(text: str, where: str) -> float | Between | None:
-    if not (found := _RANGE.fullmatch("".join(text.split()))):
-        return read_number(text, 0, 100, where)
-    low, high, end = (read_number(found[n] or "", 0, 100, where) for n in ("low", "high", "end"))
+def _read_range(kind: ScoreKind, text: str, where: Where) -> float | Between | None:
+    match = _RANGE.fullmatch("".join(text.split()))
+    if not match:
+        return read_number(text, 0, kind.highest, where)
+    low = read_number(match["low"] or "", 0, kind.highest, where)
+    high = read_number(match["high"] or "", 0, kind.highest, where)
+    end = read_number(match["end"] or "", 0, kind.highest, where)
     if end is not None:
-        gap = TRACE if found["sign"] in "<>" else 0
-        low, high = (0, end - gap) if found["sign"][0] in "<≤" else (end + gap, 100)
+        gap = TRACE if match["sign"] in ("<", ">") else 0
+        is_upper_end = match["sign"].startswith(("<", "≤"))
+        low = 0 if is_upper_end else end + gap
+        high = end - gap if is_upper_end else kind.highest
     if low is None or high is None or low > high:
-        raise InputError(f"{where} is {text[:40]!r}; give a number from 0 to 100, or one like <1")
+        raise InputError(Problem.NOT_A_RANGE, where=where, text=text[:_MAX_QUOTED])
     return float(low) if low == high else Between(round(low, 3), round(high, 3))
 
 
-def _renamed(row: Scored, proportion: str) -> Scored:
-    return {proportion if name == SOME_PROPORTION else name: value for name, value in row.items()}
+def _with_proportion_as(meant: str, row: Scored) -> Scored:
+    return {meant if name == SOME_PROPORTION else name: value for name, value in row.items()}
 
 
 def _which_proportion(record: Record, rows: Sequence[Scored]) -> str:
-    """Tell Allred's proportion from Detre's by the table's other scores and headings."""
-
-    def misfits(name: str) -> int:
-        given = (_renamed(row, name) for row in rows if SOME_PROPORTION in row)
-        return sum(
-            not go_together({n: v for n, v in r.items() if n not in (CLASS, ISH)}, None)
-            for r in given
-        )
-
-    if any(row.get(SOME_PROPORTION) == 6 for row in rows):
-        return PROPORTION
+    """Tell Allred's proportion from Detre's by the table's other scores, or else its headings."""
+    levels = [row[SOME_PROPORTION] for row in rows if SOME_PROPORTION in row]
+    if any(level not in ALLRED_PART.values for level in levels):
+        return PROPORTION.name
+    as_quickscore = _count_misfits(rows, PROPORTION.name)
+    as_allred = _count_misfits(rows, ALLRED_PART.name)
+    if as_quickscore != as_allred:
+        return PROPORTION.name if as_quickscore < as_allred else ALLRED_PART.name
     headings = plain(" ".join((*record.headings.values(), *record.unread)))
-    names = (PROPORTION, "allred_proportion")
-    hinted = bool(re.search("quick|detre|strength", headings)), "allred" in headings
-    ranked = sorted((misfits(n), not hint, n) for n, hint in zip(names, hinted, strict=True))
-    if ranked[0][:2] == ranked[1][:2]:
-        raise InputError(
-            f"{record.path}: its column {record.headings[SOME_PROPORTION]!r} could be Allred's "
-            "(0 to 5) or the Quickscore's (1 to 6); name it allred_proportion or "
-            "quickscore_proportion"
-        )
-    return ranked[0][2]
+    hints_at_quickscore = bool(re.search("quick|detre|strength", headings))
+    hints_at_allred = "allred" in headings
+    if hints_at_quickscore == hints_at_allred:
+        heading = record.headings[SOME_PROPORTION]
+        raise InputError(Problem.WHICH_PROPORTION, path=record.path, heading=heading)
+    return PROPORTION.name if hints_at_quickscore else ALLRED_PART.name
+
+
+def _count_misfits(rows: Sequence[Scored], meant: str) -> int:
+    """Count the rows whose scores would contradict each other."""
+    count = 0
+    for row in rows:
+        if SOME_PROPORTION not in row:
+            continue
+        named = _with_proportion_as(meant, row)
+        if not go_together({name: named[name] for name in SCORES if name in named}, None):
+            count += 1
+    return count

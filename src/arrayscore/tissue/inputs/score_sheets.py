@@ -1,31 +1,30 @@
 """A lab's spreadsheet of scores, long or in the shape of the map, as a reader's entries."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arrayscore.errors import InputError
-from arrayscore.files.records import MAX_TABLE_BYTES, find_records
+from arrayscore.errors import InputError, Message
+from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records
 from arrayscore.files.rows import Row, listing, plain, read_sheets
 from arrayscore.tissue.grid.maps import PATIENT, choose_sheet
-from arrayscore.tissue.grid.sheet import is_nothing
 from arrayscore.tissue.inputs.score_cells import (
     SCORE_COLUMNS,
     SOME_PROPORTION,
-    read_score,
+    Scored,
     read_table_scores,
-    require_percents,
     unread_note,
     without_codes,
 )
+from arrayscore.tissue.inputs.score_messages import Notice, Problem
 from arrayscore.tissue.inputs.score_rows import KEY_COLUMNS, Reading, Subject, SubjectFinder
-from arrayscore.tissue.results.actions import importing, of_sitting
+from arrayscore.tissue.inputs.score_shapes import read_shaped
+from arrayscore.tissue.results.actions import check_values, for_patient, importing, of_sitting
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.given import HER2, PROPORTION
-from arrayscore.tissue.results.targets import corner_of, name_of, targets_of
-from arrayscore.tissue.score.her2 import STATUSES
-from arrayscore.tissue.study.log import ISH, NOTE, Entry, NewEntry, Sitting
+from arrayscore.tissue.results.given import PATIENT_SCORES
+from arrayscore.tissue.score.kinds import KINDS, PROPORTION
+from arrayscore.tissue.study.log import CLASS, NOTE, CoreName, Entry, NewEntry, PatientName, Sitting
 
 _COLUMNS = {
     **KEY_COLUMNS,
@@ -34,130 +33,154 @@ _COLUMNS = {
     **SCORE_COLUMNS,
     NOTE: ("notes", "comment", "comments"),
 }
-_KINDS = "percent, proportion, strength, allred, allred_proportion, h_score, class, marker_status"
-_KINDS += ", her2_score, ish"
+_FIELDS = ", ".join("class" if name == CLASS else name for name in SCORE_COLUMNS)
 
 
 @dataclass(frozen=True)
 class ScoreSheet:
-    """A file of scores, with the options of ``tissue import``."""
+    """A file of scores, with the options of an import."""
 
     path: Path
     sheet: str | None = None
     slide: str | None = None
-    score: str | None = None
-    unknown: str = ""
+    score: str | None = None  # what a sheet in the map's shape holds
+    unknown: str = ""  # the lab's codes for no score, with commas
 
 
-def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list[str]]:
-    """Return what a sheet says of each spot or core, and notes on how it was read."""
-    path, names = given.path, results.slide_names
-    sheets = {name: list(rows) for name, rows in read_sheets(path, MAX_TABLE_BYTES)}
-    offered = [n for n in sheets if given.sheet or "map" not in plain(n) or len(sheets) == 1]
-    rows = sheets[choose_sheet(path, offered, given.sheet, None)]
-    slides = [key for key in names if not given.slide or plain(names[key]) == plain(given.slide)]
-    if not slides:
-        known = listing(dict.fromkeys(names.values()))
-        raise InputError(f"--slide: the study has no {given.slide!r}; give one of {known}")
+def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list[Message]]:
+    """Return what a sheet says of each spot or core, and notices of how it was read."""
+    path = given.path
+    rows = _chosen_rows(given)
+    slide_ids = _chosen_slides(results, given.slide)
     codes = {word.strip().casefold() for word in given.unknown.split(",")}
     records = None if given.score else find_records(path, rows, _COLUMNS, ())
     if records and {"spot", "core", "patient"} & set(records[0].cells):
-        finder = SubjectFinder(results, slides)
-        scores = read_table_scores([without_codes(record, codes) for record in records])
-        noted = (
-            own | {NOTE: r[NOTE]} if r[NOTE] else own
-            for r, own in zip(records, scores, strict=True)
-        )
-        readings = [
-            (subject, own)
-            for record, own in zip(records, noted, strict=True)
-            if own
-            for subject in finder.find(record, own)
-        ]
-        notes = unread_note(records[0])
+        readings = _read_long(records, SubjectFinder(results, slide_ids), codes)
+        notices = unread_note(records[0])
     else:
-        name = _kind(given)
-        readings = list(_shaped(path, rows, results, slides, name, codes))
-        require_percents(path, [own for _, own in readings])
-        unsaid = name == PROPORTION and plain(given.score or "") == SOME_PROPORTION
-        notes = ["for Allred's proportion, give --score allred_proportion"] * unsaid
-    if not (read := dict.fromkeys(name for _, own in readings for name in own)):
-        raise InputError(f"{path}: holds no scores; name its columns {_KINDS}")
-    return readings, [f"{path.name}: read {', '.join(read)} for {len(readings)} spot(s)", *notes]
+        readings = read_shaped(path, rows, results, slide_ids, _shaped_field(given), codes)
+        is_unsaid = plain(given.score or "") == SOME_PROPORTION
+        notices = [Message(Notice.TAKEN_AS_QUICKSCORE)] if is_unsaid else []
+    fields: Scored = {}
+    for _, values in readings:
+        fields |= values
+    if not fields:
+        raise InputError(Problem.NO_SCORES, path=path, known=_FIELDS)
+    summary = Message(Notice.READ, name=path.name, fields=", ".join(fields), count=len(readings))
+    return readings, [summary, *notices]
 
 
 def new_changes(
     results: Results, path: Path, readings: Sequence[Reading], sitting: Sitting
 ) -> list[list[NewEntry]]:
-    """Return, for each spot or core, what a sheet adds to the same sitting's earlier entries."""
-    of_cores, found = defaultdict[object, list[Entry]](list), []
+    """Return, for each spot or core, what a sheet adds to the same sitting's earlier entries.
+
+    A patient's own result, such as ISH, is given once, with the first of her cores.
+    """
+    by_core: dict[tuple[int | None, CoreName | None], list[Entry]] = defaultdict(list)
+    by_patient: dict[PatientName, list[Entry]] = defaultdict(list)
     for entry in of_sitting(results.log, sitting):
-        of_cores[entry.slide_id, entry.core] += [] if entry.undone else [entry]
+        if entry.undone or not entry.core:
+            continue
+        if entry.core.patient:
+            by_patient[entry.core.patient].append(entry)
+        else:
+            by_core[entry.slide_id, entry.core].append(entry)
     for subject, values in readings:
-        marker = results.markers[subject.slide_id]
-        status = marker.status
-        levels = status.levels if status else STATUSES * marker.is_her2
-        if values.keys() & {HER2, ISH} and not marker.is_her2:
-            raise InputError(
-                f"{path}: gives HER2 results for {results.slide_names[subject.slide_id]}, which is "
-                "not stained for HER2; name the slide with --slide"
-            )
-        if values.get("marker_status") not in (None, *levels):
-            raise InputError(
-                f"{path}: {values['marker_status']!r} is not a status of this marker; "
-                f"give {listing(levels) or 'a percent'}"
-            )
-        shown = results.spots.get(subject.spot_id or 0)
-        earlier = shown.entries if shown else of_cores[subject.slide_id, subject.core]
-        whole = subject.core and results.slides[subject.slide_id].fingerprint
-        slide_id, spot_id = (subject.slide_id, None) if whole else (None, subject.spot_id)
-        if changes := importing(of_sitting(earlier, sitting), values, status):
-            found.append(
-                [replace(c, spot_id=spot_id, slide_id=slide_id, core=subject.core) for c in changes]
-            )
-    return found
+        _check(results, path, subject, values)
+
+    of_patients = _patients_results(readings)
+    changes = []
+    for subject, values in readings:
+        status = results.markers[subject.slide_id].status
+        if subject.spot_id:
+            earlier = of_sitting(results.spots[subject.spot_id].entries, sitting)
+        else:
+            earlier = by_core[subject.slide_id, subject.core]
+        hers_alone = PATIENT_SCORES if subject.patient else ()
+        of_spot = {name: value for name, value in values.items() if name not in hers_alone}
+        entries = [
+            _placed(entry, subject, results) for entry in importing(earlier, of_spot, status)
+        ]
+        if subject.patient:
+            hers = of_patients.pop(subject.patient, {})
+            for entry in importing(by_patient[subject.patient], hers, status):
+                entries.append(for_patient(_placed(entry, subject, results), subject.patient))
+        if entries:
+            changes.append(entries)
+    return changes
 
 
-def _kind(given: ScoreSheet) -> str:
-    for name, others in SCORE_COLUMNS.items():
-        if plain(given.score or "") in (name, *others):
-            return PROPORTION if name == SOME_PROPORTION else name
-    if given.score:
-        raise InputError(f"--score: {given.score!r} is not known; give one of {_KINDS}")
-    raise InputError(
-        f"{given.path}: has no column named spot, core or patient; if it is shaped like the map, "
-        f"say what it holds with --score, one of {_KINDS}"
-    )
+def _chosen_rows(given: ScoreSheet) -> list[Row]:
+    sheets = {name: list(rows) for name, rows in read_sheets(given.path, MAX_TABLE_BYTES)}
+    offered = list(sheets)
+    if not given.sheet and len(sheets) > 1:  # a lab's workbook often holds the map too
+        offered = [name for name in sheets if "map" not in plain(name)]
+    return sheets[choose_sheet(given.path, offered, given.sheet, None)]
 
 
-def _shaped(
-    path: Path, rows: list[Row], results: Results, slides: list[int], name: str, codes: set[str]
-) -> Iterator[Reading]:
-    if len(slides) > 1:
-        raise InputError(
-            f"{path}: a sheet in the map's shape is for one slide; name it with --slide"
-        )
-    slide = results.slides[slides[0]]
-    if not slide.fingerprint or not slide.array_map:
-        raise InputError(
-            f"{path}: a sheet in the map's shape needs a whole slide that was scored with its "
-            "--map; give a table with a row for each spot"
-        )
-    filled = {(r, c): text for r, row in enumerate(rows) for c, text in enumerate(row) if text}
-    scored = {k: t for k, t in filled.items() if not is_nothing(t) and t.casefold() not in codes}
-    mapped, (top, left) = slide.array_map.cells, corner_of(slide.array_map)
-    # It must stand in the same cells as the map. Guessing an offset could shift every patient.
-    beside = scored.keys() - mapped.keys()
-    strays = any(r >= top and c >= left and len(scored[r, c]) < 8 for r, c in beside)
-    edges = [(axis, end(cell[axis] for cell in mapped)) for axis in (0, 1) for end in (min, max)]
-    if strays or not all(any(cell[axis] == edge for cell in filled) for axis, edge in edges):
-        raise InputError(
-            f"{path}: its scores do not stand in the same cells as the ids of the slide's "
-            "map; copy the map's sheet and overwrite its ids"
-        )
-    targets = targets_of(results.contents, slide.id, results.places)
-    for (row, column), target in zip(sorted(mapped), targets, strict=True):
-        where = f"{path}: row {row + 1}, column {column + 1}: {name}"
-        if (value := read_score(name, scored.get((row, column), ""), where)) is not None:
-            core = replace(name_of(target, targets), cell=target.cell)
-            yield Subject(slide.id, target.spot_id, core), {name: value}
+def _chosen_slides(results: Results, slide: str | None) -> list[int]:
+    names = results.slide_names
+    slide_ids = [
+        slide_id for slide_id, name in names.items() if not slide or plain(name) == plain(slide)
+    ]
+    if not slide_ids:
+        known = listing(dict.fromkeys(names.values()))
+        raise InputError(Problem.UNKNOWN_SLIDE, slide=slide, known=known)
+    return slide_ids
+
+
+def _read_long(records: Sequence[Record], finder: SubjectFinder, codes: set[str]) -> list[Reading]:
+    rows = read_table_scores([without_codes(record, codes) for record in records])
+    readings = []
+    for record, values in zip(records, rows, strict=True):
+        if record[NOTE]:
+            values[NOTE] = record[NOTE]
+        if values:
+            readings += [(subject, values) for subject in finder.find(record, values)]
+    return readings
+
+
+def _shaped_field(given: ScoreSheet) -> str:
+    if not given.score:
+        raise InputError(Problem.NO_KEY_COLUMN, path=given.path, known=_FIELDS)
+    for name, headings in SCORE_COLUMNS.items():
+        if plain(given.score) in (name, *headings):
+            return PROPORTION.name if name == SOME_PROPORTION else name
+    raise InputError(Problem.UNKNOWN_SCORE, score=given.score, known=_FIELDS)
+
+
+def _check(results: Results, path: Path, subject: Subject, values: Scored) -> None:
+    marker = results.markers[subject.slide_id]
+    slide = results.slide_names[subject.slide_id]
+    for name in values:
+        kind = KINDS.get(name)
+        if kind and not kind.suits_any_marker and not marker.lists(name):
+            raise InputError(Problem.OF_ANOTHER_MARKER, path=path, score=kind.short, slide=slide)
+    if subject.spot_id:
+        marker = results.spots[subject.spot_id].marker
+    try:
+        check_values(marker, values)
+    except InputError as error:
+        problem = error.message
+        raise InputError(Problem.NOT_FOR_SLIDE, path=path, slide=slide, problem=problem) from error
+
+
+def _patients_results(readings: Sequence[Reading]) -> dict[PatientName, Scored]:
+    """Where a sheet gives a patient's result for several cores, the highest is hers."""
+    by_patient: dict[PatientName, Scored] = defaultdict(dict)
+    for subject, values in readings:
+        for name in PATIENT_SCORES:
+            if not subject.patient or name not in values:
+                continue
+            hers = by_patient[subject.patient]
+            given = (hers.get(name), values[name])
+            hers[name] = [level for level in KINDS[name].values if level in given][-1]
+    return by_patient
+
+
+def _placed(entry: NewEntry, subject: Subject, results: Results) -> NewEntry:
+    """A core of a whole slide is known by that slide, and all else by its spot."""
+    if subject.core and results.slides[subject.slide_id].fingerprint:
+        return replace(entry, slide_id=subject.slide_id, core=subject.core)
+    return replace(entry, spot_id=subject.spot_id, core=subject.core)

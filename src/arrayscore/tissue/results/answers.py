@@ -6,11 +6,13 @@ from arrayscore.tissue.results.given import SCORES, go_together, scores_from
 from arrayscore.tissue.results.verdicts import Verdict, age
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import EPITHELIAL, NO_EPITHELIUM
-from arrayscore.tissue.score.her2 import with_status
+from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.reasons import Reason, Why, because
-from arrayscore.tissue.score.scales import DENSITIES, Scores
+from arrayscore.tissue.score.reasons import SETTLED_BY_ISH, Reason, Why, because
+from arrayscore.tissue.score.scales import Scores
 from arrayscore.tissue.study.log import ANSWER, CLASS
+
+_DENSITIES = [name for name, kind in KINDS.items() if kind.combined == "by area"]
 
 
 def hides_scores(verdict: Verdict) -> bool:
@@ -21,15 +23,25 @@ def hides_scores(verdict: Verdict) -> bool:
     return not newest or age(newest) < age(verdict.fields[CLASS])
 
 
+def is_open(scores: Scores, marker: Marker) -> bool:
+    """Say whether a reader's scores lack the marker's main score, or leave its status open."""
+    if not marker.has_result(scores):
+        return True
+    return bool(marker.statuses) and not scores.marker_status
+
+
 def reviewed(machine: Answer, verdict: Verdict, marker: Marker) -> Answer:
     """Return the answer with the readers' values. A score that they leave open is empty."""
     answer = _decided(machine, verdict, marker) if verdict.fields else machine
-    if not marker.is_her2:
+    guideline = marker.headline.guideline
+    if guideline is None or not (verdict.fields or verdict.of_patient):
         return answer
-    scores = replace(answer.scores, ish=verdict.ish)
-    settled = (Why.HER2_EQUIVOCAL, Why.HER2_CLOSE) if verdict.ish else ()
-    reasons = tuple(reason for reason in answer.reasons if reason.why not in settled)
-    scores = with_status(scores) if answer.status == "scored" else scores
+    scores = answer.scores.having(verdict.patient_scores)
+    if answer.status == "scored":
+        scores = guideline.with_status(scores)
+    reasons = answer.reasons
+    if verdict.of_patient:
+        reasons = tuple(reason for reason in reasons if reason.why not in SETTLED_BY_ISH)
     return replace(answer, scores=scores, reasons=reasons)
 
 
@@ -38,61 +50,81 @@ def with_densities(answer: Answer, machine: Scores) -> Answer:
     percent = answer.scores.percent_positive
     if machine.tumour_mm2 is None or answer.scores.tumour_mm2 is not None or percent is None:
         return answer
-    found = {name: getattr(machine, name) for name in DENSITIES}
-    for name in (name for name in DENSITIES if "_per_" in name and found[name] is not None):
-        if machine.percent_positive:
-            found[name] *= percent / machine.percent_positive
-        elif percent:
-            area = found["tumour_mm2"] + found["stroma_mm2"]
-            found[name] = percent / 100 * (machine.epithelial_nuclei or 0) / area
-    return replace(answer, scores=answer.scores.having(found).rounded())
+    area = machine.tumour_mm2 + (machine.stroma_mm2 or 0)
+    values = {"tumour_mm2": machine.tumour_mm2, "stroma_mm2": machine.stroma_mm2}
+    for name in _DENSITIES:
+        density = getattr(machine, name)
+        if density is not None and machine.percent_positive:
+            density *= percent / machine.percent_positive
+        elif density is not None and percent:  # the machine saw none, so they are spread evenly
+            density = percent / 100 * (machine.epithelial_nuclei or 0) / area
+        values[name] = density
+    return replace(answer, scores=answer.scores.having(values).rounded())
 
 
 def _decided(machine: Answer, verdict: Verdict, marker: Marker) -> Answer:
-    status = marker.status
-    accepted, given = verdict.accepted, verdict.scores
+    accepted = verdict.accepted
     base = accepted or machine
-    name = verdict.tissue_class or base.tissue_class
-    confirmed = bool(verdict.tissue_class or accepted) or machine.class_confirmed
-    count = base.scores.epithelial_nuclei
-    if hides_scores(verdict) or not (given or name in EPITHELIAL or base.status == "scored"):
-        remark = (
-            because(Why.NOT_ASSESSABLE)
-            if name == "invalid"
-            else because(Why.CLASSED_AS, name or "")
-        )
-        empty = accepted and accepted.status == "missing"
-        return Answer(
-            "missing" if empty else "not_scored", name, (remark,), Scores(count), confirmed
-        )
-    if given:
-        scores = scores_from(given, status, accepted.scores if accepted else Scores())
-        name = name if verdict.tissue_class or name in EPITHELIAL else "epithelial"
-        reasons = _doubts(verdict, scores, marker)
-        return Answer("scored", name, reasons, replace(scores, epithelial_nuclei=count), confirmed)
-    answer = replace(base, tissue_class=name, class_confirmed=confirmed)
+    classed = replace(
+        base,
+        tissue_class=verdict.tissue_class or base.tissue_class,
+        class_confirmed=bool(verdict.tissue_class or accepted) or machine.class_confirmed,
+    )
+    if hides_scores(verdict):
+        return _unscored(classed, verdict)
+    if verdict.scores:
+        return _scored_by_readers(classed, verdict, marker)
+    if base.status != "scored" and classed.tissue_class not in EPITHELIAL:
+        return _unscored(classed, verdict)
     if base.status != "scored":
-        return replace(answer, reasons=(because(Why.NO_SCORE_GIVEN),))
+        return replace(classed, reasons=(because(Why.NO_SCORE_GIVEN),))
     if not accepted:  # only the class is confirmed; the scores are still in question
-        return answer
-    level = status.level(base.scores.middle) if status else None
-    return replace(answer, reasons=(), scores=replace(base.scores, marker_status=level))
+        return classed
+    # The cut-off may have changed since.
+    level = marker.status.level(base.scores.middle) if marker.status else None
+    return replace(classed, reasons=(), scores=base.scores.having({"marker_status": level}))
+
+
+def _unscored(classed: Answer, verdict: Verdict) -> Answer:
+    if classed.tissue_class == "invalid":
+        remark = because(Why.NOT_ASSESSABLE)
+    else:
+        remark = because(Why.CLASSED_AS, classed.tissue_class or "")
+    is_empty = verdict.accepted is not None and verdict.accepted.status == "missing"
+    return Answer(
+        status="missing" if is_empty else "not_scored",
+        tissue_class=classed.tissue_class,
+        reasons=(remark,),
+        scores=Scores(epithelial_nuclei=classed.scores.epithelial_nuclei),
+        class_confirmed=classed.class_confirmed,
+    )
+
+
+def _scored_by_readers(classed: Answer, verdict: Verdict, marker: Marker) -> Answer:
+    fallback = verdict.accepted.scores if verdict.accepted else Scores()
+    scores = scores_from(verdict.scores, marker.status, fallback)
+    tissue_class = classed.tissue_class
+    if not verdict.tissue_class and tissue_class not in EPITHELIAL:
+        tissue_class = "epithelial"  # the score says that the machine overlooked it
+    return Answer(
+        status="scored",
+        tissue_class=tissue_class,
+        reasons=_doubts(verdict, scores, marker),
+        scores=scores.having({"epithelial_nuclei": classed.scores.epithelial_nuclei}),
+        class_confirmed=classed.class_confirmed,
+    )
 
 
 def _doubts(verdict: Verdict, scores: Scores, marker: Marker) -> tuple[Reason, ...]:
-    status = marker.status
-    doubts, newest = [], verdict.latest(SCORES)
+    newest = verdict.latest(SCORES)
     assert newest
-    if (
-        marker.cells == "tumour"
-        and verdict.tissue_class in NO_EPITHELIUM
-        and age(newest) > age(verdict.fields[CLASS])
-    ):
+    doubts = []
+    lacks_epithelium = marker.cells == "tumour" and verdict.tissue_class in NO_EPITHELIUM
+    if lacks_epithelium and age(newest) > age(verdict.fields[CLASS]):
         doubts.append(because(Why.SCORE_WITHOUT_EPITHELIUM, verdict.tissue_class or ""))
-    seen = verdict.accepted and age(verdict.fields[ANSWER]) >= age(newest)
-    if not seen and not go_together(verdict.scores, status):
+    accepted_since = verdict.accepted and age(verdict.fields[ANSWER]) >= age(newest)
+    if not accepted_since and not go_together(verdict.scores, marker.status):
         doubts.append(because(Why.SCORES_CONTRADICT))
-    is_open = scores.percent_low is None or (status and not scores.marker_status)
-    if scores.her2_score is None if marker.is_her2 else is_open:
+    if is_open(scores, marker):
         doubts.append(because(Why.STATUS_OPEN))
     return tuple(doubts)

@@ -1,245 +1,355 @@
 """The results of a whole study, which follow its decisions spot by spot."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from arrayscore.tissue.results import names, roster
-from arrayscore.tissue.results.answers import reviewed, with_densities
+from arrayscore.tissue.results import names
+from arrayscore.tissue.results.attachment import Attachment
 from arrayscore.tissue.results.patients import PatientResult, combine
-from arrayscore.tissue.results.pixel_sizes import scale_warnings
-from arrayscore.tissue.results.places import Place, arrange
-from arrayscore.tissue.results.spots import PatientKey, SpotAssessments, SpotResult
-from arrayscore.tissue.results.stain_warnings import stain_warnings
-from arrayscore.tissue.results.targets import attach, heirs_of
-from arrayscore.tissue.results.verdicts import settle, suits
-from arrayscore.tissue.score.assessment import Answer
+from arrayscore.tissue.results.pixel_sizes import scale_warning
+from arrayscore.tissue.results.places import Place, mapped_place, moved_places
+from arrayscore.tissue.results.roster import Roster
+from arrayscore.tissue.results.spots import (
+    PatientKey,
+    Section,
+    SpotAssessments,
+    SpotResult,
+    has_tissue,
+    spot_result,
+)
+from arrayscore.tissue.results.stain_warnings import Stained, stain_warnings
+from arrayscore.tissue.results.targets import Target, heirs_of, targets_of
+from arrayscore.tissue.results.verdicts import age, settle
 from arrayscore.tissue.score.markers import Marker, MarkerSettings
-from arrayscore.tissue.score.reasons import OF_PATIENTS_ONLY, Reason, Why, because
+from arrayscore.tissue.score.reasons import Reason, Why, because, has_any
 from arrayscore.tissue.study.log import PLACE, Entry
-from arrayscore.tissue.study.records import Contents, Spot, StoredSlide
+from arrayscore.tissue.study.records import Contents, Spot
 
 
 class Results:
-    """``spots`` by id in order of name, and ``patients`` by patient and marker.
+    """Every spot's and every patient's result.
 
-    ``detector`` names the way in which this release measures.
+    Args:
+        contents: The study, less its measurements.
+        assessments: The machine's answers for each current spot, by its id.
+        detector: The way in which this release measures.
+
+    Attributes:
+        spots: By id, in the order of their names.
+        patients: By patient and marker, in that order.
+        members: By patient and marker, the ids of her spots.
+        attached: By spot, the entries in force that count for it, oldest first. A spot with none
+            has no key. A patient's own entry, such as ISH, counts for all her spots of its marker.
+        heirs: By any spot ever entered, the current spots that have its pixels.
+        places: By spot, its core and patient after any moves.
+        markers: By slide, its marker with its thresholds.
+        warnings: By slide, why its stain may have failed.
+        scales: By slide, why its pixel size may be wrong.
     """
 
     def __init__(
         self, contents: Contents, assessments: Mapping[int, SpotAssessments], detector: str
     ) -> None:
-        self.contents, self.slides = contents, contents.slides
-        self._assessments = dict(assessments)
+        self.contents = contents
+        self.slides = contents.slides
         self.slide_names = names.slide_names(self.slides)
-        self.prefixes, self.heirs = names.patient_prefixes(self.slides), heirs_of(contents.spots)
-        self.take_settings(contents.marker_settings)
-        self.marker_names = roster.stain_keys(self.slides, self.slide_names, self.prefixes)
-        current = sorted(
-            (spot for spot in contents.spots.values() if spot.current),
-            key=lambda s: names.natural(f"{self.slide_names[s.slide_id]}/{s.name} {s.stored_path}"),
-        )
-        self._current = {spot.id: spot for spot in current}
+        self.heirs = heirs_of(contents.spots)
+        self.ids = names.PatientIds(self.slides)
+        self.prefixes = self.ids.prefixes
+        self.markers = self._markers_by_slide()
+        self._assessments = dict(assessments)
+
+        current = [spot for spot in contents.spots.values() if spot.current]
+        self._on_slide: dict[int, list[Spot]] = {slide_id: [] for slide_id in self.slides}
+        current.sort(key=self._order)
+        for spot in current:
+            self._on_slide[spot.slide_id].append(spot)
         self._duplicates = names.duplicates(current, self.slide_names)
-        self._outdated = self._in_a_mixture(detector)
-        self._moves: dict[int, Entry] | None = None
-        self.spots: dict[int, SpotResult] = {}
-        self.patients: dict[PatientKey, PatientResult] = {}
+        self._outdated = self._in_a_mixture(current, detector)
+
+        self.places = {spot.id: mapped_place(spot, self.ids) for spot in current}
+        self._moved: dict[int, Place] = {}
+        self._roster = Roster(contents, self.slide_names, self.ids)
+        self.marker_names = self._roster.marker_names
+        self.members = self._roster.members
+        self._enrol(current)
+
+        self.log: list[Entry] = []
+        self.attached: dict[int, list[Entry]] = {}
+        self._attachment = Attachment(contents, self.heirs)
+        self._attach(contents.log)
+
         self.warnings: dict[int, Reason] = {}
-        self.scales: dict[int, Reason] = {}  # the slides whose pixel size looks wrong
-        self.follow(contents.log)
-        self.check_stains()
+        self.scales: dict[int, Reason] = {}
+        self._look_at_slides()
+        self.spots = {spot.id: self._spot(spot) for spot in current}
+        self.patients = {key: self._patient(key) for key in self._roster.everyone}
 
-    def take_settings(self, settings: dict[str | None, MarkerSettings]) -> None:
-        """Take in the markers' settings. Spots follow as they are redone."""
-        self.contents = replace(self.contents, marker_settings=settings)
-        self.markers = {
-            k: self.contents.marker(s.settings.marker, k) for k, s in self.slides.items()
-        }
+    def follow(self, log: Sequence[Entry]) -> list[int]:
+        """Take in a longer log, or one in which an action was undone or done again.
 
-    def marker(self, stain: str | None) -> Marker:
-        """Return the marker that a patient's result is for."""
-        slide = next((key for key, own in self.marker_names.items() if own == stain), None)
-        marker = self.contents.marker(self.slides[slide].settings.marker if slide else stain)
-        return marker if marker.key else replace(marker, label=stain or "")
-
-    def check_stains(self) -> None:
-        """Look for slides whose stain may have failed, or whose pixel size may be wrong."""
-        before, self.warnings = self.warnings, self._stain_warnings()
-        self.scales = scale_warnings(self.spots.values(), self.slides)
-        slides = {*before, *self.warnings, *self.scales}
-        self.redo([key for key, spot in self._current.items() if spot.slide_id in slides])
+        Returns the ids of the spots that were worked out again.
+        """
+        spot_ids, patients = self._attach(log)
+        self._redo(spot_ids, patients)
+        return spot_ids
 
     def reassess(self, assessments: Mapping[int, SpotAssessments]) -> None:
         """Take in new assessments of some spots, as after a region or teaching."""
         self._assessments.update(assessments)
-        self.redo(list(assessments))
+        self.redo(assessments)
 
-    def follow(self, log: list[Entry]) -> None:
-        """Take in a longer log, or one in which an action was undone."""
-        self.log = log
-        moves = {
-            key: entry
-            for entry in log
-            if entry.field == PLACE and not entry.undone
-            for key in self.heirs[entry.spot_id or 0]
-        }
-        if rearranged := moves != self._moves:
-            self._moves, self.places = (
-                moves,
-                arrange(self._current, moves, self.heirs, self.prefixes),
-            )
-            self._enrol()
-        self._entries, self.stranded = attach(self.contents, log, self.heirs, self.places)
-        self.redo(
-            [
-                key
-                for key in self._current
-                if not (old := self.spots.get(key))
-                or old.entries != self._entries.get(key, [])
-                or (rearranged and old.place != self.places[key])
-            ]
-        )
-        if rearranged:
-            self.patients = {key: self._patient(key) for key in self._doubts}
+    def check_stains(self) -> None:
+        """Look again for slides whose stain may have failed, or whose pixel size may be wrong."""
+        before = self._sections
+        self._look_at_slides()
+        for slide_id, section in self._sections.items():
+            warnings = section.stain_warning, section.scale_warning
+            if warnings != (before[slide_id].stain_warning, before[slide_id].scale_warning):
+                self.redo(spot.id for spot in self._on_slide[slide_id])
+
+    def redo(self, spot_ids: Iterable[int]) -> None:
+        """Work out some spots and their patients again."""
+        self._redo(spot_ids, set())
+
+    def take_settings(self, settings: dict[str | None, MarkerSettings]) -> None:
+        """Take in the markers' settings. Spots follow as they are redone."""
+        self.contents = replace(self.contents, marker_settings=settings)
+        self.markers = self._markers_by_slide()
+        for slide_id, section in self._sections.items():
+            self._sections[slide_id] = replace(section, marker=self.markers[slide_id])
+
+    @property
+    def stranded(self) -> list[str]:
+        """The names of the spots, cores and patients whose decisions are in no table."""
+        return self._attachment.stranded(self.slide_names)
+
+    def marker(self, name: str | None) -> Marker:
+        """Return the marker that a patient's result is for."""
+        marker = self._roster.markers.get(name) or self.contents.marker(name)
+        return marker if marker.key else replace(marker, label=name or "")
+
+    def targets(self, slide_id: int) -> list[Target]:
+        """Return a slide's cores, each with the spot that now shows it."""
+        if slide_id not in self.slides:
+            return []
+        return targets_of(self.slides[slide_id], self._on_slide[slide_id], self.places)
 
     def tally(self) -> Counter[str]:
         """Count the spots by status, under ``all``, and under ``referred`` if they need a look."""
-        answers = (own.answer for own in self.spots.values())
-        counts = Counter(key for answer in answers for key in ("all", answer.status))
-        return counts + Counter(referred=sum(map(self.needs_a_look, self.spots.values())))
+        counts = Counter[str]()
+        for result in self.spots.values():
+            counts["all"] += 1
+            counts[result.answer.status] += 1
+            if self.needs_a_look(result):
+                counts["referred"] += 1
+        return counts
 
-    def needs_a_look(self, own: SpotResult) -> bool:
+    def needs_a_look(self, result: SpotResult) -> bool:
         """Say whether a spot is referred, or a reader's word on it could clear its patient."""
-        if own.answer.refer or not own.patient_key:
-            return own.answer.refer
-        patient, spot = self.patients[own.patient_key], own.replicate
-        wanted = not spot.read or (patient.needs_tumour and not spot.confirmed_tumour)
-        return patient.refer and wanted and not spot.excluded_because
+        if result.answer.refer:
+            return True
+        if not result.patient_key or result.replicate.excluded_because:
+            return False
+        patient = self.patients[result.patient_key]
+        if not patient.refer:
+            return False
+        if not result.replicate.read or has_any(patient.reasons, Why.ISH_UNEXPECTED):
+            return True
+        return patient.needs_tumour and not result.replicate.confirmed_tumour
 
-    def redo(self, keys: Sequence[int]) -> None:
-        """Work out some spots and their patients again, as after teaching."""
-        self.spots |= {key: self._spot(self._current[key]) for key in keys}
-        for patient in {self.spots[key].patient_key for key in keys}:
-            if patient and patient in self.patients:
-                self.patients[patient] = self._patient(patient)
+    def _attach(self, log: Sequence[Entry]) -> tuple[list[int], set[PatientKey]]:
+        """Bring the places and `attached` up to date. Returns the spots and patients to redo."""
+        changed = _differences(self.log, log)
+        self.log = list(log)
+        self.contents = replace(self.contents, log=self.log)
+        attachment = self._attachment
+        attachment.read(self.log)
 
-    def _enrol(self) -> None:
-        self.members: dict[PatientKey, list[int]] = {}
-        for key, spot in self._current.items():
-            if patient := self.places[key].core.patient:
-                self.members.setdefault((patient, self.marker_names[spot.slide_id]), []).append(key)
-        self._by_stain = {stain: self.marker(stain) for stain in set(self.marker_names.values())}
-        self._cores = roster.mapped_cores(self.slides, self.prefixes, self.marker_names)
-        everyone = sorted(
-            {*self.members, *self._cores}, key=lambda k: names.natural(f"{k[0]} {k[1]}")
-        )
-        self._doubts = roster.identity_doubts(
-            everyone, self.slides, self.slide_names, self.prefixes, self.marker_names
-        )
+        moved: set[int] = set()
+        patients: set[PatientKey] = set()
+        if any(entry.field == PLACE for entry in changed):
+            moved, patients = self._rearrange()
+
+        touched = set(moved)
+        slide_ids = {self.contents.spots[spot_id].slide_id for spot_id in moved}
+        of_patients = bool(moved)
+        for entry in changed:
+            if entry.core and entry.core.patient:
+                of_patients = True
+            elif entry.core:
+                slide_ids.add(attachment.slide_of(entry))
+            elif entry.spot_id:
+                touched.update(self.heirs[entry.spot_id])
+        for slide_id in slide_ids:
+            attachment.find_cores(slide_id, self.targets(slide_id))
+            touched.update(spot.id for spot in self._on_slide.get(slide_id, ()))
+        if of_patients:
+            for patient in attachment.find_patients(self._roster):
+                for key in self._roster.alike(patient):
+                    patients.add(key)
+                    touched.update(self.members.get(key, ()))
+
+        to_redo = set(moved)
+        for spot_id in touched:
+            entries = self._entries_of(self.contents.spots[spot_id])
+            if entries == self.attached.get(spot_id, []):
+                continue
+            to_redo.add(spot_id)
+            if entries:
+                self.attached[spot_id] = entries
+            else:
+                del self.attached[spot_id]
+        return sorted(to_redo), patients
+
+    def _entries_of(self, spot: Spot) -> list[Entry]:
+        entries = self._attachment.of_spot(spot)
+        patient = self.places[spot.id].core.patient
+        if patient:
+            entries += self._own_entries(patient, self.markers[spot.slide_id])
+        return sorted(entries, key=age)
+
+    def _own_entries(self, patient: str, marker: Marker) -> list[Entry]:
+        entries = self._attachment.by_patient.get(patient, ())
+        return [entry for entry in entries if marker.lists(entry.field)]
+
+    def _enrol(self, spots: Sequence[Spot]) -> None:
+        members = defaultdict(list)
+        for spot in spots:
+            key = self._patient_key(spot.id)
+            if key:
+                members[key].append(spot.id)
+        for key, spot_ids in members.items():
+            self._roster.set_members(key, spot_ids)
+
+    def _rearrange(self) -> tuple[set[int], set[PatientKey]]:
+        """Follow the moves. Returns the spots whose place has changed, and who is affected."""
+        spots = self.contents.spots
+        before = self._moved
+        self._moved = moved_places(spots, self._attachment.moves, self.heirs, self.ids)
+        changed = set()
+        patients = set()
+        for spot_id in before.keys() | self._moved.keys():
+            place = self._moved.get(spot_id) or mapped_place(spots[spot_id], self.ids)
+            if place == self.places[spot_id]:
+                continue
+            changed.add(spot_id)
+            old_key = self._patient_key(spot_id)
+            self.places[spot_id] = place
+            new_key = self._patient_key(spot_id)
+            if old_key:
+                rest = [member for member in self.members[old_key] if member != spot_id]
+                self._roster.set_members(old_key, rest)
+                patients.update([old_key, *self._roster.alike(old_key[0])])
+            if new_key:
+                joined = [*self.members.get(new_key, ()), spot_id]
+                joined.sort(key=lambda member: self._order(spots[member]))
+                self._roster.set_members(new_key, joined)
+                patients.update(self._roster.alike(new_key[0]))
+        return changed, patients
+
+    def _redo(self, spot_ids: Iterable[int], patients: set[PatientKey]) -> None:
+        for spot_id in spot_ids:
+            result = self._spot(self.contents.spots[spot_id])
+            self.spots[spot_id] = result
+            if result.patient_key:
+                patients.add(result.patient_key)
+        has_newcomer = any(key not in self.patients for key in patients)
+        for key in patients:
+            if key in self._roster:
+                self.patients[key] = self._patient(key)
+            else:
+                self.patients.pop(key, None)
+        if has_newcomer:
+            self.patients = {key: self.patients[key] for key in self._roster.everyone}
 
     def _spot(self, spot: Spot) -> SpotResult:
-        marker, place = self.markers[spot.slide_id], self.places[spot.id]
-        stored = self._entries.get(spot.id, [])
-        entries = [entry for entry in stored if suits(entry, marker)]
-        verdict = settle(entries, marker.status)
-        machine = self._assessments[spot.id].machine
-        measured = self._assessments[spot.id].measured
-        has_tissue = measured.answer.status in ("scored", "not_scored")
-        faults = self._duplicates.get(spot.id, []) if has_tissue else []
-        outdated = [because(Why.OTHER_DETECTOR)] * (spot.id in self._outdated)
-        slide = self.slides[spot.slide_id]
-        doubts = [*faults, *outdated, *filter(None, [self.scales.get(slide.id)] * has_tissue)]
-        doubts += [because(Why.OTHER_MARKER)] * (len(entries) < len(stored))
-        if verdict.passed_over and measured.answer.status == "scored" and not verdict.fields:
-            doubts.append(because(Why.PASSED_OVER))
-        answer = reviewed(measured.answer.adding(*doubts), verdict, marker)
-        answer = with_densities(answer, measured.answer.scores)
-        answer = answer if verdict.tissue_class else self._as_mapped(answer, slide, place)
-        if place.core.role == "control":  # it has no status to get wrong
-            kept = tuple(reason for reason in answer.reasons if reason.why not in OF_PATIENTS_ONLY)
-            answer = replace(answer, reasons=kept)
-        warning = None if verdict.has_scores else self.warnings.get(spot.slide_id)
-        return SpotResult(
-            spot,
-            self.slide_names[spot.slide_id],
-            self.slides[spot.slide_id].settings.block,
-            marker,
-            place,
-            machine,
-            measured,
-            entries,
-            verdict,
-            answer.adding(*self._place_reasons(spot, place, answer, warning)),
-            next((str(fault.values[0]) for fault in faults if fault.why == Why.DUPLICATE), None),
-            self.marker_names[spot.slide_id],
-        )
-
-    def _as_mapped(self, answer: Answer, slide: StoredSlide, place: Place) -> Answer:
-        """Take the map's word for whether a core's epithelium is the tumour."""
-        tissue = slide.array_map.tissues.get(place.core.core) if slide.array_map else None
-        if (
-            tissue
-            and answer.status == "scored"
-            and (tissue != "tumour" or answer.tissue_class == "epithelial")
-        ):
-            return replace(answer, tissue_class=tissue)
-        return answer
-
-    def _place_reasons(
-        self, spot: Spot, place: Place, answer: Answer, warning: Reason | None
-    ) -> list[Reason]:
-        reasons, core = [], place.core
-        taken = place.doubt and place.doubt.why == Why.PLACE_TAKEN
-        decided = taken or spot.id in (self._moves or {})
-        if core.role == "unassigned" and answer.status != "missing" and not decided:
-            if core.core:
-                reasons.append(because(Why.CORE_WITHOUT_PATIENT, core.core))
-            elif place.row and self.slides[spot.slide_id].fit.chosen:
-                reasons.append(because(Why.NOT_IN_MAP))
-        unlike = self.slides[spot.slide_id].fit.unlike
-        if unlike and core.patient and answer.status != "missing" and not decided:
-            reasons.append(because(Why.UNLIKE_ITS_BLOCK, unlike))
-        unmatched = getattr(self.slides[spot.slide_id].fit, "unmatched", None)
-        if unmatched and core.patient and answer.status != "missing" and not decided:
-            reasons.append(because(Why.NOT_SHOWN_TO_MATCH, unmatched))
-        if warning and core.patient and answer.status == "scored":
-            reasons.append(warning)
-        return [*reasons, *filter(None, [place.doubt])]
+        assessments = self._assessments[spot.id]
+        faults = []
+        if has_tissue(assessments.measured.answer):
+            faults += self._duplicates.get(spot.id, [])
+        if spot.id in self._outdated:
+            faults.append(because(Why.OTHER_DETECTOR))
+        section = self._sections[spot.slide_id]
+        attached = self.attached.get(spot.id, [])
+        return spot_result(spot, section, self.places[spot.id], assessments, attached, faults)
 
     def _patient(self, key: PatientKey) -> PatientResult:
-        spots, marker = [self.spots[k] for k in self.members.get(key, ())], key[1]
-        found = combine(
-            [own.replicate for own in spots], self._by_stain[marker], self.contents.combine
-        )
+        patient, marker_name = key
+        spots = [self.spots[spot_id] for spot_id in self.members.get(key, ())]
+        marker = self._roster.markers[marker_name]
+        given = settle(self._own_entries(patient, marker), None).patient_scores
+        combined = combine([spot.replicate for spot in spots], marker, self.contents.combine, given)
+        for spot in spots:
+            if spot.marker.scales != marker.scales and not spot.excluded_because:
+                marker = marker.also_taking(kind.name for kind in spot.marker.scores)
         return replace(
-            found,
-            spots_total=max(found.spots_total, self._cores[key]),
-            reasons=(*self._doubts[key], *found.reasons),
-            blocks=tuple(sorted({own.block for own in spots if own.block})),
+            combined,
+            spots_total=max(combined.spots_total, self._roster.cores[key]),
+            reasons=(*self._roster.doubts(key), *combined.reasons),
+            scores=marker.shown(combined.scores),
+            blocks=tuple(sorted({spot.block for spot in spots if spot.block})),
         )
 
-    def _in_a_mixture(self, detector: str) -> set[int]:
+    def _patient_key(self, spot_id: int) -> PatientKey | None:
+        patient = self.places[spot_id].core.patient
+        slide_id = self.contents.spots[spot_id].slide_id
+        return (patient, self.marker_names[slide_id]) if patient else None
+
+    def _order(self, spot: Spot) -> tuple[list[str | int], str]:
+        return names.natural(f"{self.slide_names[spot.slide_id]}/{spot.name} {spot.stored_path}")
+
+    def _markers_by_slide(self) -> dict[int, Marker]:
+        return {
+            slide_id: self.contents.marker(slide.settings.marker, slide_id)
+            for slide_id, slide in self.slides.items()
+        }
+
+    def _in_a_mixture(self, spots: Sequence[Spot], detector: str) -> set[int]:
         """Find spots measured otherwise than today, where their marker's are not all alike."""
-        measured, used = (
-            [spot for spot in self._current.values() if spot.measured],
-            defaultdict(set),
-        )
+        measured = [spot for spot in spots if spot.measured]
+        detectors = defaultdict(set)
         for spot in measured:
-            used[self.markers[spot.slide_id].key].add(spot.run.detector)
+            detectors[self.markers[spot.slide_id].key].add(spot.run.detector)
+        mixed = {key for key, used in detectors.items() if len(used) > 1}
         return {
             spot.id
             for spot in measured
-            if spot.run.detector != detector and len(used[self.markers[spot.slide_id].key]) > 1
+            if spot.run.detector != detector and self.markers[spot.slide_id].key in mixed
         }
 
-    def _stain_warnings(self) -> dict[int, Reason]:
-        stained = defaultdict(list)
-        for own in self.spots.values():
-            if own.machine.nuclei:
-                stained[own.spot.slide_id].append((own.spot.core, own.machine))
-        warnings: dict[int, Reason] = {}
-        for marker in dict.fromkeys(self.markers.values()):
-            slides = {key: own for key, own in stained.items() if self.markers[key] == marker}
-            warnings |= stain_warnings(slides, marker)
-        return warnings
+    def _look_at_slides(self) -> None:
+        """Find the warnings about whole slides."""
+        self.warnings = {}
+        self.scales = {}
+        by_marker: dict[str | None, dict[int, Stained]] = defaultdict(dict)
+        for slide_id, slide in self.slides.items():
+            seen = [(spot, self._assessments[spot.id].machine) for spot in self._on_slide[slide_id]]
+            by_marker[slide.settings.marker][slide_id] = seen
+            warning = scale_warning(seen, slide.settings)
+            if warning:
+                self.scales[slide_id] = warning
+        for key, slides in by_marker.items():
+            self.warnings |= stain_warnings(slides, self.contents.marker(key))
+        self._sections = {
+            slide_id: Section(
+                slide=slide,
+                name=self.slide_names[slide_id],
+                marker=self.markers[slide_id],
+                marker_name=self.marker_names[slide_id],
+                stain_warning=self.warnings.get(slide_id),
+                scale_warning=self.scales.get(slide_id),
+            )
+            for slide_id, slide in self.slides.items()
+        }
+
+
+def _differences(old: Sequence[Entry], new: Sequence[Entry]) -> list[Entry]:
+    """Return the entries that stand in only one of two logs, or that stand otherwise."""
+    changed = []
+    for before, after in zip(old, new, strict=False):
+        if before is not after and before != after:
+            changed += [before, after]
+    shared = min(len(old), len(new))
+    return [*changed, *old[shared:], *new[shared:]]

@@ -1,6 +1,5 @@
 """Which marks are in force on each spot."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from arrayscore.tissue.score.teaching.marks import Mark
@@ -9,21 +8,28 @@ from arrayscore.tissue.study.log import Entry, Marking
 
 def markings(log: Iterable[Entry], heirs: Mapping[int, list[int]]) -> dict[int, list[Marking]]:
     """Return each current spot's markings, oldest first, less those that were replaced."""
-    found: dict[int, list[Marking]] = defaultdict(list)
+    by_spot: dict[int, list[Marking]] = {}
     for entry in log:
-        if isinstance(new := entry.value, Marking) and not entry.undone:
-            for key in heirs[entry.spot_id or 0]:
-                found[key] = [m for m in found[key] if not new.source or m.source != new.source]
-                found[key].append(new)
-    return dict(found)
+        marking = entry.value
+        if entry.undone or not isinstance(marking, Marking):
+            continue
+        for spot_id in heirs[entry.spot_id or 0]:
+            earlier = by_spot.get(spot_id, [])
+            if marking.source:
+                earlier = [other for other in earlier if other.source != marking.source]
+            by_spot[spot_id] = [*earlier, marking]
+    return by_spot
 
 
 def marks_by_spot(
     log: Iterable[Entry], heirs: Mapping[int, list[int]]
 ) -> dict[int, tuple[Mark, ...]]:
     """Return the marks of each current spot that has some, oldest first."""
-    every = {
-        key: tuple(mark for marking in own for mark in marking.marks)
-        for key, own in sorted(markings(log, heirs).items())
-    }
-    return {key: marks for key, marks in every.items() if marks}
+    by_spot = {}
+    for spot_id, spot_markings in sorted(markings(log, heirs).items()):
+        marks: list[Mark] = []
+        for marking in spot_markings:
+            marks += marking.marks
+        if marks:
+            by_spot[spot_id] = tuple(marks)
+    return by_spot

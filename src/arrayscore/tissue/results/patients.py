@@ -1,12 +1,15 @@
-"""A patient's scores for one marker, from their replicate spots."""
+"""A patient's scores for one marker, from her replicate spots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
+from functools import cached_property
+from typing import Any
 
+from arrayscore.tissue.results.pooling import pool
+from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, TUMOUR
-from arrayscore.tissue.score.her2 import AMPLIFIED, NOT_AMPLIFIED, with_status
+from arrayscore.tissue.score.kinds import ScoreKind
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import (
     FAULTS,
@@ -20,47 +23,60 @@ from arrayscore.tissue.score.reasons import (
     refers,
 )
 from arrayscore.tissue.score.referral import MIN_NUCLEI
-from arrayscore.tissue.score.scales import Scale, Scores, scores_between, strength
+from arrayscore.tissue.score.scales import Scale, Scores
 
 COMBINATIONS = ("pool", "mean", "median", "max")
 MAX_SPREAD = 30.0  # points of percent positive between replicates
-NARROW = 1.0  # points; a range such as "<1" is pooled with exact scores by its middle
+BENIGN_PERCENTS = (1, 10)  # a few stained ducts in a negative tumour can give this much
+_LEFT_OUT = FAULTS | MISPLACED
+_NOT_PASSED_ON = REMARKS | LIFTED_BY_POOLING  # from a spot to its patient
 
 
 @dataclass(frozen=True)
 class Replicate:
-    """One of a patient's spots."""
+    """One of a patient's spots. Its answer has every score, whether the marker lists it or not."""
 
     name: str
     answer: Answer
     read: bool = False  # a reader gave or accepted its scores
-    decided: bool = False  # a reader did that, or gave its class
+    decided: bool = False  # a reader did that, or gave its class, or drew a region
     needs_tumour: bool = True  # as all markers do that are scored in tumour cells
+    read_since_ish: bool = False
+    weight: int | None = None  # in cells, if not its own count; 0 is as much as the other spots
 
-    @property
+    @cached_property
     def excluded_because(self) -> Why | None:
         """Why it cannot count in its patient's score."""
         answer = self.answer
-        if answer.status in ("missing", "failed"):
-            return Why.NO_TISSUE if answer.status == "missing" else Why.FAILED
-        if fault := next((r.why for r in answer.reasons if r.why in FAULTS | MISPLACED), None):
-            return fault
+        if answer.status == "missing":
+            return Why.NO_TISSUE
+        if answer.status == "failed":
+            return Why.FAILED
+        for reason in answer.reasons:
+            if reason.why in _LEFT_OUT:
+                return reason.why
         if has_any(answer.reasons, Why.NOT_ASSESSABLE):
             return Why.NOT_ASSESSABLE
         if answer.status != "scored":
             return answer.reasons[0].why if answer.refer else Why.NOT_TUMOUR
-        if answer.tissue_class not in COUNTS_FOR_PATIENT | (
-            set() if self.needs_tumour else {"stroma"}
-        ):
+        counts_as_stroma = answer.tissue_class == "stroma" and not self.needs_tumour
+        if answer.tissue_class not in COUNTS_FOR_PATIENT and not counts_as_stroma:
             return Why.NOT_TUMOUR
-        if answer.scores.her2_score is not None:
-            return None
-        return Why.STATUS_OPEN if answer.scores.percent_low is None else None
+        if answer.scores.percent_low is None and answer.scores.her2_score is None:
+            return Why.STATUS_OPEN
+        return None
 
     @property
     def confirmed_tumour(self) -> bool:
         """Whether it is tumour, and its class is confirmed."""
         return self.answer.tissue_class == TUMOUR and self.answer.class_confirmed
+
+    @property
+    def cells(self) -> int:
+        """How many cells it stands for when spots are pooled, or 0 if that is not known."""
+        if self.weight is not None:
+            return self.weight
+        return self.answer.scores.epithelial_nuclei or 0
 
 
 @dataclass(frozen=True)
@@ -83,157 +99,180 @@ class PatientResult:
         return refers(self.reasons)
 
 
-def combine(spots: Sequence[Replicate], marker: Marker, how: str) -> PatientResult:
-    """Combine a patient's spots in one of the ``COMBINATIONS``."""
-    used = [spot for spot in spots if not spot.excluded_because]
+@dataclass(frozen=True)
+class _Combined:
+    """What comes of the spots that are used."""
+
+    scores: Scores
+    reasons: list[Reason]
+    status_in_doubt: bool
+    needs_tumour: bool = False
+
+
+def combine(
+    spots: Sequence[Replicate], marker: Marker, how: str, given: Mapping[str, Any] | None = None
+) -> PatientResult:
+    """Combine a patient's spots in one of the `COMBINATIONS`, unless the marker has its own way.
+
+    ``given`` holds results of her own, such as ISH, by name. They count if no spot has them.
+    """
     used = [
-        spot for spot in used if spot.answer.scores.her2_score is not None or not marker.is_her2
+        spot
+        for spot in spots
+        if not spot.excluded_because and marker.has_result(spot.answer.scores)
     ]
-    results = {spot.answer.scores.ish for spot in spots}
-    ish = next((result for result in (AMPLIFIED, NOT_AMPLIFIED) if result in results), None)
     waiting = sum(spot.answer.refer for spot in spots) - sum(spot.answer.refer for spot in used)
-    sources = {spot.decided for spot in used or [s for s in spots if s.answer.status != "missing"]}
-    source = "mixed" if len(sources) > 1 else "reader" if True in sources else "machine"
+    her_results = dict(given or {})
+    for kind in marker.scores:
+        if kind.belongs_to == "patient":
+            her_results |= _highest_level(spots, kind)
+
     if not used:
-        why = because(Why.ALL_AWAIT_REVIEW, waiting) if waiting else because(Why.NO_USABLE_SPOT)
-        scores = with_status(Scores(ish=ish))
-        return PatientResult(len(spots), 0, source, () if ish else (why,), scores)
-    left_out = [because(Why.SPOTS_LEFT_OUT, waiting)] * bool(waiting)
-    if marker.is_her2:
-        scores, reasons = _highest_core(used, ish)
-        confirmed = all(spot.confirmed_tumour for spot in used)
-        found = PatientResult(
-            len(spots), len(used), source, (*reasons, *left_out), scores, confirmed
-        )
-        return replace(found, status_in_doubt=bool(reasons))
-    parts, status = [spot.answer.scores for spot in used], marker.status
-    scores, confirmed = pool(parts, status, how), all(spot.confirmed_tumour for spot in used)
-    percent = scores.percent_positive
-    weak = marker.stains_benign_ducts and percent is not None and 1 <= percent <= 10
-    benign = weak and not confirmed
-    reasons = _doubts(scores, used, status) + [because(Why.MAY_BE_BENIGN)] * benign
-    straddles = status and len({status.level(end) for p in parts for end in p.interval}) > 1
-    in_doubt = bool(reasons and (straddles or weak or len(used) == 1))
-    reasons += left_out
+        combined = _without_spots(marker, her_results, waiting)
+    elif marker.main_score.combined == "highest":
+        combined = _by_highest_core(used, her_results)
+    else:
+        combined = _pooled(used, marker, how)
+    reasons = combined.reasons
+    if used and waiting:
+        reasons = [*reasons, because(Why.SPOTS_LEFT_OUT, waiting)]
     return PatientResult(
-        len(spots), len(used), source, tuple(reasons), scores, confirmed, benign, in_doubt
+        spots_total=len(spots),
+        spots_used=len(used),
+        source=_source(used or [spot for spot in spots if spot.answer.status != "missing"]),
+        reasons=tuple(reasons),
+        scores=combined.scores,
+        tumour_confirmed=bool(used) and all(spot.confirmed_tumour for spot in used),
+        needs_tumour=combined.needs_tumour,
+        status_in_doubt=combined.status_in_doubt,
     )
 
 
-def _highest_core(used: Sequence[Replicate], ish: str | None) -> tuple[Scores, list[Reason]]:
-    """For HER2 a patient takes the highest core, since a tenth of a tumour is enough."""
+def _highest_level(spots: Sequence[Replicate], kind: ScoreKind) -> dict[str, Any]:
+    """Spots can differ in a patient's result only if it was given before they had a patient."""
+    values = {getattr(spot.answer.scores, kind.name) for spot in spots}
+    for value in reversed(kind.values):
+        if value in values:
+            return {kind.name: value}
+    return {}
+
+
+def _source(spots: Sequence[Replicate]) -> str:
+    decided = [spot.decided for spot in spots]
+    if not any(decided):
+        return "machine"
+    return "reader" if all(decided) else "mixed"
+
+
+def _without_spots(marker: Marker, her_results: Mapping[str, Any], waiting: int) -> _Combined:
+    guideline = marker.headline.guideline
+    if her_results and guideline:
+        scores = guideline.with_status(Scores().having(her_results))
+        return _Combined(scores=scores, reasons=[], status_in_doubt=True)
+    reason = because(Why.ALL_AWAIT_REVIEW, waiting) if waiting else because(Why.NO_USABLE_SPOT)
+    return _Combined(scores=Scores(), reasons=[reason], status_in_doubt=True)
+
+
+def _by_highest_core(used: Sequence[Replicate], her_results: Mapping[str, Any]) -> _Combined:
+    """Follow the guideline for HER2. Of equal cores, one that is not referred stands for her."""
     ranked = sorted(used, key=lambda spot: (spot.answer.scores.her2_score, not spot.answer.refer))
-    low, high = (ranked[k].answer.scores.her2_score or 0 for k in (0, -1))
+    highest = ranked[-1]
     count = sum(spot.answer.scores.epithelial_nuclei or 0 for spot in used)
-    scores = with_status(
-        replace(ranked[-1].answer.scores, ish=ish, epithelial_nuclei=count or None)
-    )
-    if ish:
-        unseen = high == 3 and ish == NOT_AMPLIFIED and not ranked[-1].read
-        return scores, [because(Why.ISH_DISAGREES)] * unseen
-
-    def matters(spot: Replicate, reason: Reason) -> bool:
-        if reason.why == Why.HER2_CLOSE:
-            return spot is ranked[-1] or int(reason.values[-1]) > high
-        return reason.why not in REMARKS | LIFTED_BY_POOLING | {Why.HER2_EQUIVOCAL}
-
-    reasons = [replace(r, spot=s.name) for s in used for r in s.answer.reasons if matters(s, r)]
-    unread = not all(spot.read for spot in used)
-    reasons += [because(Why.NEEDS_ISH)] * (high == 2)
-    reasons += [because(Why.HER2_CORES_DIFFER, low, high)] * (unread and high - low >= 2)
-    return scores, reasons + [because(Why.POOLED_FEW_NUCLEI, count)] * (
-        unread and count < MIN_NUCLEI
-    )
+    scores = highest.answer.scores.having({**her_results, "epithelial_nuclei": count or None})
+    scores = her2.with_status(scores)
+    if scores.ish:
+        reasons = _doubts_about_ish(scores, used, highest)
+    else:
+        reasons = _doubts_about_cores(used, ranked[0], highest, count)
+    return _Combined(scores=scores, reasons=reasons, status_in_doubt=bool(reasons))
 
 
-def _spatial(parts: Sequence[Scores]) -> dict[str, float | None]:
-    """Densities are pooled by area, and the hot spot is the highest."""
-    hot = max((p.hot_spot_percent for p in parts if p.hot_spot_percent is not None), default=None)
-    if not (parts := [part for part in parts if part.tumour_mm2 is not None]):
-        return {"hot_spot_percent": hot}
-    areas = {name: [getattr(p, f"{name}_mm2") for p in parts] for name in ("tumour", "stroma")}
-    found = {"hot_spot_percent": hot} | {f"{name}_mm2": sum(own) for name, own in areas.items()}
-    areas["positive"] = [a + b for a, b in zip(*areas.values(), strict=True)]
-    for name, own in areas.items():
-        values = (getattr(part, f"{name}_per_mm2") for part in parts)
-        pairs = [pair for pair in zip(values, own, strict=True) if pair[0] is not None]
-        found[f"{name}_per_mm2"] = fmean(*zip(*pairs, strict=True)) if pairs else None
-    return found
+def _doubts_about_ish(
+    scores: Scores, used: Sequence[Replicate], highest: Replicate
+) -> list[Reason]:
+    if scores.her2_score == 3 and scores.ish == her2.NOT_AMPLIFIED and not highest.read:
+        return [because(Why.ISH_DISAGREES)]
+    if her2.is_surprising(scores) and not any(spot.read_since_ish for spot in used):
+        return [because(Why.ISH_UNEXPECTED, scores.her2_score or 0)]
+    return []
 
 
-def pool(parts: Sequence[Scores], status: Scale | None, how: str) -> Scores:
-    """Return the scores of several spots taken together."""
-
-    def mean(name: str, by: Sequence[float]) -> float | None:
-        pairs = [(getattr(part, name), w) for part, w in zip(parts, by, strict=True) if w > 0]
-        if any(value is None for value, _ in pairs):
-            return None
-        return round(fmean(*zip(*pairs, strict=True)), 10) if pairs else 0.0
-
-    weights = _weights(parts, how)
-    if any(p.percent_positive is not None for p, w in zip(parts, weights, strict=True) if w):
-        parts = [_exact(part) for part in parts]
-    positives = [weight * part.middle for weight, part in zip(weights, parts, strict=True)]
-    percent, intensity = mean("percent_positive", weights), mean("mean_intensity", positives)
-    # The spots' errors are largely shared, so their intervals are averaged and not narrowed.
-    low, high = mean("percent_low", weights) or 0.0, mean("percent_high", weights) or 0.0
-    bounds = (low, high) if percent is None else (percent, percent)
-    scores = replace(
-        scores_between(*bounds, None if intensity is None else int(strength(intensity)), status),
-        epithelial_nuclei=sum(part.epithelial_nuclei or 0 for part in parts) or None,
-        percent_low=low,
-        percent_high=high,
-        h_score=mean("h_score", weights),
-    )
-    for name, by in (("quickscore_proportion", weights), ("quickscore_strength", positives)):
-        mapped = [name in part.mapped for part in parts]
-        level = mean(name, by)
-        if level is not None and (all(mapped) or (any(mapped) and percent is None)):
-            scores = scores.having({name: int(strength(level))})
-    allred = mean("allred", weights)
-    if scores.allred is None and allred is not None and any(part.allred_given for part in parts):
-        total = int(strength(allred))
-        scores = replace(scores, allred=2 if total == 1 else total)  # the scale has no 1
-    return scores.having(_spatial(parts)).rounded()
-
-
-def _exact(part: Scores) -> Scores:
-    if part.positive_nuclei is not None and part.epithelial_nuclei:  # unrounded
-        return replace(part, percent_positive=100 * part.positive_nuclei / part.epithelial_nuclei)
-    low, high = part.interval
-    return replace(part, percent_positive=part.middle) if high - low <= NARROW else part
-
-
-def _weights(parts: Sequence[Scores], how: str) -> list[float]:
-    if how == "pool":
-        # A reader may score a spot in which the machine counted nothing.
-        usual = fmean([part.epithelial_nuclei for part in parts if part.epithelial_nuclei] or [1])
-        return [part.epithelial_nuclei or usual for part in parts]
-    order = sorted(range(len(parts)), key=lambda k: parts[k].middle)
-    middle = order[(len(parts) - 1) // 2 : len(parts) // 2 + 1]
-    chosen = {"max": order[-1:], "median": middle}.get(how, order)
-    return [float(k in chosen) for k in range(len(parts))]
-
-
-def _doubts(scores: Scores, used: Sequence[Replicate], status: Scale | None) -> list[Reason]:
-    reasons = [
-        replace(reason, spot=spot.name)
-        for spot in used
-        for reason in spot.answer.reasons
-        if reason.why not in REMARKS | LIFTED_BY_POOLING
-    ]
-    unread = not all(spot.read for spot in used)  # if a reader saw them all, the tumour is uneven
-    percents = [spot.answer.scores.middle for spot in used]
-    statuses = {spot.answer.scores.marker_status for spot in used} - {None}
-    # Either side of a cut-off, spots disagree only if neither could be the other's percent.
-    lowest, *_, highest = sorted([spot.answer.scores for spot in used] * 2, key=lambda s: s.middle)
-    apart = lowest.interval[1] < highest.middle and highest.interval[0] > lowest.middle
-    if unread and ((len(statuses) > 1 and apart) or max(percents) - min(percents) > MAX_SPREAD):
-        reasons.append(because(Why.REPLICATES_DISAGREE, min(percents), max(percents)))
-    low, high = scores.interval
-    crosses = status and status.level(low) != status.level(high)
-    if crosses and (unread or scores.percent_positive is None):
-        reasons.append(because(Why.POOLED_CROSSES_CUTOFF, low, high))
-    if unread and (scores.epithelial_nuclei or 0) < MIN_NUCLEI:
-        reasons.append(because(Why.POOLED_FEW_NUCLEI, scores.epithelial_nuclei or 0))
+def _doubts_about_cores(
+    used: Sequence[Replicate], lowest: Replicate, highest: Replicate, count: int
+) -> list[Reason]:
+    low = lowest.answer.scores.her2_score or 0
+    high = highest.answer.scores.her2_score or 0
+    reasons = []
+    for spot in used:
+        for reason in spot.answer.reasons:
+            if reason.why == Why.HER2_CLOSE:  # it matters only if it could change her score
+                matters = spot is highest or int(reason.values[-1]) > high
+            else:
+                matters = reason.why not in _NOT_PASSED_ON and reason.why != Why.HER2_EQUIVOCAL
+            if matters:
+                reasons.append(replace(reason, spot=spot.name))
+    if high == her2.EQUIVOCAL:
+        reasons.append(because(Why.NEEDS_ISH))
+    if all(spot.read for spot in used):
+        return reasons
+    if high - low >= 2:
+        reasons.append(because(Why.HER2_CORES_DIFFER, low, high))
+    if count < MIN_NUCLEI:
+        reasons.append(because(Why.POOLED_FEW_NUCLEI, count))
     return reasons
+
+
+def _pooled(used: Sequence[Replicate], marker: Marker, how: str) -> _Combined:
+    parts = [spot.answer.scores for spot in used]
+    scores = pool(parts, [spot.cells for spot in used], marker.status, how)
+    reasons = _doubts_about_pool(scores, used, marker.status)
+    percent = scores.percent_positive
+    is_low = percent is not None and BENIGN_PERCENTS[0] <= percent <= BENIGN_PERCENTS[1]
+    could_be_ducts = marker.stains_benign_ducts and is_low
+    needs_tumour = could_be_ducts and not all(spot.confirmed_tumour for spot in used)
+    if needs_tumour:
+        reasons.append(because(Why.MAY_BE_BENIGN))
+    in_doubt = bool(reasons) and (
+        len(used) == 1 or could_be_ducts or _straddle(parts, marker.status)
+    )
+    return _Combined(
+        scores=scores, reasons=reasons, status_in_doubt=in_doubt, needs_tumour=needs_tumour
+    )
+
+
+def _straddle(parts: Sequence[Scores], status: Scale | None) -> bool:
+    """Say whether the spots' intervals reach to both sides of a cut-off."""
+    low = min(part.interval[0] for part in parts)
+    high = max(part.interval[1] for part in parts)
+    return status is not None and status.level(low) != status.level(high)
+
+
+def _doubts_about_pool(
+    scores: Scores, used: Sequence[Replicate], status: Scale | None
+) -> list[Reason]:
+    reasons = []
+    for spot in used:
+        for reason in spot.answer.reasons:
+            if reason.why not in _NOT_PASSED_ON:
+                reasons.append(replace(reason, spot=spot.name))
+    unread = not all(spot.read for spot in used)  # if a reader saw them all, the tumour is uneven
+    if unread:
+        reasons += _disagreement([spot.answer.scores for spot in used])
+    if _straddle([scores], status) and (unread or scores.percent_positive is None):
+        reasons.append(because(Why.POOLED_CROSSES_CUTOFF, *scores.interval))
+    count = scores.epithelial_nuclei or 0
+    if unread and count < MIN_NUCLEI:
+        reasons.append(because(Why.POOLED_FEW_NUCLEI, count))
+    return reasons
+
+
+def _disagreement(parts: Sequence[Scores]) -> list[Reason]:
+    ranked = sorted(parts, key=lambda part: part.middle)
+    lowest = ranked[0]
+    highest = ranked[-1]
+    statuses = {part.marker_status for part in parts} - {None}
+    # Either side of a cut-off, spots disagree only if neither could be the other's percent.
+    apart = lowest.interval[1] < highest.middle and highest.interval[0] > lowest.middle
+    if (len(statuses) > 1 and apart) or highest.middle - lowest.middle > MAX_SPREAD:
+        return [because(Why.REPLICATES_DISAGREE, lowest.middle, highest.middle)]
+    return []

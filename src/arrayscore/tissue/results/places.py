@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 from arrayscore.tissue.grid.cores import NOBODY, Core
 from arrayscore.tissue.grid.fit import MapCell
+from arrayscore.tissue.results.names import PatientIds
 from arrayscore.tissue.results.verdicts import age
 from arrayscore.tissue.score.reasons import Reason, Why, because
-from arrayscore.tissue.study.log import Entry, Move
+from arrayscore.tissue.study.log import Entry, Move, PatientName
 from arrayscore.tissue.study.records import Spot
 
 
@@ -22,51 +23,89 @@ class Place:
     doubt: Reason | None = None
     moved_by: str = ""  # the reader who gave it another place, patient or role
     moved_to: Spot | None = None  # the spot whose place it has taken
+    patient_name: PatientName | None = None  # under which her own results are stored
+
+    @property
+    def is_taken(self) -> bool:
+        """Whether another spot was moved here."""
+        return self.doubt is not None and self.doubt.why == Why.PLACE_TAKEN
 
 
-def mapped_place(spot: Spot, prefixes: Mapping[int, str]) -> Place:
+def mapped_place(spot: Spot, ids: PatientIds) -> Place:
     """Return a spot's place as the grid and the map have it."""
-    core, at = spot.core, spot.position
+    core = spot.core
+    name = None
     if core.patient:
-        core = core._replace(patient=prefixes.get(spot.slide_id, "") + core.patient)
-    if not at:
-        return Place(core)
-    doubt = because(Why.DOUBTFUL_PLACE, at.doubt) if at.doubt else None
-    return Place(core, spot.map_cell, at.row, at.column, doubt)
+        name = ids.name(core.patient, spot.slide_id)
+        core = Core(core.core, ids.in_study(name), core.role)
+    position = spot.position
+    if position is None:
+        return Place(core=core, patient_name=name)
+    return Place(
+        core=core,
+        map_cell=spot.map_cell,
+        row=position.row,
+        column=position.column,
+        doubt=because(Why.DOUBTFUL_PLACE, position.doubt) if position.doubt else None,
+        patient_name=name,
+    )
 
 
-def arrange(
+def moved_places(
     spots: Mapping[int, Spot],
     moves: Mapping[int, Entry],
     heirs: Mapping[int, list[int]],
-    prefixes: Mapping[int, str],
+    ids: PatientIds,
 ) -> dict[int, Place]:
-    """Place the spots, given each one's latest move. The latest claim to a place holds it.
+    """Return the places of the spots that were moved, and of those whose places they took.
 
-    ``heirs`` are the current spots that have the pixels of any spot, current or not.
+    ``moves`` is each spot's latest move, and ``heirs`` are the current spots that have the pixels
+    of any spot, current or not. The latest claim to a place holds it.
     """
-    mapped = {key: mapped_place(spot, prefixes) for key, spot in spots.items()}
-    places, wanted, holders = dict(mapped), {key: key for key in spots}, {}
-    for key, entry in sorted(moves.items(), key=lambda pair: age(pair[1])):
-        move, own = entry.value, mapped[key]
+    places = {}
+    claims = {}  # from a spot to the one whose place it wants
+    holders = {}  # from a spot to the one that holds its place
+    for spot_id, entry in sorted(moves.items(), key=lambda pair: age(pair[1])):
+        move = entry.value
         assert isinstance(move, Move)
-        del wanted[key]
         if move.to is None:
-            prefix = prefixes.get(move.named_by or 0, "")
-            core = Core("", move.patient and prefix + move.patient, move.role)
-            places[key] = Place(core, None, own.row, own.column, moved_by=entry.reader)
-        elif not (targets := heirs.get(move.to)):
-            places[key] = replace(own, doubt=because(Why.PLACE_GONE))
-        else:
-            to = wanted[key] = key if key in targets else targets[0]
-            places[key], holders[to] = replace(mapped[to], doubt=None), key
-            if to != key:
-                places[key] = replace(places[key], moved_by=entry.reader, moved_to=spots[to])
-    for key, to in wanted.items():
-        if (holder := holders.get(to, key)) == key:
+            places[spot_id] = _reassigned(spots[spot_id], move, entry.reader, ids)
             continue
-        taken = replace(places[key], doubt=because(Why.PLACE_TAKEN, spots[holder].name))
-        places[key] = (
-            taken if spots[key].present else replace(mapped[key], core=NOBODY, map_cell=None)
-        )
+        targets = heirs.get(move.to)
+        if not targets:
+            gone = because(Why.PLACE_GONE)
+            places[spot_id] = replace(mapped_place(spots[spot_id], ids), doubt=gone)
+            continue
+        target = spots[spot_id if spot_id in targets else targets[0]]
+        claims[spot_id] = target.id
+        holders[target.id] = spot_id
+        place = replace(mapped_place(target, ids), doubt=None)
+        if target.id != spot_id:
+            place = replace(place, moved_by=entry.reader, moved_to=target)
+        places[spot_id] = place
+
+    for target_id in holders.keys() - moves.keys():  # a spot that stayed claims its own place
+        claims[target_id] = target_id
+        places[target_id] = mapped_place(spots[target_id], ids)
+    for spot_id, target_id in claims.items():
+        holder = spots[holders[target_id]]
+        if holder.id != spot_id:
+            places[spot_id] = _displaced(spots[spot_id], places[spot_id], holder, ids)
     return places
+
+
+def _reassigned(spot: Spot, move: Move, reader: str, ids: PatientIds) -> Place:
+    name = ids.name(move.patient, move.named_by) if move.patient else None
+    return Place(
+        core=Core("", ids.in_study(name) if name else None, move.role),
+        row=spot.position.row if spot.position else None,
+        column=spot.position.column if spot.position else None,
+        moved_by=reader,
+        patient_name=name,
+    )
+
+
+def _displaced(spot: Spot, place: Place, holder: Spot, ids: PatientIds) -> Place:
+    if spot.present:
+        return replace(place, doubt=because(Why.PLACE_TAKEN, holder.name))
+    return replace(mapped_place(spot, ids), core=NOBODY, map_cell=None, patient_name=None)

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from arrayscore.tissue.results.given import ANYTHING, HER2, SCORES, go_together, narrowed
+from arrayscore.tissue.results.given import PATIENT_SCORES, SCORES, go_together, narrowed
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import EPITHELIAL
+from arrayscore.tissue.score.kinds import ANYTHING, ISH, KINDS
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.scales import Scale
-from arrayscore.tissue.study.log import ANSWER, CLASS, ISH, NOTE, REGIONS, Drawing, Entry
+from arrayscore.tissue.study.log import ANSWER, CLASS, NOTE, REGIONS, Drawing, Entry
 
 JUDGED = (CLASS, *SCORES, ANSWER)
 
@@ -22,8 +23,9 @@ class Verdict:
     fields: dict[str, Entry] = field(default_factory=dict)  # class, scores and accepted answer
     notes: tuple[Entry, ...] = ()  # each reader's latest
     regions: tuple[Region, ...] = ()
-    ish: str | None = None  # a result from the laboratory, and no score of this spot
-    passed_over: bool = False
+    drawings: tuple[Entry, ...] = ()  # those that drew these regions at the desk
+    passed_over: bool = False  # by a file of regions to score
+    of_patient: dict[str, Entry] = field(default_factory=dict)  # results such as ISH
 
     @property
     def tissue_class(self) -> str | None:
@@ -38,18 +40,44 @@ class Verdict:
 
     @property
     def scores(self) -> dict[str, Any]:
-        """The scores that readers gave, by name."""
+        """The scores that readers gave the spot, by name."""
         return {name: self.fields[name].value for name in SCORES if name in self.fields}
+
+    @property
+    def patient_scores(self) -> dict[str, Any]:
+        """The results that readers gave its patient, by name."""
+        return {name: entry.value for name, entry in self.of_patient.items()}
+
+    @property
+    def ish(self) -> str | None:
+        """Its patient's ISH result."""
+        return self.patient_scores.get(ISH.name)
 
     @property
     def has_scores(self) -> bool:
         """Whether a reader has given or accepted scores. A class alone is neither."""
-        return bool(self.fields.keys() - {CLASS})
+        return any(name != CLASS for name in self.fields)
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether a reader has a part in the spot's result, if only by a region."""
+        return bool(self.fields or self.drawings)
+
+    @property
+    def scored_since_patient_result(self) -> bool:
+        """Whether a reader gave or accepted scores with the patient's results, or after them."""
+        newest = self.latest((*SCORES, ANSWER))
+        if newest is None:
+            return False
+        return all(age(newest) >= age(entry) for entry in self.of_patient.values())
 
     def latest(self, names: Iterable[str] = JUDGED) -> Entry | None:
         """Return the newest entry among some fields."""
         entries = (self.fields[name] for name in names if name in self.fields)
         return max(entries, key=age, default=None)
+
+
+UNDECIDED = Verdict()
 
 
 def age(entry: Entry) -> int:
@@ -59,105 +87,152 @@ def age(entry: Entry) -> int:
 
 def suits(entry: Entry, marker: Marker) -> bool:
     """Say whether an entry can be meant for a marker, and not for another that its slide had."""
-    if not isinstance(answer := entry.value, Answer):
-        return marker.is_her2 or entry.field not in (HER2, ISH)
-    return answer.status != "scored" or answer.read_as == marker.reading
+    if isinstance(entry.value, Answer):
+        return entry.value.status != "scored" or entry.value.read_as == marker.reading
+    kind = KINDS.get(entry.field)
+    return kind is None or kind.suits_any_marker or marker.lists(kind.name)
 
 
 def settle(entries: Sequence[Entry], status: Scale | None) -> Verdict:
     """Settle a spot's entries that were not undone, given oldest first."""
+    if not entries:
+        return UNDECIDED
     drawings = [entry for entry in entries if entry.field == REGIONS]
-    reopened = age(drawings[-1]) if drawings else 0
-    admitted: list[Entry] = []
-    for entry in entries:
-        if entry.field not in JUDGED or (entry.how == "accepted" and age(entry) < reopened):
-            continue
-        if not _is_blind_typing(entry) or _fills_a_gap(entry, admitted, status):
-            admitted.append(entry)
+    regions: tuple[Region, ...] = ()
+    passed_over = False
+    for entry in drawings:
+        if isinstance(entry.value, Drawing):
+            regions = redrawn(regions, entry.value)
+            passed_over = entry.value.passed_over
+    reopened_at = age(drawings[-1]) if drawings else 0
     notes = {entry.action.sitting.person: entry for entry in entries if entry.field == NOTE}
-    ish = [entry.value for entry in entries if entry.field == ISH]
-    kept = tuple(entry for entry in notes.values() if entry.value)
     return Verdict(
-        _in_force(admitted, status),
-        kept,
-        _regions(drawings),
-        str(ish[-1]) if ish and ish[-1] else None,
-        _passed_over(drawings),
+        fields=in_force(_admitted(entries, reopened_at, status), status),
+        notes=tuple(entry for entry in notes.values() if entry.value),
+        regions=regions,
+        drawings=tuple(entry for entry in drawings if _drew_one_of(entry, regions)),
+        passed_over=passed_over,
+        of_patient=_patient_results(entries),
     )
 
 
 def own_verdict(entries: Sequence[Entry], status: Scale | None) -> Verdict:
     """Settle entries as one person's, whose later sittings replace the earlier ones."""
-    judged = [entry for entry in entries if entry.field in JUDGED]
-    return replace(settle(entries, status), fields=_in_force(judged, status))
+    return replace(
+        settle(entries, status),
+        fields=in_force([entry for entry in entries if entry.field in JUDGED], status),
+        of_patient=_latest([entry for entry in entries if entry.field in PATIENT_SCORES]),
+    )
 
 
-def overruled(entries: Sequence[Entry], verdict: Verdict, status: Scale | None) -> list[Entry]:
-    """Return each reader's own last word, where the verdict now says otherwise."""
-    judged = [entry for entry in entries if entry.field in JUDGED]
-    people, found = dict.fromkeys(entry.action.sitting.person for entry in judged), []
-    for person in people if len(people) > 1 else ():
-        own = _in_force([e for e in judged if e.action.sitting.person == person], status)
-        for name, entry in own.items():
-            if name == ANSWER:
-                rejected = CLASS in own and own[CLASS].value not in EPITHELIAL
-                lost = bool(verdict.scores) and not own.keys() & set(SCORES) and not rejected
-            else:
-                lost = name not in verdict.fields or verdict.fields[name].value != entry.value
-            found += [entry] * lost
-    return found
-
-
-def _in_force(entries: Sequence[Entry], status: Scale | None) -> dict[str, Entry]:
+def in_force(entries: Sequence[Entry], status: Scale | None) -> dict[str, Entry]:
     """Take each field's latest entry, less the scores that newer ones contradict."""
-    latest = {entry.field: entry for entry in entries}
-    fields = {name: entry for name, entry in latest.items() if entry.value is not None}
-    scores, spans = [fields[name] for name in SCORES if name in fields], ANYTHING
-    for action in sorted(set(map(age, scores)), reverse=True):
-        own = [entry for entry in scores if age(entry) == action]
-        # Scores that were given together cannot set each other aside: they are referred.
-        muddled = not go_together({entry.field: entry.value for entry in own}, status)
-        newer = spans
-        for entry in own:
-            if narrowed(newer if muddled else spans, entry.field, entry.value, status):
-                spans = narrowed(spans, entry.field, entry.value, status) or spans
-            else:
-                del fields[entry.field]
+    fields = _latest(entries)
+    scores = [fields[name] for name in SCORES if name in fields]
+    for entry in _contradicted(scores, status):
+        del fields[entry.field]
+    if ANSWER in fields and only_agrees(fields[ANSWER].value) and fields.keys().isdisjoint(SCORES):
+        del fields[ANSWER]  # the scores that it agreed with were taken back
     return fields
 
 
-def _is_blind_typing(entry: Entry) -> bool:
-    return entry.action.sitting.blind and entry.how == "typed"
+def only_agrees(accepted: object) -> bool:
+    """Say whether an accepted answer holds none of the machine's scores.
 
-
-def _fills_a_gap(entry: Entry, earlier: Sequence[Entry], status: Scale | None) -> bool:
-    """Say whether a blind entry leaves all that other sittings have decided as it is."""
-    own = entry.action.sitting.key
-    others = Verdict(_in_force([e for e in earlier if e.action.sitting.key != own], status))
-    if entry.field in others.fields or others.accepted:
+    That is so where a reader's scores were on screen in their place.
+    """
+    if not isinstance(accepted, Answer) or accepted.status != "scored":
         return False
-    if entry.value is None:
-        return True
-    if entry.field == CLASS:
-        return entry.value in EPITHELIAL or not others.scores
-    scorable = others.tissue_class in (None, *EPITHELIAL)
-    return scorable and go_together(others.scores | {entry.field: entry.value}, status)
-
-
-def _passed_over(drawings: Sequence[Entry]) -> bool:
-    last = drawings[-1].value if drawings else None
-    return isinstance(last, Drawing) and last.passed_over
-
-
-def _regions(drawings: Sequence[Entry]) -> tuple[Region, ...]:
-    regions: tuple[Region, ...] = ()
-    for drawing in (entry.value for entry in drawings if isinstance(entry.value, Drawing)):
-        regions = redrawn(regions, drawing)
-    return regions
+    return all(getattr(accepted.scores, name, None) is None for name in SCORES)
 
 
 def redrawn(regions: Sequence[Region], drawing: Drawing) -> tuple[Region, ...]:
     """Return a spot's regions after a drawing."""
     if drawing.replaces == "imported":
         return (*drawing.regions, *(region for region in regions if not region.imported))
-    return (*(regions if drawing.replaces == "none" else ()), *drawing.regions)
+    if drawing.replaces == "all":
+        return drawing.regions
+    return (*regions, *drawing.regions)
+
+
+def _latest(entries: Sequence[Entry]) -> dict[str, Entry]:
+    """Return the latest entry of each field that was not cleared."""
+    latest: dict[str, Entry] = {}
+    for entry in entries:
+        standing = latest.get(entry.field)
+        agrees = entry.how == "accepted" and standing is not None and standing.value == entry.value
+        if entry.field == ANSWER or not agrees:  # a value stays with the reader who gave it
+            latest[entry.field] = entry
+    return {name: entry for name, entry in latest.items() if entry.value is not None}
+
+
+def _contradicted(scores: Sequence[Entry], status: Scale | None) -> list[Entry]:
+    """Return the scores that newer ones contradict."""
+    if len(scores) < 2:
+        return []
+    set_aside = []
+    spans = ANYTHING
+    for action_id in sorted({age(entry) for entry in scores}, reverse=True):
+        together = [entry for entry in scores if age(entry) == action_id]
+        # Scores that were given together cannot set each other aside: they are referred.
+        muddled = not go_together({entry.field: entry.value for entry in together}, status)
+        of_newer = spans
+        for entry in together:
+            if narrowed(of_newer if muddled else spans, entry.field, entry.value, status):
+                spans = narrowed(spans, entry.field, entry.value, status) or spans
+            else:
+                set_aside.append(entry)
+    return set_aside
+
+
+def _admitted(entries: Sequence[Entry], reopened_at: int, status: Scale | None) -> list[Entry]:
+    """Leave out what a later region has reopened, and what a blind sitting may not change."""
+    admitted: list[Entry] = []
+    for entry in entries:
+        if entry.field not in JUDGED:
+            continue
+        if entry.how == "accepted" and age(entry) < reopened_at:
+            continue
+        if not _is_blind_typing(entry) or _fills_a_gap(entry, admitted, status):
+            admitted.append(entry)
+    return admitted
+
+
+def _patient_results(entries: Sequence[Entry]) -> dict[str, Entry]:
+    admitted: list[Entry] = []
+    for entry in entries:
+        if entry.field not in PATIENT_SCORES:
+            continue
+        if _is_blind_typing(entry) and entry.field in _latest(_of_other_sittings(admitted, entry)):
+            continue
+        admitted.append(entry)
+    return _latest(admitted)
+
+
+def _is_blind_typing(entry: Entry) -> bool:
+    return entry.action.sitting.blind and entry.how == "typed"
+
+
+def _of_other_sittings(entries: Sequence[Entry], entry: Entry) -> list[Entry]:
+    sitting = entry.action.sitting.key
+    return [other for other in entries if other.action.sitting.key != sitting]
+
+
+def _fills_a_gap(entry: Entry, earlier: Sequence[Entry], status: Scale | None) -> bool:
+    """Say whether a blind entry leaves all that other sittings have decided as it is."""
+    others = Verdict(in_force(_of_other_sittings(earlier, entry), status))
+    if entry.field in others.fields or others.accepted:
+        return False
+    if entry.value is None:
+        return True
+    if entry.field == CLASS:
+        return entry.value in EPITHELIAL or not others.scores
+    if others.tissue_class not in (None, *EPITHELIAL):
+        return False
+    return go_together(others.scores | {entry.field: entry.value}, status)
+
+
+def _drew_one_of(entry: Entry, regions: Sequence[Region]) -> bool:
+    if not isinstance(entry.value, Drawing):
+        return False
+    return any(not region.imported and region in regions for region in entry.value.regions)

@@ -40,10 +40,3 @@ def her2_reasons(score: int, chances: Mapping[int, float]) -> list[Reason]:
 def is_surprising(scores: Scores) -> bool:
     """Say whether ISH is amplified where the score is 0 or 1+, which a slip may explain."""
     return scores.ish == AMPLIFIED and scores.her2_score in (0, 1)
-
-
-def her2_levels(cells, cuts):  # type: ignore[no-untyped-def]
-    """Use `membranes.membrane_score`."""
-    from arrayscore.tissue.score.membranes import membrane_score
-
-    return membrane_score(cells.dab, cells.ring, cuts)

@@ -95,6 +95,16 @@ class ScoreKind:
         """The values of its levels, in order."""
         return [level.value for level in self.levels]
 
+    @property
+    def suits_any_marker(self) -> bool:
+        """Whether any marker could have it. One that does not tells which marker is meant."""
+        return bool(self.scale) or self.name == STATUS.name
+
+    @property
+    def has_column(self) -> bool:
+        """Whether the tables show it. One that they do not only narrows the other scores."""
+        return hasattr(Scores, self.name)
+
     def worded(self, value: Any) -> str:
         """Return a value as a page shows it, such as "2+" or "12.5%"."""
         for level in self.levels:

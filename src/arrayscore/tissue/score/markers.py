@@ -176,7 +176,13 @@ class Marker:
                 scales.append(scale)
         if len(scales) == len(self.scales):
             return self
-        return replace(self, scales=tuple(scales))
+        if tuple(scales) not in self._with_scales:
+            self._with_scales[tuple(scales)] = replace(self, scales=tuple(scales))
+        return self._with_scales[tuple(scales)]
+
+    @cached_property
+    def _with_scales(self) -> "dict[tuple[str, ...], Marker]":
+        return {}  # a trained model adds the same scale on thousands of spots
 
     @cached_property
     def _by_name(self) -> dict[str, ScoreKind]:
@@ -184,8 +190,7 @@ class Marker:
 
     @cached_property
     def _unlisted(self) -> list[str]:
-        columns = vars(Scores())
-        optional = [name for name, kind in KINDS.items() if kind.scale and name in columns]
+        optional = [name for name, kind in KINDS.items() if kind.scale and kind.has_column]
         return [name for name in optional if not self.lists(name)]
 
 

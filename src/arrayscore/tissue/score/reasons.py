@@ -29,6 +29,7 @@ class Why(StrEnum):
     TAUGHT_AWAY = auto()
     OTHER_MARKER = auto()
     ISH_DISAGREES = auto()
+    ISH_UNEXPECTED = auto()
     PALE = auto()
     NO_EPITHELIUM = auto()
     CLASSED_AS = auto()
@@ -92,10 +93,17 @@ class Why(StrEnum):
 
 # These explain a result, and refer nobody.
 REMARKS = frozenset(
-    {Why.NO_TISSUE, Why.NO_EPITHELIUM, Why.CLASSED_AS, Why.NOT_ASSESSABLE}
-    | {Why.CLASSED_WITHOUT_DAB, Why.SPOTS_LEFT_OUT, Why.MODEL_NOT_USED}
+    {
+        Why.NO_TISSUE,
+        Why.NO_EPITHELIUM,
+        Why.CLASSED_AS,
+        Why.NOT_ASSESSABLE,
+        Why.CLASSED_WITHOUT_DAB,
+        Why.SPOTS_LEFT_OUT,
+        Why.MODEL_NOT_USED,
+    }
 )
-# With one of these, a spot stays out of its patient's score.
+# With a fault or a doubt about its place, a spot stays out of its patient's score.
 FAULTS = frozenset(
     {Why.COARSE, Why.BLUR, Why.FOLDS, Why.DUPLICATE, Why.DUPLICATE_NAME, Why.PASSED_OVER}
 )
@@ -108,6 +116,7 @@ MISPLACED = frozenset(
         Why.PLACE_TAKEN,
     }
 )
+# These are doubts about a status, which a control does not have.
 OF_PATIENTS_ONLY = frozenset(
     {Why.HER2_EQUIVOCAL, Why.HER2_CLOSE, Why.CROSSES_CUTOFF, Why.UNCERTAIN_SCORE, Why.STATUS_OPEN}
 )
@@ -115,6 +124,7 @@ OF_PATIENTS_ONLY = frozenset(
 LIFTED_BY_POOLING = frozenset(
     {Why.FEW_NUCLEI, Why.CROSSES_CUTOFF, Why.UNCERTAIN_SCORE, Why.STATUS_OPEN}
 )
+SETTLED_BY_ISH = frozenset({Why.HER2_EQUIVOCAL, Why.HER2_CLOSE})
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,16 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-MODERATE_DAB, STRONG_DAB = USUAL_CUTS = 0.4, 0.6
+# The optical densities of DAB from which a positive nucleus is moderate, and strong.
+MODERATE_DAB = 0.4
+STRONG_DAB = 0.6
+USUAL_CUTS = (MODERATE_DAB, STRONG_DAB)
 
 # Added to a cut whose own value belongs to the level below; far less than one nucleus in a spot.
 JUST_OVER = 1e-9
@@ -28,8 +32,8 @@ class Scale:
     def bounds(self, level: Any) -> tuple[float, float]:
         """Return the least and the greatest percent of a level, to three decimals."""
         index = self.levels.index(level)
-        low, high = (0, *self.cuts)[index], (*self.cuts, 100 + JUST_OVER)[index]
-        return float(np.ceil(low * 1000) / 1000), float(np.ceil(high * 1000) - 1) / 1000
+        edges = (0, *self.cuts, 100 + JUST_OVER)
+        return ceil(edges[index] * 1000) / 1000, (ceil(edges[index + 1] * 1000) - 1) / 1000
 
 
 QUICKSCORE_PROPORTION = Scale((1, 2, 3, 4, 5, 6), (5, 20, 40, 60, 80))
@@ -69,7 +73,8 @@ class Scores:
     @property
     def interval(self) -> tuple[float, float]:
         """The least and the greatest percent positive."""
-        return self.percent_low or 0.0, 100.0 if self.percent_high is None else self.percent_high
+        high = 100.0 if self.percent_high is None else self.percent_high
+        return self.percent_low or 0.0, high
 
     @property
     def middle(self) -> float:
@@ -82,12 +87,21 @@ class Scores:
 
     def rounded(self) -> "Scores":
         """Return a copy to three decimals."""
-        return self.having({n: round(v, 3) for n, v in vars(self).items() if isinstance(v, float)})
+        numbers = {name: value for name, value in vars(self).items() if isinstance(value, float)}
+        return self.having({name: round(value, 3) for name, value in numbers.items()})
 
 
+# The columns of scores, in the order of the tables: the early ones, and the last ones.
 SHOWN = (
-    *("percent_positive", "percent_low", "percent_high", "quickscore_proportion"),
-    *("quickscore_strength", "allred", "h_score", "irs", "marker_status"),
+    "percent_positive",
+    "percent_low",
+    "percent_high",
+    "quickscore_proportion",
+    "quickscore_strength",
+    "allred",
+    "h_score",
+    "irs",
+    "marker_status",
 )
 DENSITIES = ("positive_per_mm2", "tumour_per_mm2", "stroma_per_mm2", "tumour_mm2", "stroma_mm2")
 OF_SOME_MARKERS = ("her2_score", "ish", "hot_spot_percent", *DENSITIES)
@@ -111,7 +125,8 @@ def clinical_scores(
 ) -> Scores:
     """Return every score for ``total`` nuclei, given the DAB density of the positive ones."""
     grades = intensity(dab_of_positives, cuts)
-    percent, mean = 100 * len(grades) / total, float(grades.mean()) if len(grades) else 0.0
+    percent = 100 * len(grades) / total
+    mean = float(grades.mean()) if len(grades) else 0.0
     return replace(
         scores_between(percent, percent, int(strength(mean)), status),
         epithelial_nuclei=total,
@@ -125,9 +140,14 @@ def scores_between(low: float, high: float, grade: int | None, status: Scale | N
     """Return the scores that hold for every percent from ``low`` to ``high``."""
 
     def level(scale: Scale | None) -> Any:
-        return scale.level(low) if scale and scale.level(low) == scale.level(high) else None
+        if scale is None:
+            return None
+        lowest = scale.level(low)
+        return lowest if lowest == scale.level(high) else None
 
-    allred, irs = level(ALLRED_PROPORTION), level(IRS_PROPORTION)
+    allred = level(ALLRED_PROPORTION)
+    irs = level(IRS_PROPORTION)
+    # Both add the strength, which must agree with the percent on whether there is any stain.
     known = grade is not None and (grade == 0) == (high == 0)
     return Scores(
         percent_positive=low if low == high else None,

@@ -3,19 +3,33 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from arrayscore.errors import InputError
+from arrayscore.errors import Code, InputError
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.teaching.marks import Mark
 
-CLASS, NOTE, ANSWER, ISH = "tissue_class", "note", "answer", "ish"
+# The fields that are no scores. A score's field is the name of its kind.
+CLASS = "tissue_class"
+NOTE = "note"
+ANSWER = "answer"  # the machine's, as a reader accepted it
+ISH = "ish"
 THRESHOLDS = "thresholds"
-REGIONS, MARKS, PLACE, ORIENTATION = "regions", "marks", "place", "orientation"
+REGIONS = "regions"
+MARKS = "marks"
+PLACE = "place"
+ORIENTATION = "orientation"
+
 UPGRADE = "before the upgrade"  # the sitting that restates what a study of format 1 showed
 
 How = Literal["typed", "accepted", "imported"]
+
+
+class Problem(Code):
+    """What can be wrong with a sitting."""
+
+    NOT_A_READER = "<reader>: {name!r} cannot name a reader; give a person's name"
 
 
 @dataclass(frozen=True)
@@ -28,9 +42,7 @@ class Sitting:
 
     def __post_init__(self) -> None:
         if not self.person or self.person == "machine" or ":" in self.reader:
-            raise InputError(
-                f"--reader: {self.reader!r} cannot name a reader; give a person's name"
-            )
+            raise InputError(Problem.NOT_A_READER, name=self.reader)
 
     @property
     def person(self) -> str:
@@ -100,16 +112,25 @@ class Adjustment:
 
 
 @dataclass(frozen=True)
+class PatientName:
+    """A patient's id as her map has it, with its block if the ids count from 1 in each block."""
+
+    id: str
+    block: str = ""
+
+
+@dataclass(frozen=True)
 class CoreName:
     """A core of a slide's map: its id, which of that id's cores it is, and its cell.
 
-    The cell is counted from the map's own corner.
+    The cell is counted from the map's own corner. With ``patient``, it names her and no core.
     """
 
     core: str
     replicate: int = 0
     cell: MapCell | None = None
     by_patient: bool = False  # the id is the patient's, and not the core's
+    patient: PatientName | None = None
 
 
 Given = int | float | str | Between | None  # a class, a score or a note; None takes it back
@@ -126,7 +147,11 @@ VALUE_TYPES: dict[str, type] = {
 
 @dataclass(frozen=True)
 class NewEntry:
-    """One field of a spot or of a slide. With ``core`` it is that core's, wherever it lies."""
+    """One field of a spot or of a slide.
+
+    With ``core`` it is that core's or that patient's, wherever they lie. The spot or the slide
+    then only says where it was given.
+    """
 
     field: str
     value: Value
