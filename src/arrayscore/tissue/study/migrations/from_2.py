@@ -4,6 +4,7 @@ import json
 import sqlite3
 
 from arrayscore.tissue.study.log import UPGRADE
+from arrayscore.tissue.study.migrations.ish_2 import give_ish_to_patients
 
 _TABLES = """
 DROP TRIGGER IF EXISTS actions_resist_delete;
@@ -51,6 +52,7 @@ def migrate(sql: sqlite3.Connection) -> None:
     _name_imports(sql)
     _move_settings_out_of_the_log(sql)
     _fix_restated_decisions(sql)
+    give_ish_to_patients(sql)
     for table in ("actions", "decisions", "edits"):
         for change in ("delete", "update"):
             sql.execute(
