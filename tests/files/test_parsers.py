@@ -16,7 +16,8 @@ from arrayscore.files.rows import read_lines
 from arrayscore.tissue.agreement.sides import read_side
 from arrayscore.tissue.grid.exchange import read_grid
 from arrayscore.tissue.images.shapes import read_shapes
-from arrayscore.tissue.inputs.manifest import Request, read_manifest
+from arrayscore.tissue.inputs.manifest import read_manifest
+from arrayscore.tissue.inputs.options import ImageOptions
 from arrayscore.tissue.teach.costs import read_costs
 
 BOUNDS = (0, 0, 999, 999)
@@ -39,7 +40,7 @@ PARSERS = {
     "a.xml": (DOTS, read_shapes),
     "manifest.csv": (
         "path,marker,mpp,orientation\nmanifest.csv,ER,0.5,mirror",
-        lambda p: read_manifest(p, Request(())),
+        lambda p: read_manifest(p, ImageOptions()),
     ),
     "costs.csv": (",a,b,refer\na,0,1,0.2\nb,5,0,0.2", lambda p: read_costs(p, ["a", "b"])),
     "scores.csv": (

@@ -10,6 +10,7 @@ from PIL import Image
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots
 from arrayscore.tissue.measure import measurement
+from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import rewrite
 
 
@@ -214,3 +215,69 @@ def test_a_name_that_is_not_utf_8_costs_only_its_file(save, run):
 def test_a_pixel_size_that_is_twice_too_large_is_noticed(save, run, mpp, doubted):
     save("in/a.png", percent=30)
     assert run(mpp=mpp).spots.reason.str.contains("pixel size may be wrong").any() == doubted
+
+
+@pytest.fixture
+def run_manifest(tmp_path, run):
+    def score(*rows, header="path,threshold"):
+        (tmp_path / "manifest.csv").write_text("\n".join([header, *rows]))
+        options = {"mpp": 0.5, "marker": "er", "workers": 1}
+        return score_spots([], tmp_path / "study", manifest=tmp_path / "manifest.csv", **options)
+
+    return score
+
+
+def test_each_folder_of_a_manifest_has_its_own_threshold(save, run_manifest):
+    save("low/a.png", percent=90), save("high/a.png", percent=90, seed=1)
+    spots = run_manifest("low,0.1", "high,2.5").spots.set_index("slide")
+    assert spots.marker_status.to_dict() == {"low": "positive", "high": "negative"}
+
+
+@pytest.mark.parametrize("second_row", ["in/b.png,0.8", "in/b.png,"])
+def test_two_thresholds_in_one_folder_are_refused(save, run_manifest, second_row):
+    save("in/a.png"), save("in/b.png", percent=50)
+    with pytest.raises(InputError, match=r"a\.png and b\.png would have different thresholds"):
+        run_manifest("in/a.png,0.1", second_row)
+
+
+def test_a_rows_threshold_does_not_reach_a_file_that_was_scored_before(save, run_manifest):
+    save("in/a.png"), save("in/b.png", percent=50)
+    run_manifest("in/a.png,0.1")
+    with pytest.raises(InputError, match="different thresholds"):
+        run_manifest("in/b.png,0.8")
+    assert len(run_manifest("in/b.png,0.1").spots) == 2
+
+
+def test_a_lab_asks_for_scales_by_option_or_manifest(tmp_path, save, run, run_manifest):
+    def lists_allred():
+        with open_study(tmp_path / "study") as study:
+            return study.contents().marker("er").lists("allred")
+
+    save("in/a.png", percent=50)
+    run(scores="quickscore")
+    run()
+    assert not lists_allred()
+    run_manifest("in,default", header="path,scores")
+    assert lists_allred()
+    with pytest.raises(InputError, match="row 2: scores"):
+        run_manifest("in,alred", header="path,scores")
+
+
+def test_removed_spot_files_return_as_they_were(tmp_path, save, run, command):
+    save("in/A1.png", percent=90), save("other/A1.png")
+    (tmp_path / "map.csv").write_text("image,patient\nA1,P1")
+    run("other", marker="pr")
+    before = run(block="B1", map=tmp_path / "map.csv", mpp=0.55)
+    assert command("tissue remove study in")[0] == 0
+    after = run(marker=None, mpp=None)
+    assert after.analysed == 0
+    assert after.spots.equals(before.spots) and after.patients.patient.tolist() == ["P1"]
+
+
+def test_another_image_under_a_removed_name_gets_no_patient(tmp_path, save, run, command):
+    save("in/A1.png", percent=90)
+    (tmp_path / "map.csv").write_text("image,patient\nA1,P1")
+    run(block="B1", map=tmp_path / "map.csv")
+    assert command("tissue remove study in")[0] == 0
+    save("in/A1.png", percent=10)
+    assert run(marker=None).spots[["marker", "block", "patient"]].isna().all(axis=None)

@@ -11,6 +11,7 @@ from arrayscore.tissue import score_spots
 from arrayscore.tissue.dearraying import dearray
 from arrayscore.tissue.grid.exchange import read_grid
 from arrayscore.tissue.images.read import read_rgb
+from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import export_study
 
 PERCENTS = [[90, 0, 50], [30, 70, 100]]
@@ -25,7 +26,9 @@ def slide(tmp_path, spot):
 
     def write(name="er.tif", percents=PERCENTS, **options):
         spots = {
-            (r, c): spot(percent=p).rgb for r, row in enumerate(percents) for c, p in enumerate(row)
+            (r, c): spot(percent=p, epithelium=0.5, seed=3 * r + c).rgb
+            for r, row in enumerate(percents)
+            for c, p in enumerate(row)
         }
         write_slide(tmp_path / name, spots, mpp=0.5, **options)
         return tmp_path / name
@@ -229,3 +232,114 @@ def test_a_slide_of_real_spots_scores_as_their_files_do(data, tmp_path):
         as_files.percent_positive.tolist(), abs=2
     )
     assert on_slide.nuclei.tolist() == pytest.approx(as_files.nuclei.tolist(), rel=0.05)
+
+
+def corrected_grid(path, folder, *, shift):
+    """Write the slide's grid with its first spot moved sideways by some pixels."""
+    dearray(path, folder)
+    grid = pd.read_csv(folder / "grid.csv")
+    grid.loc[0, "x"] += shift
+    grid.to_csv(folder / "grid.csv", index=False)
+    return folder / "grid.csv"
+
+
+def write_regions(path, spots, classes):
+    """Write a small square in the middle of some spots, with each one's class."""
+    features = []
+    for name, kind in classes.items():
+        x, y = spots[name].position.x, spots[name].position.y
+        ring = [[x - 150, y - 150], [x + 150, y - 150], [x + 150, y + 150], [x - 150, y + 150]]
+        features.append(
+            {
+                "type": "Feature",
+                "geometry": {"type": "Polygon", "coordinates": [ring]},
+                "properties": {"classification": {"name": kind}},
+            }
+        )
+    path.write_text(json.dumps(features))
+    return path
+
+
+def current_spots(folder):
+    with open_study(folder) as study:
+        return {spot.name: spot for spot in study.spots.every().values() if spot.current}
+
+
+def test_a_moved_spot_keeps_its_decisions_and_its_old_measurement(slide, tmp_path):
+    path, study = slide(), tmp_path / "s"
+    score_spots(path, study, workers=1)
+    before = current_spots(study)
+    regions = write_regions(tmp_path / "r.geojson", before, {"A-1": "Ignore*"})
+    first = score_spots(path, study, regions=regions, workers=1)
+
+    moved = score_spots(path, study, grid=corrected_grid(path, tmp_path / "g", shift=20), workers=1)
+    heir = current_spots(study)["A-1"]
+    assert heir.id != before["A-1"].id and heir.original_id == before["A-1"].id
+    assert moved.spots.nuclei[0] == pytest.approx(first.spots.nuclei[0], rel=0.1)
+
+    back = score_spots(path, study, grid=corrected_grid(path, tmp_path / "g", shift=0), workers=1)
+    assert back.analysed == 0 and back.spots.nuclei.equals(first.spots.nuclei)
+
+
+def test_a_removed_slide_returns_as_it_was(slide, tmp_path, command):
+    path, study = slide(percents=[row[::-1] for row in PERCENTS]), tmp_path / "s"
+    options = {"map": tmp_path / "map.csv", "block": "A", "marker": "er", "workers": 1}
+    score_spots(path, study, orientation="mirror", **options)
+    score_spots(path, study, grid=corrected_grid(path, tmp_path / "g", shift=20), workers=1)
+    assert command("tissue report s --slide er --threshold 0.3")[0] == 0
+    before = score_spots(path, study)
+    assert command("tissue remove s er.tif")[0] == 0
+    (tmp_path / "map.csv").unlink()
+    after = score_spots(path, study)
+    assert after.analysed == 0 and after.spots.patient.notna().all()
+    assert after.spots.equals(before.spots) and after.patients.equals(before.patients)
+
+
+def test_a_removed_section_does_not_bring_back_a_corrected_map(slide, tmp_path, command):
+    study = tmp_path / "s"
+    options = {"orientation": "same", "block": "A", "workers": 1}
+    score_spots(slide(), study, map=tmp_path / "map.csv", marker="er", **options)
+    score_spots(slide("pr.tif", turn=2), study, marker="pr", **options)
+    assert command("tissue remove s pr.tif")[0] == 0
+    corrected = tmp_path / "corrected.csv"
+    corrected.write_text((tmp_path / "map.csv").read_text().replace("D090x", "D091x"))
+    score_spots(tmp_path / "er.tif", study, map=corrected)
+    patients = score_spots(tmp_path / "pr.tif", study).spots.patient.tolist()
+    assert (patients.count("D091x"), patients.count("D090x")) == (2, 0)
+
+
+def test_another_slide_under_a_removed_name_gets_no_patients(slide, tmp_path, command):
+    options = {"map": tmp_path / "map.csv", "orientation": "same", "block": "A", "marker": "er"}
+    score_spots(slide(), tmp_path / "s", workers=1, **options)
+    assert command("tissue remove s er.tif")[0] == 0
+    spots = score_spots(slide(turn=3), tmp_path / "s", workers=1).spots
+    assert spots[["marker", "block", "patient"]].isna().all(axis=None)
+
+
+def test_a_spot_on_which_no_tumour_was_outlined_is_referred(slide, tmp_path):
+    path, study = slide(), tmp_path / "s"
+    score_spots(path, study, marker="er", workers=1)
+    spots = current_spots(study)
+
+    def passed_over(classes):
+        regions = write_regions(tmp_path / "r.geojson", spots, classes)
+        table = score_spots(path, study, regions=regions).spots
+        return table.spot[table.reason.str.contains("seen no tumour")].tolist()
+
+    everywhere = dict.fromkeys(spots, "Tumor")
+    assert passed_over({name: "Tumor" for name in spots if name != "B-2"}) == ["B-2"]
+    assert passed_over(everywhere) == []
+    assert passed_over(everywhere | {"A-3": "Ignore*"}) == ["A-3"]
+    assert passed_over({"A-3": "Ignore*"}) == []
+
+
+def test_a_manifest_can_say_that_a_maps_ids_are_patients(slide, tmp_path):
+    (tmp_path / "cores.csv").write_text("1,2,3\n4,5,6")
+    (tmp_path / "t.csv").write_text("core,patient\n1,1\n2,1\n3,2\n4,2\n5,3\n6,3")
+    slide()
+    counts = []
+    for patients in ("t.csv", "", "none"):
+        manifest = tmp_path / "manifest.csv"
+        manifest.write_text(f"path,map,patients,orientation\ner.tif,cores.csv,{patients},same")
+        counts.append(len(score_spots([], tmp_path / "s", manifest=manifest, workers=1).patients))
+    assert counts == [3, 3, 6]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.inputs.identity import Known, recognise
+from arrayscore.tissue.inputs.identity import StoredFile, recognise
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import rewrite
 
@@ -92,7 +92,7 @@ FOLDERS = st.dictionaries(st.sampled_from("abcde"), st.sampled_from("XYZ"))
 @given(FOLDERS, FOLDERS)
 def test_a_spot_is_only_ever_recognised_once_and_by_its_own_bytes(before, after):
     known = [
-        Known(index, path, digest, True) for index, (path, digest) in enumerate(before.items())
+        StoredFile(index, path, digest, True) for index, (path, digest) in enumerate(before.items())
     ]
     found = recognise(after, known, after.__contains__)
     assert len(set(found.values())) == len(found)

@@ -6,11 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from arrayscore.errors import InputError
-from arrayscore.files.atomic import write_atomically
-from arrayscore.tissue.grid.fit import MapCell, fit_like
+from arrayscore.tissue.grid.fit import fit_like
 from arrayscore.tissue.grid.layout import Position, grounds
-from arrayscore.tissue.inputs.identity import Known, recognise
-from arrayscore.tissue.inputs.scans import Planned, WholeSlide
+from arrayscore.tissue.images.slide import Box
+from arrayscore.tissue.inputs.identity import StoredFile, recognise
+from arrayscore.tissue.inputs.messages import Problem
+from arrayscore.tissue.inputs.scans import Scan, WholeSlide
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.study.folder import slide_picture
 from arrayscore.tissue.study.records import Orientation, Run, Spot
@@ -19,115 +20,193 @@ from arrayscore.tissue.study.store import Study
 SAME_SPOT = 0.35  # how far, in diameters, a corrected position may move and stay the same spot
 
 
-def enter(study: Study, files: Sequence[Planned]) -> tuple[list[list[int]], list[Spot]]:
-    """Make the files' spots current. Returns each file's spot ids, and the spots they replaced."""
-    before = list(study.spots.every().values())
-    spot_ids, slide_ids = _recognised(study, files, before)
-    ids = []
-    for file in files:
-        run_id = study.spots.run_id(Run(file.settings.mpp, detector(), file.trained))
-        if isinstance(found := file.found, WholeSlide):
-            key = slide_ids.get(file.path) or found.edits
-            ids.append(_enter_slide(study, file.path, found, key, run_id, before))
+def enter(draft: Study, scans: Sequence[Scan]) -> tuple[list[list[int]], list[Spot]]:
+    """Make the scans' spots current. Returns each scan's spot ids, and the spots they replaced."""
+    spots_before = list(draft.spots.every().values())
+    known_spot_ids = _recognise_spot_files(scans, spots_before)
+    known_slide_ids = _recognise_slides(draft, scans, spots_before)
+    scan_spot_ids = []
+    for scan in scans:
+        run = Run(mpp=scan.settings.mpp, detector=detector(), trained=scan.model)
+        run_id = draft.spots.run_id(run)
+        if scan.slide:
+            known_id = known_slide_ids.get(scan.path) or scan.slide.edited_slide_id
+            slide_id = _enter_slide(draft, scan, scan.slide, known_id)
+            earlier = [spot for spot in spots_before if spot.slide_id == slide_id]
+            positions = scan.slide.positions
+            scan_spot_ids.append(_enter_grid(draft, scan, positions, slide_id, run_id, earlier))
+            _keep_orientation(draft, slide_id, positions, earlier)
         else:
-            group = study.slides.put_group(file.path.parent, file.settings)
-            key = spot_ids.get(file.path)
-            ids.append([study.spots.put(key, file.path, found.fingerprint, group, run_id)])
-    kept, paths = {key for own in ids for key in own}, {file.path for file in files}
-    left, stems = [s for s in before if s.current and s.id not in kept], {_stem(p) for p in paths}
-    gone = {path for path in {spot.path for spot in left} if not path.exists()}
-    # A spot is replaced by new bytes at its path, or by an export in another format.
-    replaced = [s for s in left if s.path in paths or (s.path in gone and _stem(s.path) in stems)]
-    # A failure has nothing worth keeping once its file has been taken away.
-    failures = [spot for spot in left if spot.error and spot.path in gone and not spot.position]
-    study.spots.retire(spot.id for spot in replaced + failures)
-    return ids, replaced
+            group_id = draft.slides.put_group(scan.path.parent, scan.settings)
+            known_id = known_spot_ids.get(scan.path)
+            spot_id = draft.spots.put(known_id, scan.path, scan.fingerprint, group_id, run_id)
+            scan_spot_ids.append([spot_id])
+    entered = {spot_id for spot_ids in scan_spot_ids for spot_id in spot_ids}
+    others = [spot for spot in spots_before if spot.current and spot.id not in entered]
+    return scan_spot_ids, _retire_replaced(draft, scans, others)
 
 
-def remove(study: Study, paths: Sequence[Path]) -> int:
-    """Take the spots at or under ``paths`` out of the tables. Their results stay stored."""
-    spots, chosen = [spot for spot in study.spots.every().values() if spot.current], set()
+def remove(draft: Study, paths: Sequence[Path]) -> int:
+    """Take the spots at or under ``paths`` out of the tables, and return how many they are.
+
+    Their measurements, decisions and settings stay stored, and return if they are scored again.
+    """
+    spots = [spot for spot in draft.spots.every().values() if spot.current]
+    spot_ids = set()
     for path in paths:
-        places = (path.resolve(), path.parent.resolve() / path.name)
-        if not (found := {s.id for s in spots if any(map(s.path.is_relative_to, places))}):
-            raise InputError(
-                f"{path}: no spot of the study comes from here; give an image or folder as it was "
-                "scored"
-            )
-        chosen |= found
-    study.spots.retire(chosen)
-    return len(chosen)
+        chosen = [spot.id for spot in _spots_under(path, spots)]
+        if not chosen:
+            raise InputError(Problem.NOT_IN_STUDY, path=path)
+        spot_ids.update(chosen)
+    draft.spots.remove(spot_ids)
+    return len(spot_ids)
 
 
-def _stem(path: Path) -> Path:
-    return path.with_suffix("")
-
-
-def _recognised(
-    study: Study, files: Sequence[Planned], spots: Sequence[Spot]
-) -> tuple[dict[Path, int], dict[Path, int]]:
-    """Return the ids of the spot files, and of the slides, that the study already holds."""
-    in_use = {spot.slide_id for spot in spots if spot.current}
-    known_spots = [Known(s.id, s.path, s.fingerprint, s.current) for s in spots if not s.position]
-    known_slides = [
-        Known(key, slide.path, slide.fingerprint or "", key in in_use)
-        for key, slide in study.slides.whole().items()
+def _spots_under(path: Path, spots: Sequence[Spot]) -> list[Spot]:
+    target = path.resolve()
+    link = path.parent.resolve() / path.name
+    return [
+        spot for spot in spots if spot.path.is_relative_to(target) or spot.path.is_relative_to(link)
     ]
-    single, whole = (
-        {f.path: f.found.fingerprint for f in files if isinstance(f.found, WholeSlide) == is_slide}
-        for is_slide in (False, True)
-    )
-    return recognise(single, known_spots, Path.exists), recognise(whole, known_slides, Path.exists)
 
 
-def _enter_slide(
-    study: Study, path: Path, slide: WholeSlide, key: int | None, run_id: int, spots: list[Spot]
-) -> list[int]:
-    earlier = sorted((s for s in spots if s.slide_id == key), key=lambda spot: not spot.current)
-    key = study.slides.put_whole(
-        key, path, slide.settings, slide.fingerprint, slide.stamp, slide.bounds
+def _recognise_spot_files(scans: Sequence[Scan], spots: Sequence[Spot]) -> dict[Path, int]:
+    files = {scan.path: scan.fingerprint for scan in scans if not scan.slide}
+    stored = [
+        StoredFile(id=spot.id, path=spot.path, fingerprint=spot.fingerprint, current=spot.current)
+        for spot in spots
+        if not spot.position
+    ]
+    return recognise(files, stored, Path.exists)
+
+
+def _recognise_slides(
+    study: Study, scans: Sequence[Scan], spots: Sequence[Spot]
+) -> dict[Path, int]:
+    files = {scan.path: scan.fingerprint for scan in scans if scan.slide}
+    current_ids = {spot.slide_id for spot in spots if spot.current}
+    stored = [
+        StoredFile(
+            id=slide.id,
+            path=slide.path,
+            fingerprint=slide.fingerprint,
+            current=slide.id in current_ids,
+        )
+        for slide in study.slides.every().values()
+        if slide.fingerprint
+    ]
+    return recognise(files, stored, Path.exists)
+
+
+def _retire_replaced(draft: Study, scans: Sequence[Scan], others: Sequence[Spot]) -> list[Spot]:
+    """Of the current spots that were not entered, retire and return those that are replaced."""
+    paths = {scan.path for scan in scans}
+    stems = {path.with_suffix("") for path in paths}
+    gone = {path for path in {spot.path for spot in others} if not path.exists()}
+    replaced = []
+    for spot in others:
+        is_gone = spot.path in gone
+        is_exported_again = is_gone and spot.path.with_suffix("") in stems  # in another format
+        if spot.path in paths or is_exported_again:
+            replaced.append(spot)
+        elif is_gone and spot.error and not spot.position:
+            draft.spots.retire([spot.id])  # a failure has nothing worth keeping without its file
+    draft.spots.retire(spot.id for spot in replaced)
+    return replaced
+
+
+def _enter_slide(draft: Study, scan: Scan, slide: WholeSlide, known_id: int | None) -> int:
+    slide_id = draft.slides.put_whole(
+        known_id,
+        path=scan.path,
+        settings=scan.settings,
+        fingerprint=scan.fingerprint,
+        stamp=slide.stamp,
+        bounds=slide.bounds,
     )
     if slide.cases is not None:
-        study.slides.set_cases(key, slide.cases)
-    write_atomically(study.folder / slide_picture(key), slide.overview)
-    same = _same_spots([s for s in earlier if s.fingerprint == slide.fingerprint], slide.positions)
-    ids = []
-    for position, (box, outline) in zip(slide.positions, grounds(slide.positions), strict=True):
-        old = same.get(position.name)
-        if old and (old.box, old.outline) != (box, outline):
-            study.measurements.forget(old.id)
-        ids.append(study.spots.put(old.id if old else None, path, slide.fingerprint, key, run_id))
-        study.spots.set_position(ids[-1], position, box, outline)
-    current = [spot for spot in earlier if spot.current]
-    if _pattern([s.position for s in current if s.position]) != _pattern(slide.positions):
-        matched = _same_spots(current, slide.positions)
-        cells = {name: spot.map_cell for name, spot in matched.items() if spot.map_cell}
-        _keep_orientation(study, key, slide.positions, cells)
-    return ids
+        draft.slides.set_cases(slide_id, slide.cases)
+    draft.write_file(slide_picture(slide_id), slide.overview)
+    return slide_id
+
+
+def _enter_grid(
+    draft: Study,
+    scan: Scan,
+    positions: Sequence[Position],
+    slide_id: int,
+    run_id: int,
+    earlier: Sequence[Spot],
+) -> list[int]:
+    """Make a spot current at each position, and return their ids.
+
+    A stored spot keeps its ground, so that its measurement stays true. Where a corrected grid
+    gives it another, a new spot takes over its decisions.
+    """
+    draft.spots.retire(spot.id for spot in earlier if spot.removed)  # this grid follows theirs
+    same_file = [spot for spot in earlier if spot.fingerprint == scan.fingerprint]
+    predecessors = _spots_at(positions, same_file)
+    spot_ids = []
+    for position, (box, outline) in zip(positions, grounds(positions), strict=True):
+        predecessor = predecessors.get(position.name)
+        known_id = _id_with_ground(predecessor, same_file, box, outline)
+        spot_id = draft.spots.put(known_id, scan.path, scan.fingerprint, slide_id, run_id)
+        draft.spots.set_position(spot_id, position, box, outline)
+        if predecessor and not known_id:
+            draft.spots.set_original(spot_id, predecessor.original_id)
+        spot_ids.append(spot_id)
+    return spot_ids
+
+
+def _id_with_ground(
+    predecessor: Spot | None, spots: Sequence[Spot], box: Box, outline: list[list[int]]
+) -> int | None:
+    """Find the version of a spot that has this ground, from this grid or an earlier one."""
+    if not predecessor:
+        return None
+    for spot in spots:
+        is_version = spot.original_id == predecessor.original_id
+        if is_version and spot.box == box and spot.outline == outline:
+            return spot.id
+    return None
+
+
+def _spots_at(positions: Sequence[Position], spots: Sequence[Spot]) -> dict[str, Spot]:
+    """Recognise spots by their place on the glass, whatever their rows and columns are now."""
+    if not spots:
+        return {}
+    spots = sorted(spots, key=lambda spot: not (spot.current or spot.removed))
+    centres = np.array([(spot.position.x, spot.position.y) for spot in spots if spot.position])
+    original_ids = np.array([spot.original_id for spot in spots])
+    is_free = np.ones(len(spots), bool)
+    recognised = {}
+    for position in sorted(positions, key=lambda position: not position.present):
+        distances = np.linalg.norm(centres - (position.x, position.y), axis=1)
+        near = np.flatnonzero(is_free & (distances < SAME_SPOT * position.diameter))
+        if len(near):
+            spot = spots[near[0]]
+            recognised[position.name] = spot
+            is_free[original_ids == spot.original_id] = False
+    return recognised
 
 
 def _keep_orientation(
-    study: Study, key: int, positions: Sequence[Position], cells: Mapping[str, MapCell]
+    draft: Study, slide_id: int, positions: Sequence[Position], earlier: Sequence[Spot]
 ) -> None:
     """On a corrected grid, name the fit that leaves the spots on the cores they were given."""
-    slide = study.slides.get(key)
-    if slide.orientation:
-        fit = fit_like(positions, slide.array_map, cells) if slide.array_map else None
-        study.slides.set_orientation(
-            key, Orientation(fit.label, slide.orientation.by) if fit else None
-        )
+    slide = draft.slides.get(slide_id)
+    last_spots = [spot for spot in earlier if spot.current or spot.removed]
+    last_positions = [spot.position for spot in last_spots if spot.position]
+    if not slide.orientation or _pattern(last_positions) == _pattern(positions):
+        return
+    recognised = _spots_at(positions, last_spots)
+    map_cells = {name: spot.map_cell for name, spot in recognised.items() if spot.map_cell}
+    orientation = None
+    if slide.array_map and (fit := fit_like(positions, slide.array_map, map_cells)):
+        orientation = Orientation(label=fit.label, by=slide.orientation.by)
+    draft.slides.set_orientation(slide_id, orientation)
 
 
-def _pattern(positions: Sequence[Position]) -> set[tuple[str, bool]]:
-    return {(p.name, p.present) for p in positions if p.row}
-
-
-def _same_spots(earlier: Sequence[Spot], positions: Sequence[Position]) -> dict[str, Spot]:
-    """Recognise spots by their place on the glass, whatever their rows and columns are now."""
-    centres = np.array([(s.position.x, s.position.y) for s in earlier if s.position], float)
-    found = {}
-    for p in sorted(positions, key=lambda p: not p.present) if earlier else ():
-        (near,) = np.nonzero(np.linalg.norm(centres - (p.x, p.y), axis=1) < SAME_SPOT * p.diameter)
-        if len(near):
-            found[p.name], centres[near[0]] = earlier[near[0]], np.inf
-    return found
+def _pattern(positions: Sequence[Position]) -> Mapping[str, bool]:
+    """Return which positions of the grid have tissue."""
+    return {position.name: position.present for position in positions if position.row}

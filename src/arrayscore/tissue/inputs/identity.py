@@ -1,4 +1,4 @@
-"""Recognising a study's spots in a set of files: by content first, never by name alone."""
+"""Recognising a study's images in a set of files: by content first, never by name alone."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Known(NamedTuple):
-    """A spot that the study already holds."""
+class StoredFile(NamedTuple):
+    """The file of a spot, or of a whole slide, that the study holds under this id."""
 
     id: int
     path: Path
@@ -16,21 +16,21 @@ class Known(NamedTuple):
 
 
 def recognise(
-    files: Mapping[Path, str], known: Sequence[Known], exists: Callable[[Path], bool]
+    files: Mapping[Path, str], stored: Sequence[StoredFile], exists: Callable[[Path], bool]
 ) -> dict[Path, int]:
-    """Map each of ``files`` (path to fingerprint) that is a known spot to that spot's id.
+    """Map each of ``files`` (path to fingerprint) that is already stored to its id.
 
-    A file is a known spot if it has the same bytes and the same path, or the same bytes as a spot
-    whose own file has gone, which is a move. A copy beside its original is a spot of its own.
+    A file is a stored one if it has the same bytes and the same path, or the same bytes as one
+    that has gone from its path, which is a move. A copy beside its original is another image.
     """
-    found: dict[Path, int] = {}
+    ids: dict[Path, int] = {}
     displaced = defaultdict(list)
-    for spot in sorted(known, key=lambda spot: not spot.current):
-        if files.get(spot.path) == spot.fingerprint and spot.path not in found:
-            found[spot.path] = spot.id
-        elif spot.path in files or not spot.current or not exists(spot.path):
-            displaced[spot.fingerprint].append(spot.id)
+    for file in sorted(stored, key=lambda file: not file.current):
+        if files.get(file.path) == file.fingerprint and file.path not in ids:
+            ids[file.path] = file.id
+        elif file.path in files or not file.current or not exists(file.path):
+            displaced[file.fingerprint].append(file.id)
     for path, fingerprint in files.items():
-        if path not in found and displaced[fingerprint]:
-            found[path] = displaced[fingerprint].pop(0)
-    return found
+        if path not in ids and displaced[fingerprint]:
+            ids[path] = displaced[fingerprint].pop(0)
+    return ids

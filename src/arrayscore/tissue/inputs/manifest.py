@@ -1,107 +1,133 @@
-"""What a run is asked to score: the command's own options, or the rows of a manifest."""
+"""The manifest: a table with a row of options for each slide or folder."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from arrayscore.errors import InputError
-from arrayscore.files.records import read_records
+from arrayscore.files.records import Record, read_records
 from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP
-from arrayscore.tissue.inputs.marker_choice import Told, is_stain, read_told
+from arrayscore.tissue.inputs.marker_options import MarkerOptions, is_stain, read_marker_options
+from arrayscore.tissue.inputs.messages import Problem
+from arrayscore.tissue.inputs.options import ImageOptions, MapOptions
 from arrayscore.tissue.score.markers import marker_key
+from arrayscore.tissue.study.records import Settings
 
-NO_TABLE = Path("none")  # of patients
-_COLUMNS = {
+_COLUMNS = {  # with their other names
     "path": ("file", "slide", "image", "filename", "file_name", "folder"),
     "block": ("tma", "block_id"),
     "marker": ("antibody",),
-    **dict.fromkeys(("stain", "cells", "threshold"), ()),
+    "stain": (),
+    "cells": (),
+    "threshold": (),
+    "scores": (),
     "mpp": ("pixel_size",),
-    **dict.fromkeys(("map", "sheet", "range", "patients", "orientation", "grid", "regions"), ()),
+    "map": (),
+    "sheet": (),
+    "range": (),
+    "patients": (),
+    "orientation": (),
+    "grid": (),
+    "regions": (),
 }
 
 
-@dataclass(frozen=True)
-class Request:
-    """Files or folders, with what is known of them."""
-
-    inputs: tuple[Path, ...]
-    marker: str | None = None
-    block: str | None = None
-    mpp: float | None = None
-    spot_diameter: float | None = None
-    map: Path | None = None
-    sheet: str | None = None
-    patients: Path | None = None
-    controls: tuple[str, ...] = ()
-    orientation: str | None = None
-    grid: Path | None = None
-    regions: Path | None = None
-    range: str | None = None
-    ids: tuple[str, ...] = ()
-    told: Told = field(default_factory=Told)
-    own_threshold: bool = False  # of these files, and not of their marker
-
-
-def read_manifest(path: Path, defaults: Request) -> list[Request]:
-    """Return a request for each row. An empty cell takes the command's option."""
-    if defaults.orientation or defaults.grid or defaults.regions:
-        raise InputError(
-            f"{path}: orientation, grid and regions belong to one slide; give them in its row"
-        )
-    requests, seen = [], set()
+def read_manifest(path: Path, defaults: ImageOptions) -> list[ImageOptions]:
+    """Return the options of each row. An empty cell takes the command's, from ``defaults``."""
+    if defaults.needs_one_slide:
+        raise InputError(Problem.MANIFEST_WITH_SLIDE_OPTIONS, path=path)
+    rows = []
+    listed = set()
     for record in read_records(path, _COLUMNS, ["path"]):
-        own = record.file("path")
-        for name in ("path", "map", "patients", "grid", "regions"):
-            if (file := record.file(name)) and not file.exists():
-                raise record.error(f"{file} does not exist; give paths from the manifest's folder")
-        if own is None or own.resolve() in seen:
-            raise record.error("its path is empty or was listed before; give each slide one row")
-        seen.add(own.resolve())
-        name, stain = record["marker"], record["stain"]
-        if "marker" not in record.cells and not is_stain(stain):  # labs call the marker that too
-            name, stain = stain, ""
-        marker = marker_key(name, record.place("marker"))
-        told = read_told(name, stain, record["cells"], record["threshold"], record.place(""))
-        turn = record["orientation"]
-        orientation = turn and read_orientation(turn, record.place("orientation"))
-        mpp = record.number("mpp", MIN_MPP, MAX_MPP)
-        requests.append(
-            replace(
-                defaults,
-                inputs=(own,),
-                told=replace(
-                    defaults.told, **{k: v for k, v in vars(told).items() if v is not None}
-                ),
-                own_threshold=told.cuts is not None,
-                marker=marker or defaults.marker,
-                block=record["block"] or defaults.block,
-                mpp=mpp or defaults.mpp,
-                spot_diameter=None if mpp else defaults.spot_diameter,
-                map=record.file("map") or defaults.map,
-                sheet=record["sheet"] or defaults.sheet,
-                range=record["range"] or defaults.range,
-                patients=record.file("patients") or defaults.patients,
-                orientation=orientation or None,
-                grid=record.file("grid"),
-                regions=record.file("regions"),
-            )
-        )
-    return _share_maps(requests)
+        image = _existing_file(record, "path")
+        if image is None or image.resolve() in listed:
+            raise record.error(Problem.ROW_WITHOUT_ITS_SLIDE)
+        listed.add(image.resolve())
+        rows.append(_read_row(record, image, defaults))
+    return _share_maps(rows)
 
 
-def _share_maps(requests: list[Request]) -> list[Request]:
+def _read_row(record: Record, image: Path, defaults: ImageOptions) -> ImageOptions:
+    label = record["marker"]
+    stain = record["stain"]
+    if "marker" not in record.cells and not is_stain(stain):  # labs call the marker that too
+        label = stain
+        stain = ""
+    settings = _settings(record, label, defaults.settings)
+    marker = read_marker_options(
+        label=label,
+        stain=stain,
+        cells=record["cells"],
+        threshold=record["threshold"],
+        scores=record["scores"],
+        where=record.place,
+    )
+    orientation = None
+    if record["orientation"]:
+        orientation = read_orientation(record["orientation"], record.place("orientation"))
+    return ImageOptions(
+        inputs=(image,),
+        settings=settings,
+        marker=_marker_options(marker, defaults.marker),
+        slide_thresholds=marker.thresholds,
+        map=_map_options(record, defaults.map),
+        orientation=orientation,
+        grid=_existing_file(record, "grid"),
+        regions=_existing_file(record, "regions"),
+    )
+
+
+def _settings(record: Record, label: str, defaults: Settings) -> Settings:
+    settings = replace(
+        defaults,
+        marker=marker_key(label, record.place("marker")) or defaults.marker,
+        block=record["block"] or defaults.block,
+    )
+    if mpp := record.number("mpp", MIN_MPP, MAX_MPP):
+        return replace(settings, mpp=mpp, spot_diameter_mm=None, mpp_given=True)
+    return settings
+
+
+def _marker_options(row: MarkerOptions, defaults: MarkerOptions) -> MarkerOptions:
+    """Return what a row says of its whole marker. Its thresholds are its slide's alone."""
+    return MarkerOptions(
+        label=row.label or defaults.label,
+        stain=row.stain or defaults.stain,
+        cells=row.cells or defaults.cells,
+        thresholds=defaults.thresholds if row.thresholds is None else None,
+        scores=row.scores or defaults.scores,
+    )
+
+
+def _map_options(record: Record, defaults: MapOptions) -> MapOptions:
+    options = replace(
+        defaults,
+        path=_existing_file(record, "map") or defaults.path,
+        sheet=record["sheet"] or defaults.sheet,
+        range=record["range"] or defaults.range,
+        patients=record["patients"] or defaults.patients,
+    )
+    if record["patients"] and options.table:
+        return replace(options, patients=_existing_file(record, "patients"))
+    return options
+
+
+def _existing_file(record: Record, column: str) -> Path | None:
+    file = record.file(column)
+    if file and not file.exists():
+        raise record.error(Problem.LISTED_FILE_MISSING, file=file)
+    return file
+
+
+def _share_maps(rows: list[ImageOptions]) -> list[ImageOptions]:
     """One map serves every section of its block, so it need be named only once."""
-    mapped = {request.block: request for request in requests if request.block and request.map}
-    return [
-        replace(
-            own,
-            map=other.map,
-            sheet=other.sheet,
-            range=other.range,
-            patients=own.patients or other.patients,
-        )
-        if not own.map and (other := mapped.get(own.block or ""))
-        else own
-        for own in requests
-    ]
+    block_maps = {row.settings.block: row.map for row in rows if row.map.path}
+    shared = []
+    for row in rows:
+        block_map = block_maps.get(row.settings.block)
+        if row.settings.block and block_map and not row.map.path:
+            patients = row.map.patients or block_map.patients
+            shared.append(replace(row, map=replace(block_map, patients=patients)))
+        else:
+            shared.append(row)
+    return shared

@@ -1,94 +1,150 @@
-"""Which map each file has."""
+"""Which map each scan has."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.grid.cores import ArrayMap, find_core
 from arrayscore.tissue.grid.maps import MapFile
-from arrayscore.tissue.inputs.manifest import NO_TABLE, Request
-from arrayscore.tissue.inputs.past import Past
-from arrayscore.tissue.inputs.scans import Planned, SpotFile, Unusable, WholeSlide
+from arrayscore.tissue.inputs.inventory import Inventory
+from arrayscore.tissue.inputs.messages import Problem
+from arrayscore.tissue.inputs.options import MapOptions
+from arrayscore.tissue.inputs.scans import Scan
 from arrayscore.tissue.study.records import StoredSlide
 
 
-def with_maps(files: Sequence[Planned], past: Past, request: Request) -> list[Planned]:
-    """Give each file its map: as asked, or as it or another section of its block had before.
+def with_maps(scans: Sequence[Scan], inventory: Inventory) -> list[Scan]:
+    """Give each scan its map: as asked, or as it or another section of its block had before.
 
     A remembered map is read again if its files are still there, since they may have been mended.
     """
-    read, result = cache(MapFile.read), []
-    for file in files:
-        old, wanted = past.mapped_kin(file.path, file.found), file.asked.map_file
-        if old and old.map_file and (not wanted or wanted.path == old.map_file.path):
-            names = {"controls": request.controls, "ids": request.ids}
-            given: dict[str, Any] = vars(wanted) if wanted else names
-            wanted = replace(old.map_file, **{name: v for name, v in given.items() if v})
-        array_map = old.array_map if old else None
-        if wanted and (file.asked.map_file or wanted.exists()):
-            dropped = request.patients == NO_TABLE
-            wanted = replace(wanted, patients=None) if dropped else wanted
-            array_map = read(wanted, file.settings.block)
-            if file.asked.map_file and not dropped:
-                _require_table(wanted, array_map, [old, *past.sections(file.settings.block)])
-        if isinstance(file.found, Unusable) and array_map and not array_map.named:
-            array_map = wanted = None  # it is a slide that could not be read
-        result.append(replace(file, array_map=array_map, map_file=wanted))
-        if not isinstance(file.found, Unusable):
-            _require_suited(result[-1])
-    _require_one_file_a_row(result)
-    return result
+    read_once = cache(MapFile.read)
+    mapped = []
+    for scan in scans:
+        mapped.append(_with_map(scan, inventory, read_once))
+        if not scan.problem:
+            _require_suited(mapped[-1])
+    _require_one_file_a_row(mapped)
+    return mapped
 
 
-def _require_table(file: MapFile, new: ArrayMap, kin: Sequence[StoredSlide | None]) -> None:
+def _with_map(
+    scan: Scan, inventory: Inventory, read: Callable[[MapFile, str | None], ArrayMap]
+) -> Scan:
+    options = scan.options.map
+    block = scan.settings.block
+    lender = _lender(scan, inventory)
+    map_file = _map_file(options, lender.map_file if lender else None)
+    array_map = lender.array_map if lender else None
+    if map_file and (options.path or map_file.exists()):
+        array_map = read(map_file, block)
+        if options.path and not options.drops_patients:
+            _require_table(map_file, array_map, [lender, *inventory.sections(block)])
+    if scan.problem and array_map and not array_map.named:
+        return scan  # it is a slide that could not be read
+    return replace(scan, array_map=array_map, map_file=map_file)
+
+
+def _lender(scan: Scan, inventory: Inventory) -> StoredSlide | None:
+    """Return the slide whose map a scan takes: itself, or another section of its block."""
+    block = scan.settings.block
+    before = inventory.last_entered(scan.path, scan.fingerprint)
+    removed = [before.slide] if before and before.removed else []
+    if scan.slide:
+        slides = [image.slide for image in inventory.slides]
+        itself = [
+            slide
+            for slide in slides
+            if slide.fingerprint == scan.fingerprint or slide.id == scan.slide.edited_slide_id
+        ]
+        itself += [slide for slide in slides if slide.path == scan.path]
+        sections = inventory.sections(block)
+        # The block's map may have been corrected since this section was removed.
+        if not any(_same_layout(section, slide) for section in sections for slide in removed):
+            itself = removed + itself
+    else:
+        itself = removed
+        if spot_file := inventory.spot_files.get(scan.path):
+            itself.append(spot_file.slide)
+        if group := inventory.groups.get(scan.path.parent):
+            itself.append(group)
+        sections = []
+    lenders = [slide for slide in itself if slide.settings.block in (None, block)] + sections
+    return next((slide for slide in lenders if slide.array_map), None)
+
+
+def _same_layout(first: StoredSlide, second: StoredSlide) -> bool:
+    if not first.array_map or not second.array_map:
+        return False
+    return first.array_map.cells.keys() == second.array_map.cells.keys()
+
+
+def _map_file(options: MapOptions, before: MapFile | None) -> MapFile | None:
+    """Return the map to read. For the same file, what is not said again stays as it was."""
+    given = options.file()
+    if not before or (given and given.path != before.path):
+        return given
+    kept = replace(
+        before, controls=options.controls or before.controls, ids=options.ids or before.ids
+    )
+    if not given:
+        return kept
+    return replace(
+        kept,
+        sheet=given.sheet or before.sheet,
+        range=given.range or before.range,
+        patients=None if options.drops_patients else given.patients or before.patients,
+    )
+
+
+def _require_table(file: MapFile, new: ArrayMap, related: Sequence[StoredSlide | None]) -> None:
     """Core ids must not turn into patients because a map was saved under another name."""
     if new.table:
         return
-    ids = {core.core for core in new.cores if core.patient}
-    for old in (slide.array_map for slide in kin if slide):
-        if old and old.table and ids & {c.core for c in old.cores if c.patient != c.core}:
-            raise InputError(
-                f"{file.path}: has ids that were cores in this block's earlier map, whose patients "
-                f"are in {old.table}; give that with --patients, or --patients none if they are "
-                "patients"
-            )
+    patient_ids = {core.core for core in new.cores if core.patient}
+    for slide in related:
+        old = slide.array_map if slide else None
+        if not old or not old.table:
+            continue
+        core_ids = {core.core for core in old.cores if core.patient != core.core}
+        if patient_ids & core_ids:
+            raise InputError(Problem.CORES_BECOME_PATIENTS, path=file.path, table=old.table)
 
 
-def _require_suited(file: Planned) -> None:
-    whole = isinstance(file.found, WholeSlide)
-    if file.asked.orientation and not (whole and file.array_map):
-        raise InputError("--orientation: says how a map lies on a slide; give the slide and --map")
-    if not file.array_map or not file.map_file:
+def _require_suited(scan: Scan) -> None:
+    if scan.options.orientation and not (scan.slide and scan.array_map):
+        raise InputError(Problem.ORIENTATION_WITHOUT_MAP)
+    if not scan.array_map or not scan.map_file:
         return
-    if whole and not file.array_map.cells:
+    if scan.slide and not scan.array_map.cells:
+        raise InputError(Problem.MAP_WITHOUT_POSITIONS, path=scan.map_file.path)
+    if not scan.slide and not scan.array_map.named:
         raise InputError(
-            f"{file.map_file.path}: has names but no positions; give a slide's map as a grid, or "
-            "with positions such as A1"
-        )
-    if not whole and not file.array_map.named:
-        raise InputError(
-            f"{file.map_file.path}: is a grid, but {file.path.name} is a single spot; give a table "
-            "with the columns image and patient, or score spot files by a command of their own"
+            Problem.GRID_MAP_FOR_SPOT_FILE, path=scan.map_file.path, name=scan.path.name
         )
 
 
-def _require_one_file_a_row(files: list[Planned]) -> None:
+def _require_one_file_a_row(scans: Sequence[Scan]) -> None:
     """The same name in two folders of one marker is two blocks, which one row cannot name."""
     claimed: dict[tuple[int, str | None], Path] = {}
-    matched: dict[Path, bool] = defaultdict(bool)
-    for file in files:
-        if file.map_file and file.array_map and isinstance(file.found, SpotFile):
-            core, marker = find_core(file.array_map, file.path), file.settings.marker
-            matched[file.map_file.path] |= bool(core)
-            rival = claimed.setdefault((id(core), marker), file.path) if core else file.path
-            if rival.parent != file.path.parent:
-                raise InputError(
-                    f"{file.map_file.path}: one row fits both {rival} and {file.path}; put the "
-                    "folder in its image column, or score each folder with its own map"
-                )
-    if unused := [path for path, found in matched.items() if not found]:
-        raise InputError(f"{unused[0]}: names none of the spot files; put them in its image column")
+    given_maps = []
+    used_maps = set()
+    for scan in scans:
+        if scan.slide or scan.problem or not scan.map_file or not scan.array_map:
+            continue
+        given_maps.append(scan.map_file.path)
+        core = find_core(scan.array_map, scan.path)
+        if not core:
+            continue
+        used_maps.add(scan.map_file.path)
+        row = id(core)  # two rows may say the same, so they are told apart as objects
+        first = claimed.setdefault((row, scan.settings.marker), scan.path)
+        if first.parent != scan.path.parent:
+            raise InputError(
+                Problem.ROW_FITS_TWO_FILES, path=scan.map_file.path, first=first, second=scan.path
+            )
+    for path in given_maps:
+        if path not in used_maps:
+            raise InputError(Problem.MAP_NAMES_NO_FILE, path=path)

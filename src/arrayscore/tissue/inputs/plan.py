@@ -1,165 +1,189 @@
-"""From requests to files that are ready to enter. All input is checked before a study changes."""
+"""From a command's options to scans that are ready to enter. Nothing here changes a study."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from arrayscore.errors import InputError
-from arrayscore.parallel import Machines, run_tasks
-from arrayscore.tissue.grid.maps import MapFile
+from arrayscore.errors import InputError, Message
 from arrayscore.tissue.images.find import find_images, is_misnamed
-from arrayscore.tissue.images.pixel_size import mpp_from_discs
 from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP
 from arrayscore.tissue.images.slide import scanned_corner
 from arrayscore.tissue.inputs.annotations import read_regions
-from arrayscore.tissue.inputs.manifest import NO_TABLE, Request
+from arrayscore.tissue.inputs.inventory import Inventory, take_inventory
+from arrayscore.tissue.inputs.manifest import read_manifest
 from arrayscore.tissue.inputs.map_choice import with_maps
-from arrayscore.tissue.inputs.past import Past, recalled
-from arrayscore.tissue.inputs.scans import Asked, Found, Planned, Unusable, WholeSlide
-from arrayscore.tissue.inputs.survey import Question, could_be_slide, survey_slide, survey_spot
+from arrayscore.tissue.inputs.marker_options import check_combination, check_marker, read_cutoff
+from arrayscore.tissue.inputs.messages import Notice, Problem
+from arrayscore.tissue.inputs.model_choice import with_models
+from arrayscore.tissue.inputs.options import (
+    ImageOptions,
+    ScoreOptions,
+    optional_path,
+    read_image_options,
+)
+from arrayscore.tissue.inputs.scans import Scan
+from arrayscore.tissue.inputs.survey import survey
 from arrayscore.tissue.study.folder import is_pictures_folder
-from arrayscore.tissue.study.records import Settings
+from arrayscore.tissue.study.store import Study
 
-SAME_SCALE = 0.1
-
-
-def make_plan(
-    requests: Sequence[Request], past: Past, workers: int | None
-) -> tuple[list[Planned], list[str], list[str]]:
-    """Find the files, their scales, grids and maps. Returns them, notes, and files left out."""
-    asked: dict[Path, Asked] = {}
-    notices, questions, misnamed = [], [], []
-    for request in requests:
-        paths, unread = find_images(request.inputs, skip=is_pictures_folder)
-        notices += [f"{p}: left out, since {p.suffix} files are not read" for p in unread]
-        misnamed += [
-            f"{str(p)!a}: the name is not valid UTF-8; rename it" for p in paths if is_misnamed(p)
-        ]
-        if not (paths := [path for path in paths if not is_misnamed(path)]):
-            raise InputError(misnamed[0])
-        if twice := asked.keys() & set(paths):
-            raise InputError(f"{min(twice)}: is given twice; list it once")
-        own = _asked(request, paths)
-        asked |= {one.path: one for one in own}
-        questions += _questions(request, own, past)
-    local = Machines(workers if len(questions) > 8 else 1)
-    answers = run_tasks(survey_slide, questions, local, crashed=_crashed)
-    found: dict[Path, Found] = {q.asked.path: answer for q, answer in answers if answer}
-    found |= _spots([one for one in asked.values() if one.path not in found], past, notices)
-    _require_usable(found, past)
-    planned = [_planned(one, found[path]) for path, one in asked.items()]
-    planned = with_maps(planned, past, requests[0])
-    return (
-        planned,
-        [*notices, *filter(None, map(_other_scale, planned)), *_changes(planned, past)],
-        misnamed,
-    )
+SCALE_TOLERANCE = 0.05  # a given pixel size within this share of the recorded one needs no notice
+_SETTING_NAMES = {"marker": "marker", "block": "block", "mpp": "pixel size"}
 
 
-def _asked(request: Request, paths: list[Path]) -> list[Asked]:
-    if len(paths) > 1 and (request.orientation or request.grid or request.regions):
-        raise InputError("--orientation, --grid and --regions belong to one slide; use --manifest")
-    if request.patients and not request.map:
-        raise InputError(f"{request.patients}: says whose a map's cores are; give --map too")
-    if request.range and not request.map:
-        raise InputError("--range: says which cells of a map to read; give --map too")
-    table, map_file = request.patients, None
-    patients = table.resolve() if table and table != NO_TABLE else None
-    if request.map:
-        map_file = MapFile(
-            request.map.resolve(),
-            request.sheet,
-            patients,
-            request.controls,
-            request.range,
-            request.ids,
-        )
-    scale = request.mpp, request.spot_diameter
-    told = Settings(request.marker, request.block, *scale, mpp_given=any(scale))
-    own = request.orientation, request.grid, request.regions
-    return [
-        Asked(path, told, map_file, *own, request.told, request.own_threshold) for path in paths
-    ]
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """All that a scoring run will enter in a study, read and checked."""
+
+    options: ScoreOptions
+    scans: list[Scan]  # at least one of which can be analysed
+    notices: list[Message]
+    misnamed: list[Message]  # about files that are left out, since their names cannot be stored
+
+    @property
+    def markers(self) -> list[str | None]:
+        """The scans' markers, each once."""
+        return list(dict.fromkeys(scan.settings.marker for scan in self.scans))
 
 
-def _questions(request: Request, files: list[Asked], past: Past) -> list[Question]:
-    """Pick the files that are worth looking at as slides."""
-    map_file = files[0].map_file
-    block = recalled(files[0].settings, past.settings_of(files[0].path), scale=False).block
-    gridded = bool(request.grid or (map_file and not map_file.read(block).named))
-    questions, known = [], {old.slide.path for old in past.slides}
-    for asked in files:
-        must = gridded or asked.path in known
-        if request.grid or (
-            (must or could_be_slide(asked.path, request.mpp))
-            and asked.path not in past.scored_as_spots
-        ):
-            size = asked.path.stat().st_size
-            kin = (o for o in past.slides if o.slide.size == size or o.slide.path == asked.path)
-            questions.append(Question(asked, must, tuple(kin)))
-    return questions
+def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -> Plan:
+    """Find the images with their scales, grids, maps, regions and models.
+
+    ``study`` is only read, and may be empty. Up to ``workers`` processes look for grids.
+    Raises ``InputError`` if the options are wrong or nothing can be scored.
+    """
+    if options.cutoff is not None:
+        read_cutoff(options.cutoff)
+    if options.combine is not None:
+        check_combination(options.combine)
+    scans, notices, misnamed = _find_scans(_image_options(options))
+    inventory = take_inventory(study)
+
+    scans, scale_notices = survey(scans, inventory, workers)
+    _require_usable(scans, inventory)
+    scans, region_notices = _with_regions(scans)
+    scans = with_maps(scans, inventory)
+    notices += scale_notices + region_notices
+    notices += _other_scales(scans)
+    notices += _earlier_settings(scans, inventory)
+
+    scans, model_notices = with_models(scans, optional_path(options.model), inventory, study)
+    notices += model_notices
+    notices += _check_markers(scans, options, study)
+    return Plan(options=options, scans=scans, notices=notices, misnamed=misnamed)
 
 
-def _crashed(question: Question) -> Unusable:
-    problem = f"{question.asked.path.name}: reading it crashed a worker; export it again"
-    return Unusable(problem, question.asked.settings)
+def _image_options(options: ScoreOptions) -> list[ImageOptions]:
+    """Return the options of the command's own inputs, and those of each row of its manifest."""
+    command = read_image_options(options)
+    if not options.manifest:
+        return [command]
+    rows = read_manifest(Path(options.manifest), command)
+    return [command, *rows] if command.inputs else rows
 
 
-def _spots(files: list[Asked], past: Past, notices: list[str]) -> dict[Path, Found]:
-    """Settle the scale of spot files, folder by folder."""
-    folders, found = defaultdict(list), dict[Path, Found]()
-    for asked in files:
-        folders[asked.path.parent, asked.settings.spot_diameter_mm].append(asked)
-    for (folder, diameter), members in folders.items():
-        mpp, group = None, past.folders.get(folder)
-        if diameter is not None:
-            mpp = mpp_from_discs([asked.path for asked in members], diameter)
-            # Each added file nudges the scale, which would have the whole folder analysed again.
-            last = group and group.settings.spot_diameter_mm == diameter and group.settings.mpp
-            mpp = last if last and abs(mpp / last - 1) < SAME_SCALE else mpp
-            notices.append(f"{folder}: {mpp} µm a pixel, from the spots' diameter")
-        for asked in members:
-            before = past.settings_of(asked.path)
-            told = replace(asked.settings, mpp=mpp or asked.settings.mpp)
-            settings = recalled(told, before, scale=bool(before and before.mpp_given))
-            found[asked.path] = survey_spot(asked.path, settings)
-    return found
+def _find_scans(
+    all_options: Sequence[ImageOptions],
+) -> tuple[list[Scan], list[Message], list[Message]]:
+    """Return a scan for each image file, notices, and the problems of misnamed files."""
+    scans: dict[Path, Scan] = {}
+    notices = []
+    misnamed = []
+    for options in all_options:
+        images, unread = find_images(options.inputs, skip=is_pictures_folder)
+        for path in unread:
+            notices.append(Message(Notice.FORMAT_NOT_READ, path=path, suffix=path.suffix))
+        paths = [path for path in images if not is_misnamed(path)]
+        if not paths:
+            raise InputError(Problem.MISNAMED, path=str(images[0]))
+        for path in filter(is_misnamed, images):
+            misnamed.append(Message(Problem.MISNAMED, path=str(path)))
+        if twice := scans.keys() & set(paths):
+            raise InputError(Problem.GIVEN_TWICE, path=min(twice))
+        if len(paths) > 1 and options.needs_one_slide:
+            raise InputError(Problem.OPTIONS_OF_ONE_SLIDE)
+        for path in paths:
+            scans[path] = Scan(path=path, options=options, settings=options.settings)
+    return list(scans.values()), notices, misnamed
 
 
-def _require_usable(found: dict[Path, Found], past: Past) -> None:
-    unusable = {path: own for path, own in found.items() if isinstance(own, Unusable)}
-    for old in past.slides:  # a slide that cannot be read today must not lose its rows
-        if old.slide.path in unusable:
-            raise InputError(unusable[old.slide.path].problem)
-    if len(unusable) == len(found):
+def _require_usable(scans: Sequence[Scan], inventory: Inventory) -> None:
+    unusable = [scan for scan in scans if scan.problem]
+    slide_paths = {image.path for image in inventory.slides}
+    for scan in unusable:
+        if scan.path in slide_paths:  # a slide that cannot be read today must not lose its rows
+            raise InputError(Problem.UNUSABLE, problem=scan.problem)
+    if len(unusable) == len(scans):
         # A missing pixel size stops every file, so name it before any one damaged file.
-        raise InputError(max(unusable.values(), key=lambda own: own.lacks_scale).problem)
+        first = max(unusable, key=lambda scan: scan.lacks_scale)
+        raise InputError(Problem.UNUSABLE, problem=first.problem)
 
 
-def _planned(asked: Asked, found: Found) -> Planned:
-    if not asked.regions or isinstance(found, Unusable):
-        return Planned(asked, found)
-    corner = found.bounds[:2] if isinstance(found, WholeSlide) else scanned_corner(asked.path)
-    return Planned(asked, found, regions=read_regions(asked.regions, corner))
+def _with_regions(scans: Sequence[Scan]) -> tuple[list[Scan], list[Message]]:
+    with_regions = []
+    notices = []
+    for scan in scans:
+        if scan.problem or not scan.options.regions:
+            with_regions.append(scan)
+            continue
+        corner = scan.slide.bounds[:2] if scan.slide else scanned_corner(scan.path)
+        regions, file_notices = read_regions(scan.options.regions, corner)
+        with_regions.append(replace(scan, regions=regions))
+        notices += file_notices
+    return with_regions, notices
 
 
-def _other_scale(file: Planned) -> str:
-    used = file.settings.mpp or 0
-    own = file.found.recorded_mpp if isinstance(file.found, WholeSlide) else None
-    if not own or not MIN_MPP <= own <= MAX_MPP or abs(used / own - 1) <= 0.05:
-        return ""
-    return (
-        f"{file.path.name}: records {own:.4g} µm a pixel, but is scored at your {used:g}; "
-        "--mpp changes that"
-    )
+def _other_scales(scans: Sequence[Scan]) -> list[Message]:
+    """Name the slides that are scored at another pixel size than they record."""
+    notices = []
+    for scan in scans:
+        recorded = scan.slide.recorded_mpp if scan.slide else None
+        if not recorded or not MIN_MPP <= recorded <= MAX_MPP:
+            continue
+        mpp = scan.settings.mpp or 0
+        if abs(mpp / recorded - 1) > SCALE_TOLERANCE:
+            notices.append(
+                Message(
+                    Notice.OTHER_SCALE_RECORDED, name=scan.path.name, recorded=recorded, mpp=mpp
+                )
+            )
+    return notices
 
 
-def _changes(files: list[Planned], past: Past) -> list[str]:
-    usable = [file for file in files if not isinstance(file.found, Unusable)]
-    pairs = [(old, file.settings) for file in usable if (old := past.settings_of(file.path))]
-    return [
-        f"{count} image(s) had another {words} in an earlier run; this run's replaces it"
-        for name, words in (("marker", "marker"), ("block", "block"), ("mpp", "pixel size"))
-        if (count := sum(getattr(a, name) not in (None, getattr(b, name)) for a, b in pairs))
-    ]
+def _earlier_settings(scans: Sequence[Scan], inventory: Inventory) -> list[Message]:
+    """Count the images that return after being removed, and those whose settings change."""
+    returning = 0
+    changed = dict.fromkeys(_SETTING_NAMES, 0)
+    for scan in scans:
+        before = inventory.last_entered(scan.path, scan.fingerprint)
+        if scan.problem or not before:
+            continue
+        if before.removed:
+            returning += 1
+        for name in _SETTING_NAMES:
+            if getattr(before.slide.settings, name) not in (None, getattr(scan.settings, name)):
+                changed[name] += 1
+    notices = []
+    if returning:
+        notices.append(Message(Notice.REMOVED_IMAGES_RETURN, count=returning))
+    for name, count in changed.items():
+        if count:
+            setting = _SETTING_NAMES[name]
+            notices.append(Message(Notice.SETTING_REPLACED, count=count, setting=setting))
+    return notices
+
+
+def _check_markers(scans: Sequence[Scan], options: ScoreOptions, study: Study) -> list[Message]:
+    given = defaultdict(list)
+    for scan in scans:
+        given[scan.settings.marker].append(scan.options.marker)
+    in_study = study.marker_settings()
+    notices = []
+    for marker, marker_options in given.items():
+        notices += check_marker(marker, marker_options, in_study)
+    if len(given) > 1:
+        if options.stain or options.cells or options.threshold or options.scores:
+            raise InputError(Problem.OPTIONS_OF_ONE_MARKER)
+        if options.cutoff is not None:
+            raise InputError(Problem.CUTOFF_OF_ONE_MARKER)
+    return notices

@@ -1,84 +1,42 @@
-"""An image on its way into a study: as it was asked for, as it was found, and as it is planned."""
+"""An image file on its way into a study."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.images.slide import Box
-from arrayscore.tissue.inputs.marker_choice import Told
+from arrayscore.tissue.inputs.options import ImageOptions
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.study.records import Settings
 
 
-@dataclass(frozen=True)
-class Asked:
-    """One file, with what the command was told about it."""
-
-    path: Path
-    settings: Settings
-    map_file: MapFile | None = None
-    orientation: str | None = None
-    grid: Path | None = None
-    regions: Path | None = None
-    told: Told = field(default_factory=Told)
-    own_threshold: bool = False
-
-
-@dataclass(frozen=True)
-class SpotFile:
-    """A file that is one spot."""
-
-    fingerprint: str
-    settings: Settings
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WholeSlide:
-    """A file that is a slide of many spots."""
+    """What a scan has if it is a slide of many spots."""
 
-    fingerprint: str
-    settings: Settings
-    stamp: str
-    bounds: Box
-    overview: bytes
+    stamp: str  # the file's size and time
+    bounds: Box  # of the scanned area, in pixels
+    overview: bytes  # a JPEG
     positions: list[Position]
     cases: dict[str, str] | None  # the patients that a grid file names
     recorded_mpp: float | None
-    edits: int | None = None  # the study's slide that looks the same, in other bytes
+    edited_slide_id: int | None = None  # the study's slide that looks the same, in other bytes
 
 
-@dataclass(frozen=True)
-class Unusable:
-    """A file that cannot be analysed. It becomes a failed row."""
+@dataclass(frozen=True, kw_only=True)
+class Scan:
+    """One image file: a whole slide, a single spot, or a file that cannot be analysed."""
 
-    problem: str
-    settings: Settings
-    fingerprint: str = ""
-    lacks_scale: bool = False
-
-
-Found = SpotFile | WholeSlide | Unusable
-
-
-@dataclass(frozen=True)
-class Planned:
-    """A file that is ready to enter."""
-
-    asked: Asked
-    found: Found
+    path: Path
+    options: ImageOptions
+    settings: Settings  # those of the options, filled in from the file and from earlier runs
+    fingerprint: str = ""  # empty if it cannot be read
+    slide: WholeSlide | None = None
+    problem: str | None = None  # why it cannot be analysed, and becomes a failed row
+    lacks_scale: bool = False  # that is its problem
     array_map: ArrayMap | None = None
     map_file: MapFile | None = None
     regions: tuple[Region, ...] = ()
-    trained: str | None = None  # the fingerprint of the lab's model that scores it
-
-    @property
-    def path(self) -> Path:
-        """Its file."""
-        return self.asked.path
-
-    @property
-    def settings(self) -> Settings:
-        """All that is known of it."""
-        return self.found.settings
+    model: str | None = None  # the fingerprint of the lab's model that scores it

@@ -92,6 +92,7 @@ class Spot:
     original_id: int  # the first spot that had these pixels; decisions are shared by it
     slide_id: int
     current: bool
+    removed: bool  # it is not current because a person took it out, and nothing has replaced it
     path: Path
     stored_path: str
     fingerprint: str
@@ -136,9 +137,10 @@ class Spot:
 def in_grid_order(spots: Iterable[Spot]) -> list[Spot]:
     """Sort a whole slide's spots row by row, and then those off the grid."""
 
-    def order(spot: Spot) -> tuple[int, int]:
+    def order(spot: Spot) -> tuple[bool, int, int]:
         assert spot.position
-        return spot.position.row or 10**6, spot.position.column or spot.id
+        is_off_grid = not spot.position.row
+        return is_off_grid, spot.position.row or 0, spot.position.column or spot.id
 
     return sorted(spots, key=order)
 

@@ -14,108 +14,140 @@ from arrayscore.tissue.study.records import FitState, Orientation, Settings, Sto
 
 @dataclass(frozen=True)
 class Slides:
-    """Whole slides, and groups of spot files."""
+    """Whole slides, and groups of spot files. One whose adding was undone is never read."""
 
     _db: Database
 
     def current(self) -> dict[int, StoredSlide]:
         """Return the slides that have current spots, by id."""
-        return self._read("id IN (SELECT slide_id FROM spots WHERE current)")
+        return self._read("id IN (SELECT slide_id FROM spots WHERE current AND NOT withdrawn)")
 
-    def whole(self) -> dict[int, StoredSlide]:
-        """Return every whole slide that was ever entered."""
-        return self._read("fingerprint IS NOT NULL")
+    def every(self) -> dict[int, StoredSlide]:
+        """Return all slides by id, replaced and removed ones too."""
+        return self._read("TRUE")
 
-    def get(self, key: int) -> StoredSlide:
+    def get(self, slide_id: int) -> StoredSlide:
         """Return one slide."""
-        return self._read(f"id = {key:d}")[key]
+        return self._read(f"id = {slide_id:d}")[slide_id]
 
     def put_group(self, folder: Path, settings: Settings) -> int:
         """Return the id of a folder's spot files with these settings, adding it if need be."""
-        key = {"path": self._db.relative(folder), "fingerprint": None, **vars(settings)}
-        given = key.pop("mpp_given")
-        found = self._db.find("slides", **key) or self._db.insert("slides", **key)
-        self._db.update("slides", found, mpp_given=given)
-        return found
+        group = {
+            "path": self._db.relative(folder),
+            "fingerprint": None,
+            "marker": settings.marker,
+            "block": settings.block,
+            "mpp": settings.mpp,
+            "spot_diameter_mm": settings.spot_diameter_mm,
+            "withdrawn": False,
+        }
+        group_id = self._db.find("slides", **group) or self._db.insert("slides", **group)
+        self._db.update("slides", group_id, mpp_given=settings.mpp_given)
+        return group_id
 
     def put_whole(
         self,
-        key: int | None,
+        slide_id: int | None,
         path: Path,
         settings: Settings,
         fingerprint: str,
         stamp: str,
         bounds: Box,
     ) -> int:
-        """Add a whole slide, or bring the one with that ``key`` up to date."""
-        stored = self._db.relative(path)
-        key = key or self._db.insert("slides", path=stored)
-        file = {"path": stored, "fingerprint": fingerprint, "stamp": stamp}
-        self._db.update("slides", key, **file, bounds=json.dumps(bounds), **vars(settings))
-        return key
+        """Add a whole slide, or bring the one with that id up to date. Returns its id."""
+        stored_path = self._db.relative(path)
+        slide_id = slide_id or self._db.insert("slides", path=stored_path)
+        self._db.update(
+            "slides",
+            slide_id,
+            path=stored_path,
+            fingerprint=fingerprint,
+            stamp=stamp,
+            bounds=json.dumps(bounds),
+            **vars(settings),
+        )
+        return slide_id
 
-    def set_cases(self, key: int, cases: dict[str, str]) -> None:
+    def set_cases(self, slide_id: int, cases: dict[str, str]) -> None:
         """Store the patients that a grid file names."""
-        self._db.update("slides", key, cases=json.dumps(cases))
+        self._db.update("slides", slide_id, cases=json.dumps(cases))
 
-    def set_map(self, key: int, array_map: ArrayMap | None, file: MapFile | None) -> None:
+    def set_map(self, slide_id: int, array_map: ArrayMap | None, file: MapFile | None) -> None:
         """Store a slide's map and where it came from. Its fit is forgotten."""
-        text = origin = None
-        if array_map:
-            cells = [[*cell, *core] for cell, core in array_map.cells.items()]
-            text = json.dumps({**vars(array_map), "cells": cells, "notes": []})
-        if file:
-            patients = file.patients and self._db.relative(file.patients)
-            origin = json.dumps(
-                [
-                    self._db.relative(file.path),
-                    file.sheet,
-                    patients,
-                    file.controls,
-                    file.range,
-                    file.ids,
-                ]
-            )
-        self._db.update("slides", key, map=text, map_file=origin, fitting=None)
-
-    def set_orientation(self, key: int, given: Orientation | None) -> None:
-        """Store a person's word for how the map lies, or forget it."""
-        label, by = (given.label, given.by) if given else (None, None)
-        self._db.update("slides", key, orientation=label, settled_by=by)
-
-    def set_fit(self, key: int, state: FitState) -> None:
-        """Store how the map was fitted."""
-        self._db.update("slides", key, fitting=to_json(state))
-
-    def _read(self, condition: str) -> dict[int, StoredSlide]:
-        rows = self._db.sql.execute(f"SELECT * FROM slides WHERE {condition} ORDER BY id")
-        return {row["id"]: self._slide(row) for row in rows}
-
-    def _slide(self, row: sqlite3.Row) -> StoredSlide:
-        told = row["marker"], row["block"], row["mpp"], row["spot_diameter_mm"]
-        return StoredSlide(
-            row["id"],
-            self._db.absolute(row["path"]),
-            Settings(*told, bool(row["mpp_given"])),
-            _map(row["map"]) if row["map"] else None,
-            self._map_file(row["map_file"]) if row["map_file"] else None,
-            row["fingerprint"],
-            row["stamp"] or "",
-            row["bounds"] and tuple(json.loads(row["bounds"])),
-            json.loads(row["cases"] or "{}"),
-            Orientation(row["orientation"], row["settled_by"]) if row["orientation"] else None,
-            from_json(FitState, row["fitting"] or "{}"),
+        self._db.update(
+            "slides",
+            slide_id,
+            map=_map_as_json(array_map) if array_map else None,
+            map_file=self._map_file_as_json(file) if file else None,
+            fitting=None,
         )
 
-    def _map_file(self, text: str) -> MapFile:
+    def set_orientation(self, slide_id: int, orientation: Orientation | None) -> None:
+        """Store a person's word for how the map lies, or forget it."""
+        self._db.update(
+            "slides",
+            slide_id,
+            orientation=orientation.label if orientation else None,
+            settled_by=orientation.by if orientation else None,
+        )
+
+    def set_fit(self, slide_id: int, state: FitState) -> None:
+        """Store how the map was fitted."""
+        self._db.update("slides", slide_id, fitting=to_json(state))
+
+    def _read(self, condition: str) -> dict[int, StoredSlide]:
+        query = f"SELECT * FROM slides WHERE NOT withdrawn AND {condition} ORDER BY id"
+        return {row["id"]: self._slide(row) for row in self._db.sql.execute(query)}
+
+    def _slide(self, row: sqlite3.Row) -> StoredSlide:
+        orientation = None
+        if row["orientation"]:
+            orientation = Orientation(label=row["orientation"], by=row["settled_by"])
+        return StoredSlide(
+            id=row["id"],
+            path=self._db.absolute(row["path"]),
+            settings=Settings(
+                marker=row["marker"],
+                block=row["block"],
+                mpp=row["mpp"],
+                spot_diameter_mm=row["spot_diameter_mm"],
+                mpp_given=bool(row["mpp_given"]),
+            ),
+            array_map=_map_from_json(row["map"]) if row["map"] else None,
+            map_file=self._map_file_from_json(row["map_file"]) if row["map_file"] else None,
+            fingerprint=row["fingerprint"],
+            stamp=row["stamp"] or "",
+            bounds=tuple(json.loads(row["bounds"])) if row["bounds"] else None,
+            cases=json.loads(row["cases"] or "{}"),
+            orientation=orientation,
+            fit=from_json(FitState, row["fitting"] or "{}"),
+        )
+
+    def _map_file_as_json(self, file: MapFile) -> str:
+        path = self._db.relative(file.path)
+        patients = self._db.relative(file.patients) if file.patients else None
+        return json.dumps([path, file.sheet, patients, file.controls, file.range, file.ids])
+
+    def _map_file_from_json(self, text: str) -> MapFile:
         path, sheet, patients, controls, *later = json.loads(text)
-        within, ids = later or (None, ())
-        table = patients and self._db.absolute(patients)
-        return MapFile(self._db.absolute(path), sheet, table, tuple(controls), within, tuple(ids))
+        cell_range, ids = later or (None, ())  # which older studies lack
+        return MapFile(
+            path=self._db.absolute(path),
+            sheet=sheet,
+            patients=self._db.absolute(patients) if patients else None,
+            controls=tuple(controls),
+            range=cell_range,
+            ids=tuple(ids),
+        )
 
 
-def _map(text: str) -> ArrayMap:
+def _map_as_json(array_map: ArrayMap) -> str:
+    cells = [[*map_cell, *core] for map_cell, core in array_map.cells.items()]
+    return json.dumps({**vars(array_map), "cells": cells, "notes": []})
+
+
+def _map_from_json(text: str) -> ArrayMap:
     stored = json.loads(text)
-    cells = {(row, column): Core(*core) for row, column, *core in stored["cells"]}
-    named = {name: Core(*core) for name, core in stored["named"].items()}
-    return ArrayMap(**stored | {"cells": cells, "named": named})
+    stored["cells"] = {(row, column): Core(*core) for row, column, *core in stored["cells"]}
+    stored["named"] = {name: Core(*core) for name, core in stored["named"].items()}
+    return ArrayMap(**stored)
