@@ -5,20 +5,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing, plain
+from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.grid.cores import loose_id
 from arrayscore.tissue.images.shapes import Shape, read_shapes
 from arrayscore.tissue.images.slide import scanned_corner
-from arrayscore.tissue.inputs.annotations import origin_of
+from arrayscore.tissue.inputs.annotations import origin_of, rings_of
+from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.teaching.marks import CELLS, Mark
 
 SHAPE_FILES = (".geojson", ".json", ".xml")
-_COLUMNS = {
+MAX_PIXEL = 10**7  # no slide is wider
+_COLUMNS = {  # with their other names
     "slide": ("folder",),
     "spot": ("image", "file", "position"),
     "x": ("x_px", "centroid_x_px"),
@@ -31,137 +35,234 @@ _SPELLINGS = {
     "stroma": ("stromal", "fibroblast", "other"),
     "immune": ("immune_cells", "immune_cell", "lymphocyte", "lymphocytes"),
 }
-_CELL_OF = {word: cell for cell, words in _SPELLINGS.items() for word in (cell, *words)}
-Marks = dict[int, list[Mark]]  # by spot
+# In files that release 0.2.0 exported, nothing tells the machine's classes from a reader's.
+_OLD_STAIN_CLASSES = {"Positive", "Negative", "Incomplete"}
+_OLD_CELL_CLASSES = {"Other", "Normal", "Immune"}
+
+Marks = dict[int, list[Mark]]  # by spot id
+SpotsByName = Mapping[tuple[str, str], list[SpotResult]]  # by slide and spot; either may be ""
 
 
 def read_marks(results: Results, path: Path, where: str | None) -> tuple[Marks, list[str]]:
-    """Return the marks of each spot, and notes. ``where`` names a slide or a spot file."""
-    spots = [own for own in results.spots.values() if own.spot.measured]
+    """Return the marks of each spot, and notices. ``where`` names a slide or a spot file."""
+    spots = [result for result in results.spots.values() if result.spot.measured]
     if path.suffix.lower() in SHAPE_FILES:
-        return _from_shapes(results, path, _image(spots, path, where))
-    return _from_table(path, _image(spots, path, where) if where else spots)
+        return _from_shapes(results, path, _marked_image(spots, path, where))
+    if where:
+        spots = _marked_image(spots, path, where)
+    return _from_table(results, path, spots)
 
 
-def _cell(name: str) -> str | None:
-    return _CELL_OF.get(plain(name.partition(":")[0]))  # QuPath derives "Tumor: Positive"
+def _cell_type(class_name: str) -> str | None:
+    word = plain(_base_class(class_name))
+    for cell_type, spellings in _SPELLINGS.items():
+        if word == cell_type or word in spellings:
+            return cell_type
+    return None
 
 
-def _slide_names(own: SpotResult) -> set[str]:
-    path = own.spot.path
-    return {
-        name.casefold() for name in (own.slide, *((path.name, path.stem) if own.spot.box else ()))
-    }
+def _base_class(class_name: str) -> str:
+    return class_name.partition(":")[0]  # QuPath derives "Tumor: Positive" from "Tumor"
 
 
-def _spot_names(own: SpotResult) -> set[str]:
-    spot = own.spot
-    return {name.casefold() for name in (spot.name, *(() if spot.box else (spot.path.name,)))}
+def _slide_names(result: SpotResult) -> set[str]:
+    names = [result.slide]
+    if result.spot.box:
+        names += [result.spot.path.name, result.spot.path.stem]
+    return {name.casefold() for name in names}
 
 
-def _image(spots: Sequence[SpotResult], path: Path, where: str | None) -> list[SpotResult]:
-    """Return the spots of the one image file that marks were made on."""
+def _spot_names(result: SpotResult) -> set[str]:
+    names = [result.spot.name]
+    if not result.spot.box:
+        names.append(result.spot.path.name)
+    return {name.casefold() for name in names}
 
-    def names(own: SpotResult) -> set[str]:
-        inner = _spot_names(own) | {f"{own.slide}/{own.spot.name}".casefold()}
-        return _slide_names(own) | (set() if own.spot.box else inner)
 
-    named = [own for own in spots if (where or path.stem).casefold() in names(own)]
-    chosen = named if named or where else list(spots)
+def _image_name(result: SpotResult) -> str:
+    return result.slide if result.spot.box else f"{result.slide}/{result.spot.name}"
+
+
+def _image_names(result: SpotResult) -> set[str]:
+    names = _slide_names(result) | {_image_name(result).casefold()}
+    if not result.spot.box:
+        names |= _spot_names(result)
+    return names
+
+
+def _marked_image(spots: Sequence[SpotResult], path: Path, where: str | None) -> list[SpotResult]:
+    """Return the spots of the one image file that marks were made on, or a table's folder."""
+    wanted = (where or path.stem).casefold()
+    chosen = [result for result in spots if wanted in _image_names(result)]
+    if not chosen and not where:
+        chosen = list(spots)
+    images = {result.spot.path for result in chosen}
     is_table = path.suffix.lower() not in SHAPE_FILES
-    if len({own.spot.path for own in chosen}) == 1 or (is_table and chosen):
+    if len(images) == 1 or (is_table and chosen):
         return chosen
-    known = dict.fromkeys(o.slide if o.spot.box else f"{o.slide}/{o.spot.name}" for o in spots)
-    raise InputError(
-        f"{path}: it is not clear which image was marked; give --slide with one of {listing(known)}"
-    )
+    known = dict.fromkeys(_image_name(result) for result in spots)
+    raise InputError(Problem.UNCLEAR_IMAGE, path=path, known=listing(known))
+
+
+def _scanned_corner(results: Results, result: SpotResult) -> tuple[int, int]:
+    bounds = results.slides[result.spot.slide_id].bounds
+    return bounds[:2] if bounds else scanned_corner(result.spot.path)
+
+
+def _overlaps(result: SpotResult, low: ArrayLike, high: ArrayLike) -> bool:
+    """Say whether a spot meets the rectangle between two corners, in its image's pixels."""
+    start = np.array(result.spot.corner)
+    size = np.divide(result.measured.size_um or (0, 0), result.spot.run.mpp or 1)
+    return bool((start <= high).all() and (start + size >= low).all())
 
 
 def _from_shapes(
     results: Results, path: Path, spots: Sequence[SpotResult]
 ) -> tuple[Marks, list[str]]:
-    shapes, found = read_shapes(path), defaultdict(list)
-    classed = [shape for shape in shapes if _cell(shape.name)]
-    others = listing(sorted({s.name or "unclassified" for s in shapes if not _cell(s.name)}))
-    if not classed:
-        raise InputError(
-            f"{path}: has no points or outlines classed as Tumor, Normal, Stroma or Immune cells"
-            f"{others and ', only '}{others}; class them so, and export them again"
-        )
-    bounds = results.slides[spots[0].spot.slide_id].bounds
-    origin, astray = (
-        origin_of(path, bounds[:2] if bounds else scanned_corner(spots[0].spot.path)),
-        0,
-    )
+    shapes, notices = _classed_by_reader(read_shapes(path), path)
+    origin = origin_of(path, _scanned_corner(results, spots[0]))
+    marks = defaultdict(list)
+    astray = 0
     # Larger outlines come first, so that what is drawn inside them wins.
-    for shape in sorted(
-        classed, key=lambda s: -np.ptp(s.rings[0], axis=0).prod() * s.is_annotation
-    ):
+    for shape in sorted(shapes, key=_drawn_area, reverse=True):
         mark = _mark(shape, origin)
         corners = np.array(mark.points or mark.rings[0])
-        touched = [own for own in spots if _overlaps(own, corners.min(axis=0), corners.max(axis=0))]
-        astray += not touched
-        for own in touched:
-            found[own.spot.id].append(mark)
-    notes = [f"{path.name}: {len(shapes) - len(classed)} shape(s) were left out: {others}"]
-    notes = notes * bool(others) + [f"{path.name}: {astray} shape(s) lie on no spot"] * bool(astray)
-    return dict(found), notes
+        low = corners.min(axis=0)
+        high = corners.max(axis=0)
+        touched = [result for result in spots if _overlaps(result, low, high)]
+        for result in touched:
+            marks[result.spot.id].append(mark)
+        if not touched:
+            astray += 1
+    if astray:
+        notices.append(Message(Notice.SHAPES_ON_NO_SPOT, name=path.name, count=astray))
+    return dict(marks), notices
+
+
+def _classed_by_reader(shapes: Sequence[Shape], path: Path) -> tuple[list[Shape], list[str]]:
+    """Keep the shapes to which a person gave a cell type, and say what the others were."""
+    detection_classes = {shape.name for shape in shapes if not shape.is_annotation}
+    if detection_classes & _OLD_STAIN_CLASSES and detection_classes & _OLD_CELL_CLASSES:
+        classes = listing(sorted(detection_classes & _OLD_CELL_CLASSES))
+        raise InputError(Problem.UNCLEAR_WHO_CLASSED, path=path, classes=classes)
+    classed = []
+    other_classes = []
+    unchanged = 0
+    for shape in shapes:
+        if _base_class(shape.name) == MACHINE_CLASS:
+            unchanged += 1
+        elif _cell_type(shape.name):
+            classed.append(shape)
+        else:
+            other_classes.append(shape.name or "unclassified")
+    others = listing(sorted(set(other_classes)))
+    if not classed:
+        if other_classes:
+            raise InputError(Problem.ONLY_OTHER_CLASSES, path=path, classes=others)
+        raise InputError(Problem.NO_CELL_CHANGED if unchanged else Problem.NO_MARKS, path=path)
+    notices: list[str] = []
+    if unchanged:
+        notices.append(Message(Notice.CELLS_UNCHANGED, name=path.name, count=unchanged))
+    if other_classes:
+        count = len(other_classes)
+        notices.append(Message(Notice.SHAPES_LEFT_OUT, name=path.name, count=count, classes=others))
+    return classed, notices
+
+
+def _drawn_area(shape: Shape) -> float:
+    if not shape.is_annotation:
+        return 0
+    return float(np.ptp(shape.rings[0], axis=0).prod())
 
 
 def _mark(shape: Shape, origin: tuple[int, int]) -> Mark:
-    rings = [(ring + origin).round(1) for ring in shape.rings]
-    cell = _cell(shape.name) or ""
+    cell_type = _cell_type(shape.name) or ""
+    rings = rings_of(shape, origin)
     if shape.is_point or not shape.is_annotation:  # a detected cell stands for its centre
-        x, y = rings[0].mean(axis=0).tolist()
-        return Mark(cell, ((x, y),))
-    return Mark(cell, rings=tuple(tuple(map(tuple, ring.tolist())) for ring in rings))
+        x, y = np.mean(rings[0], axis=0).tolist()
+        return Mark(cell_type, points=((x, y),))
+    return Mark(cell_type, rings=rings)
 
 
-def _overlaps(own: SpotResult, low: np.ndarray, high: np.ndarray) -> bool:
-    size = np.divide(own.measured.size_um or (0, 0), own.spot.run.mpp or 1)
-    return bool((high >= own.spot.corner).all() and (low <= own.spot.corner + size).all())
-
-
-def _from_table(path: Path, spots: Sequence[SpotResult]) -> tuple[Marks, list[str]]:
-    records, found = read_records(path, _COLUMNS, ("x", "y", "cell")), defaultdict(list)
-    named: dict[tuple[str, str], list[SpotResult]] = defaultdict(list)
-    for own in spots:
-        for slide in ("", *_slide_names(own)):
-            for spot in ("", *_spot_names(own)):
-                named[slide, spot].append(own)
-    exact = set(named)
-    for (slide, spot), members in list(named.items()):  # a spreadsheet drops leading zeros
-        if (loose := (loose_id(slide), loose_id(spot))) not in exact:
-            named[loose] += members
-    empty = 0
+def _from_table(
+    results: Results, path: Path, spots: Sequence[SpotResult]
+) -> tuple[Marks, list[str]]:
+    records = read_records(path, _COLUMNS, ("x", "y", "cell"))
+    spots_by_name = _by_name(spots)
+    is_qupaths = _is_qupaths(records[0])
+    corners: dict[Path, tuple[int, int]] = {}  # of the scanned areas, by image
+    marks = defaultdict(list)
+    without_type = 0
     for record in records:
         if not record["cell"]:
-            empty += 1
+            without_type += 1
             continue
-        x, y = (record.number(axis, -1, 10**7) for axis in "xy")
-        if x is None or y is None:
-            raise record.error("needs x and y, in the image's pixels")
-        if not (cell := _cell(record["cell"])):
-            raise record.error(f"{record['cell']!r} is no cell type; give {', '.join(CELLS)}")
-        for own in _spots_at(record, named, np.array([x, y])):
-            found[own.spot.id].append(Mark(cell, ((x + 0.5, y + 0.5),)))
-    unread = records[0].unread
-    notes = [f"{path.name}: these columns were not used: {listing(unread)}"] * bool(unread)
-    return dict(found), notes + [f"{path.name}: {empty} row(s) have no cell type"] * bool(empty)
+        x, y = _point(record)
+        cell_type = _cell_type(record["cell"])
+        if not cell_type:
+            known = ", ".join(CELLS)
+            raise record.error(Problem.UNKNOWN_CELL_TYPE, given=record["cell"], known=known)
+        image_spots = _spots_named(record, spots_by_name)
+        if is_qupaths:
+            image = image_spots[0].spot.path
+            if image not in corners:
+                corners[image] = _scanned_corner(results, image_spots[0])
+            x += corners[image][0]
+            y += corners[image][1]
+        under = [result for result in image_spots if _overlaps(result, (x + 1, y + 1), (x, y))]
+        if not under:
+            raise record.error(Problem.MARK_OUTSIDE, name=_name_in(record) or "every spot")
+        for result in under:
+            marks[result.spot.id].append(Mark(cell_type, points=((x + 0.5, y + 0.5),)))
+
+    notices: list[str] = []
+    if any(corner != (0, 0) for corner in corners.values()):
+        notices.append(Message(Notice.QUPATH_ORIGIN, name=path.name))
+    if unread := records[0].unread:
+        notices.append(Message(Notice.COLUMNS_NOT_USED, name=path.name, columns=listing(unread)))
+    if without_type:
+        notices.append(Message(Notice.ROWS_WITHOUT_CELL_TYPE, name=path.name, count=without_type))
+    return dict(marks), notices
 
 
-def _spots_at(
-    record: Record, named: Mapping[tuple[str, str], list[SpotResult]], point: np.ndarray
-) -> list[SpotResult]:
-    name = "/".join(filter(None, (record["slide"], record["spot"])))
-    spots = named.get((record["slide"].casefold(), record["spot"].casefold()))
+def _is_qupaths(record: Record) -> bool:
+    """Know QuPath's tables by their headings: those of its measurements, or of its saved points."""
+    if plain(record.headings["x"]) == "centroid_x_px":
+        return True
+    names_its_image = "slide" in record.headings or "spot" in record.headings
+    return plain(record.headings["cell"]) == "class" and not names_its_image
+
+
+def _point(record: Record) -> tuple[float, float]:
+    x = record.number("x", -1, MAX_PIXEL)
+    y = record.number("y", -1, MAX_PIXEL)
+    if x is None or y is None:
+        raise record.error(Problem.MARK_WITHOUT_POINT)
+    return x, y
+
+
+def _by_name(spots: Sequence[SpotResult]) -> SpotsByName:
+    exact = defaultdict(list)
+    for result in spots:
+        for slide_name in ("", *_slide_names(result)):
+            for spot_name in ("", *_spot_names(result)):
+                exact[slide_name, spot_name].append(result)
+    # A spreadsheet drops leading zeros.
+    loose: dict[tuple[str, str], list[SpotResult]] = defaultdict(list)
+    for (slide_name, spot_name), members in exact.items():
+        loose[loose_id(slide_name), loose_id(spot_name)] += members
+    return {**loose, **exact}
+
+
+def _name_in(record: Record) -> str:
+    return "/".join(name for name in (record["slide"], record["spot"]) if name)
+
+
+def _spots_named(record: Record, spots_by_name: SpotsByName) -> list[SpotResult]:
+    """Return the spots that a row may mean, which are all of one image."""
+    spots = spots_by_name.get((record["slide"].casefold(), record["spot"].casefold()))
     if not spots:
-        raise record.error(f"the study has no measured spot {name}; name it as spots.csv does")
-    if len({own.spot.path for own in spots}) > 1:
-        raise record.error("it could be on several images; give both slide and spot columns")
-    if not (under := [own for own in spots if _overlaps(own, point + 1, point)]):
-        raise record.error(
-            f"x and y lie outside {name or 'every spot'}; give them in pixels of the whole image, "
-            "as cells.csv.gz does"
-        )
-    return under
+        raise record.error(Problem.MARK_ON_UNKNOWN_SPOT, name=_name_in(record))
+    if len({result.spot.path for result in spots}) > 1:
+        raise record.error(Problem.MARK_ON_SEVERAL_IMAGES)
+    return spots
