@@ -102,8 +102,9 @@ def _find_scans(
             raise InputError(Problem.GIVEN_TWICE, path=min(twice))
         if len(paths) > 1 and options.needs_one_slide:
             raise InputError(Problem.OPTIONS_OF_ONE_SLIDE)
+        shared = replace(options, inputs=())  # a scan goes to a worker, and need not list the rest
         for path in paths:
-            scans[path] = Scan(path=path, options=options, settings=options.settings)
+            scans[path] = Scan(path=path, options=shared, settings=options.settings)
     return list(scans.values()), notices, misnamed
 
 
