@@ -1,7 +1,7 @@
 """Adding a plan's images to a study, with their settings, maps and regions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.plan import Plan
 from arrayscore.tissue.inputs.scans import Scan
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.score.reasons import Reason
 from arrayscore.tissue.study.log import NewEntry
 from arrayscore.tissue.study.records import Spot
 from arrayscore.tissue.study.store import Study
@@ -82,9 +83,8 @@ def remarks(results: Results, plan: Plan, additions: Additions) -> list[str]:
             notices.append(
                 Message(Notice.CUTOFF_IN_USE, marker=marker or "unmarked", cutoff=cutoff)
             )
-    for slide_id, warning in (*results.warnings.items(), *results.scales.items()):
-        slide = results.slide_names[slide_id]
-        notices.append(Message(Notice.ABOUT_SLIDE, slide=slide, words=wording.words(warning)))
+    notices += _about_slides(results, Notice.STAIN_WARNING, results.warnings)
+    notices += _about_slides(results, Notice.SCALE_WARNING, results.scales)
     stains_apart = [slide_id for slide_id, name in results.marker_names.items() if name]
     if any(results.markers[slide_id].key is None for slide_id in stains_apart):
         notices.append(Message(Notice.UNNAMED_STAINS))
@@ -141,6 +141,13 @@ def _store_slide_thresholds(
                 first=first.path.name,
                 second=min(others).name,
             )
+
+
+def _about_slides(results: Results, code: Notice, reasons: Mapping[int, Reason]) -> list[Message]:
+    return [
+        Message(code, slide=results.slide_names[slide_id], words=wording.words(reason))
+        for slide_id, reason in reasons.items()
+    ]
 
 
 def _changed_files(results: Results, plan: Plan, additions: Additions) -> set[Path]:

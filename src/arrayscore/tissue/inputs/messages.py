@@ -180,7 +180,8 @@ class Notice(Code):
     # The study after a run
     IMAGES_CHANGED = "{count} image(s) changed since the last run; their old results left the table"
     CUTOFF_IN_USE = "all {marker} spots in this study use your cut-off of {cutoff:g}%"
-    ABOUT_SLIDE = "{slide}: {words}"
+    STAIN_WARNING = "{slide}: {words}"
+    SCALE_WARNING = "{slide}: {words}, as <mpp>"
     UNNAMED_STAINS = (
         "stains without a name could be different markers, so their slides are not pooled; name "
         "them with <marker>"
