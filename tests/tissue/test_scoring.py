@@ -281,3 +281,9 @@ def test_another_image_under_a_removed_name_gets_no_patient(tmp_path, save, run,
     assert command("tissue remove study in")[0] == 0
     save("in/A1.png", percent=10)
     assert run(marker=None).spots[["marker", "block", "patient"]].isna().all(axis=None)
+
+
+def test_a_manifests_unknown_column_is_named(save, run_manifest):
+    save("in/a.png")
+    notices = run_manifest("in,0.3", header="path,thresold").notices
+    assert "manifest.csv: these columns were not used: thresold" in notices

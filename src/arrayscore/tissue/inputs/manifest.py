@@ -3,12 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
+from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP
 from arrayscore.tissue.inputs.marker_options import MarkerOptions, is_stain, read_marker_options
-from arrayscore.tissue.inputs.messages import Problem
+from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.options import ImageOptions, MapOptions
 from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.study.records import Settings
@@ -32,19 +33,23 @@ _COLUMNS = {  # with their other names
 }
 
 
-def read_manifest(path: Path, defaults: ImageOptions) -> list[ImageOptions]:
-    """Return the options of each row. An empty cell takes the command's, from ``defaults``."""
+def read_manifest(path: Path, defaults: ImageOptions) -> tuple[list[ImageOptions], list[Message]]:
+    """Return the options of each row, and notices. An empty cell takes that of ``defaults``."""
     if defaults.needs_one_slide:
         raise InputError(Problem.MANIFEST_WITH_SLIDE_OPTIONS, path=path)
+    records = read_records(path, _COLUMNS, ["path"])
     rows = []
     listed = set()
-    for record in read_records(path, _COLUMNS, ["path"]):
+    for record in records:
         image = _existing_file(record, "path")
         if image is None or image.resolve() in listed:
             raise record.error(Problem.ROW_WITHOUT_ITS_SLIDE)
         listed.add(image.resolve())
         rows.append(_read_row(record, image, defaults))
-    return _share_maps(rows)
+    notices = []
+    if unread := records[0].unread:
+        notices.append(Message(Notice.COLUMNS_NOT_USED, name=path.name, columns=listing(unread)))
+    return _share_maps(rows), notices
 
 
 def _read_row(record: Record, image: Path, defaults: ImageOptions) -> ImageOptions:

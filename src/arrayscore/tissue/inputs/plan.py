@@ -56,7 +56,9 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
         read_cutoff(options.cutoff)
     if options.combine is not None:
         check_combination(options.combine)
-    scans, notices, misnamed = _find_scans(_image_options(options))
+    image_options, notices = _image_options(options)
+    scans, file_notices, misnamed = _find_scans(image_options)
+    notices += file_notices
     inventory = take_inventory(study)
 
     scans, scale_notices = survey(scans, inventory, workers)
@@ -73,13 +75,15 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
     return Plan(options=options, scans=scans, notices=notices, misnamed=misnamed)
 
 
-def _image_options(options: ScoreOptions) -> list[ImageOptions]:
-    """Return the options of the command's own inputs, and those of each row of its manifest."""
+def _image_options(options: ScoreOptions) -> tuple[list[ImageOptions], list[Message]]:
+    """Return the options of the command's own inputs and of its manifest's rows, and notices."""
     command = read_image_options(options)
     if not options.manifest:
-        return [command]
-    rows = read_manifest(Path(options.manifest), command)
-    return [command, *rows] if command.inputs else rows
+        return [command], []
+    rows, notices = read_manifest(Path(options.manifest), command)
+    if command.inputs:
+        return [command, *rows], notices
+    return rows, notices
 
 
 def _find_scans(
