@@ -9,7 +9,14 @@ from typer import Argument, Option
 
 from arrayscore.cli import options
 from arrayscore.cli.output import conclude, progress_bar, show
-from arrayscore.errors import InputError
+from arrayscore.errors import Code, InputError
+
+
+class Problem(Code):
+    """What is wrong with an option that only the command line reads from text."""
+
+    UNREADABLE_SWEEP = "<sweep>: cannot read {text!r}; write numbers or ranges, as 2-10,15"
+
 
 app = typer.Typer(help="Labelled expression matrices.", no_args_is_help=True)
 
@@ -165,6 +172,6 @@ def _numbers(text: str | None) -> list[int]:
     for part in text.split(",") if text else []:
         match = re.fullmatch(r"(\d{1,4})(?:(?:-|\.\.|:)(\d{1,4}))?", part.strip())
         if not match or int(match[2] or match[1]) < int(match[1]):
-            raise InputError(f"--sweep: cannot read {part!r}; write numbers or ranges, as 2-10,15")
+            raise InputError(Problem.UNREADABLE_SWEEP, text=part)
         numbers.update(range(int(match[1]), int(match[2] or match[1]) + 1))
     return sorted(numbers)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from arrayscore.errors import InputError
+from arrayscore.errors import Code, InputError
 from arrayscore.expression.run import Result, evaluate
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.tables import write_frame
@@ -70,6 +70,15 @@ HER2: list[dict[str, Any]] = [
 MARKERS = ("er", "pr", "her2", "ki67")
 
 
+class Problem(Code):
+    """Why the demo is not drawn."""
+
+    FOLDER_IN_USE = (
+        "{folder}: holds other files, which the demo must not mix with; give a new folder with "
+        "<output>"
+    )
+
+
 def run_demo(
     folder: Path,
     *,
@@ -80,10 +89,7 @@ def run_demo(
 ) -> tuple[ScoredStudy, pd.DataFrame]:
     """Draw and score a block's sections in ``folder``. Returns the outcome and a table to print."""
     if any(folder.glob("[!.]*")) and not (folder / "simulated").is_dir():
-        raise InputError(
-            f"{folder}: holds other files, which the demo must not mix with; give a new folder "
-            "with -o"
-        )
+        raise InputError(Problem.FOLDER_IN_USE, folder=folder)
     inputs = folder / "simulated"
     write_atomically(inputs / "map.csv", MAP)
     rows = [(patient, *values[3:]) for patient, values in PATIENTS.items()]
