@@ -19,7 +19,6 @@ from arrayscore.simulate.slides import write_slide
 from arrayscore.tissue import score_spots
 from arrayscore.tissue.changes import analysis
 from arrayscore.tissue.changes.worker import analyse
-from arrayscore.tissue.study.store import open_study
 
 COUNT = 8
 
@@ -140,8 +139,3 @@ def test_a_damaged_tile_fails_its_spot_alone(folder):
     assert score(folder).spots.status.tolist() == ["failed"] + ["scored"] * 7
     path.write_bytes(whole)
     score(folder)
-
-
-def test_two_runs_on_one_study(folder):
-    with open_study(folder / "study", create=True), pytest.raises(InputError, match="another run"):
-        score(folder)

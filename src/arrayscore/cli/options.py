@@ -27,3 +27,7 @@ Mpp = Annotated[
 ]
 Sheet = Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet to read.")]
 Slide = Annotated[str | None, Option(metavar="NAME", help="Only this slide, or folder of spots.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Only say what would change, and for whom.")]
+Author = Annotated[
+    str | None, Option(metavar="NAME", help="Who the history names; your login name by default.")
+]

@@ -67,23 +67,25 @@ def progress_bar(label: str, *, resumes: bool = False) -> Iterator[Callable[[int
             bar.stop()
 
 
-def show_update(update: "Update", study: Path, changed: str = "") -> None:
-    """Print what was done to a study, with the count of spots under the heading ``changed``."""
-    for note in update.notes:
-        complain(f"note: {note}")
+def show_update(update: "Update", study: Path, *, dry_run: bool, changed: str = "") -> None:
+    """Print a change's preview and, unless it was a dry run, what the study now holds.
+
+    ``changed`` is the heading for the number of spots that it imported, marked or removed.
+    """
+    conclude(update.preview, dict.fromkeys(update.notes))
+    if dry_run:
+        print("This was a dry run: nothing was changed.")
+        return
     if changed:
         print(f"{changed}: {update.changed}.")
-    for line in update.findings:
-        print(_printable(line))
     summarise(update.counts, study)
 
 
 def summarise(counts: Counter[str], study: Path) -> None:
     """Print what a study holds, and where."""
     names = {"scored": "scored", "not_scored": "not scored", "missing": "empty", "failed": "failed"}
-    parts = ", ".join(f"{counts[key]} {name}" for key, name in names.items() if counts[key])
-    print(
-        f"Spots in the study: {counts['all']} ({parts}). For a pathologist: {counts['referred']}."
-    )
+    parts = [f"{counts[status]} {name}" for status, name in names.items() if counts[status]]
+    spots = f"{counts['all']} ({', '.join(parts)})" if parts else "0"
+    print(f"Spots in the study: {spots}. For a pathologist: {counts['referred']}.")
     print(f"Tables: {study / 'spots.csv'}, patients.csv and scores.xlsx")
     print(f"Report: {study / 'report.html'}")

@@ -62,6 +62,7 @@ def import_sheet(
     ] = None,
     unknown: Annotated[str, Option(metavar="9,99", help="Codes that mean no score.")] = "",
     undo: Annotated[bool, Option("--undo", help="Take back the last import of FILE.")] = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Store scores that you already have as a reader's decisions."""
     from arrayscore.tissue.inputs.score_sheets import ScoreSheet
@@ -70,10 +71,12 @@ def import_sheet(
 
     who = Sitting(reader, sitting, blind)
     if undo:
-        show_update(undo_import(study, table, who), study, "Decisions taken back")
+        update = undo_import(study, table, who, dry_run=dry_run)
+        show_update(update, study, dry_run=dry_run, changed="Decisions taken back")
     else:
         given = ScoreSheet(table, sheet, slide, score, unknown)
-        show_update(import_scores(study, given, who), study, "Decisions imported")
+        update = import_scores(study, given, who, dry_run=dry_run)
+        show_update(update, study, dry_run=dry_run, changed="Decisions imported")
 
 
 @app.command()

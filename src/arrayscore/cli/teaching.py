@@ -43,25 +43,33 @@ def mark(
         str | None, Option(metavar="NAME", help="The slide or spot file that was marked.")
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Take back the last marks from FILE.")] = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Teach the study which cells are tumour, normal, stroma or immune."""
-    from arrayscore.tissue.changes.marks import mark_cells, undo_marks
     from arrayscore.tissue.study.log import Sitting
+    from arrayscore.tissue.upkeep import mark_cells, undo_marks
 
     if undo:
-        show_update(undo_marks(study, marks, Sitting(reader)), study, "Spots unmarked")
+        update = undo_marks(study, marks, Sitting(reader), dry_run=dry_run)
+        show_update(update, study, dry_run=dry_run, changed="Spots unmarked")
     else:
-        show_update(mark_cells(study, marks, Sitting(reader), slide), study, "Spots marked")
+        update = mark_cells(study, marks, Sitting(reader), slide, dry_run=dry_run)
+        show_update(update, study, dry_run=dry_run, changed="Spots marked")
 
 
 @app.command()
 def calibrate(
-    study: options.Study, marker: options.Marker = None, slide: options.Slide = None
+    study: options.Study,
+    marker: options.Marker = None,
+    slide: options.Slide = None,
+    reader: options.Author = None,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Fit a marker's thresholds to the scores that readers typed or imported."""
-    from arrayscore.tissue.changes import calibration
+    from arrayscore.tissue import upkeep
 
-    show_update(calibration.calibrate(study, marker, slide), study)
+    update = upkeep.calibrate(study, marker, slide, reader=reader, dry_run=dry_run)
+    show_update(update, study, dry_run=dry_run)
 
 
 @app.command()

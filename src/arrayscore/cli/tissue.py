@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from arrayscore.cli import options
-from arrayscore.cli.output import complain, progress_bar, show_update, summarise
+from arrayscore.cli.output import complain, conclude, progress_bar, show_update
 
 app = typer.Typer(help="Tissue microarrays stained with DAB.", no_args_is_help=True)
 
@@ -34,6 +34,10 @@ Threshold = Annotated[
         metavar="OD", help="DAB density from which a cell is positive; or three, as 0.2,0.4,0.6."
     ),
 ]
+Scores = Annotated[
+    str | None,
+    Option(metavar="a,b", help="The marker's scales: quickscore, allred, irs; none; or default."),
+]
 Combine = Annotated[
     str | None, Option(metavar="pool|mean|median|max", help="Of replicates; the study keeps it.")
 ]
@@ -55,6 +59,7 @@ def score(
         str | None, Option(metavar="tumour|other|all", help="The cells that are scored.")
     ] = None,
     threshold: Threshold = None,
+    scores: Scores = None,
     mpp: options.Mpp = None,
     spot_diameter: Annotated[
         float | None, Option(metavar="MM", help="Work out the pixel size from the spots' diameter.")
@@ -79,6 +84,8 @@ def score(
     ] = None,
     cutoff: Cutoff = None,
     combine: Combine = None,
+    reader: options.Author = None,
+    dry_run: options.DryRun = False,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -91,14 +98,13 @@ def score(
 
     with progress_bar("Scoring", resumes=True) as progress:
         outcome = score_spots(**given, progress=progress)
-    for line in dict.fromkeys(outcome.notices):
-        complain(f"note: {line}")
     for line in outcome.failures[:MAX_LINES]:
         complain(f"failed: {line}")
     if (more := len(outcome.failures) - MAX_LINES) > 0:
         complain(f"failed: and {more} more; see the report")
-    print(f"Analysed {outcome.analysed}, reused {outcome.reused} from earlier runs.")
-    summarise(outcome.counts, study)
+    if not dry_run:
+        print(f"Analysed {outcome.analysed}, reused {outcome.reused} from earlier runs.")
+    show_update(outcome.update, study, dry_run=dry_run)
     raise typer.Exit(1 if outcome.failures else 0)
 
 
@@ -138,11 +144,25 @@ def report(
     combine: Combine = None,
     threshold: Threshold = None,
     slide: options.Slide = None,
+    scores: Scores = None,
+    reader: options.Author = None,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Write the tables and the report again, with any new setting. Needs no images."""
     from arrayscore.tissue.upkeep import rewrite
 
-    show_update(rewrite(study, marker, _number_or_word(cutoff), combine, threshold, slide), study)
+    update = rewrite(
+        study,
+        marker=marker,
+        cutoff=_number_or_word(cutoff),
+        combine=combine,
+        threshold=threshold,
+        slide=slide,
+        scores=scores,
+        reader=reader,
+        dry_run=dry_run,
+    )
+    show_update(update, study, dry_run=dry_run)
 
 
 @app.command()
@@ -161,7 +181,8 @@ def share(
     """Pack the report with its pictures and tables, to send to a colleague."""
     from arrayscore.tissue.upkeep import share_report
 
-    size = share_report(study, output)
+    conclude(share_report(study, output))
+    size = output.stat().st_size
     print(
         f"Wrote {output} ({size / 1e6:.1f} MB). It holds patients' ids and pictures of their "
         "tissue."
@@ -174,11 +195,14 @@ def remove(
     inputs: Annotated[
         list[Path], Argument(metavar="INPUT", help="Images or folders, as they were scored.")
     ],
+    reader: options.Author = None,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Drop spots from a study's tables and report. Scoring them again brings them back."""
     from arrayscore.tissue.upkeep import remove_spots
 
-    show_update(remove_spots(study, inputs), study, "Spots removed")
+    update = remove_spots(study, inputs, reader=reader, dry_run=dry_run)
+    show_update(update, study, dry_run=dry_run, changed="Spots removed")
 
 
 def _number_or_word(text: str | None) -> float | str | None:

@@ -1,5 +1,6 @@
-"""From slides and spot images to a study: plan the work, skip what is done, collect the rest."""
+"""``tissue score``: from slides and spot images to a study."""
 
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,32 +9,51 @@ from pathlib import Path
 import pandas as pd
 
 from arrayscore.parallel import Machines, Progress
-from arrayscore.tissue.changes.additions import add_images, remarks
-from arrayscore.tissue.changes.analysis import collect, is_done, record_failure
-from arrayscore.tissue.changes.heirs import inherit
-from arrayscore.tissue.changes.live import LiveStudy
-from arrayscore.tissue.changes.markers import set_combination, set_cutoff
+from arrayscore.tissue.changes.additions import remarks
+from arrayscore.tissue.changes.effects import effects_between
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.outputs import write_outputs
+from arrayscore.tissue.changes.runs import RunOutcome, before_analysis, carry_out_run, propose_run
+from arrayscore.tissue.changes.update import Update, overdue_effects
 from arrayscore.tissue.export.tables import PATIENT_COLUMNS, SPOT_COLUMNS, patient_row, spot_row
 from arrayscore.tissue.inputs.options import ScoreOptions
-from arrayscore.tissue.inputs.plan import Plan, make_plan
-from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.store import Study, open_study
+from arrayscore.tissue.inputs.plan import make_plan
+from arrayscore.tissue.study.upgrade import author
 
 File = str | Path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ScoredStudy:
-    """What a run did. The tables and ``counts`` cover the whole study, the rest this run."""
+    """What a run did. The tables and ``counts`` cover the whole study, and the rest this run.
+
+    Attributes:
+        spots: The rows of ``spots.csv``.
+        patients: The rows of ``patients.csv``.
+        analysed: How many spots were analysed.
+        reused: How many had been analysed by an earlier run.
+        failures: A line for each image that failed.
+        cancelled: Whether the run was stopped by ``cancel``. Running it again goes on from there.
+        update: What was read, and which patients and decisions changed.
+    """
 
     spots: pd.DataFrame
     patients: pd.DataFrame
-    counts: Counter[str]
     analysed: int
     reused: int
     failures: list[str]
-    notices: list[str]
+    cancelled: bool
+    update: Update
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The study's spots: ``all``, ``referred``, and those of each status."""
+        return self.update.counts
+
+    @property
+    def notices(self) -> list[str]:
+        """What was read, and anything else that is worth knowing."""
+        return self.update.notes
 
 
 def score_spots(
@@ -61,15 +81,51 @@ def score_spots(
     manifest: File | None = None,
     model: File | None = None,
     combine: str | None = None,
+    reader: str | None = None,
+    dry_run: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    cancel: threading.Event | None = None,
 ) -> ScoredStudy:
-    """Score slides and spot images into the study folder, and write its tables and report.
+    """Score slides and spot images into a study, and write its tables and report.
 
-    The arguments are those of ``arrayscore tissue score``; ``progress`` is called with the number
-    of spots done and to do. Raises ``InputError`` if nothing can be scored. An image that fails
-    on its own becomes a ``failed`` row.
+    The study remembers what it is told. An option that is left out stays as it was.
+
+    Args:
+        inputs: Slides, spot images, or folders of them.
+        study: The study's folder, which may be new.
+        marker: The stain of all the images, such as "er" or "ki67".
+        stain: Where a new marker stains: "nuclear", "cytoplasm" or "membrane".
+        cells: Those that are scored: "tumour", "other" or "all".
+        threshold: The DAB optical density from which a cell is positive; or three, for weak,
+            moderate and strong, as "0.2,0.4,0.6"; or "default".
+        scores: The scales that the marker is to have, such as "quickscore,allred".
+        mpp: The size of a pixel in µm, if the files do not record it.
+        spot_diameter: The spots' diameter in mm, from which to work out that size.
+        cutoff: The percent positive that makes the marker's status, or "guideline".
+        block: The block that the sections were cut from.
+        map: The block's map, in Excel or CSV.
+        sheet: The sheet of that workbook.
+        patients: A table from core id to patient, or "none".
+        range: The cells of the sheet that are the map, such as "B2:M9".
+        controls: More ids in the map that are controls, parted by commas.
+        ids: Ids in the map that are patients, though they look unlike the rest.
+        orientation: How the map lies on the slide, if its gaps cannot tell.
+        grid: A corrected ``grid.csv``, or QuPath's ``.qptma``.
+        regions: QuPath's annotations of what to score or to leave out.
+        manifest: A table with a row of such options for each slide.
+        model: A file from ``train``, or "none".
+        combine: How a patient's spots are combined: "pool", "mean", "median" or "max".
+        reader: Who is named in the history; by default the login name.
+        dry_run: Only say what would change. No image is analysed.
+        workers: How many processes to use; by default one for each core.
+        scheduler: The address of a Dask cluster to work on instead.
+        progress: Is called with the number of spots that are done, and of all to do.
+        cancel: Set it, from any thread, to stop. The finished spots are kept.
+
+    Raises:
+        InputError: If nothing can be scored. An image that fails alone becomes a ``failed`` row.
     """
     options = ScoreOptions(
         inputs=inputs,
@@ -95,42 +151,32 @@ def score_spots(
         model=model,
         combine=combine,
     )
-    with open_study(Path(study), create=True) as store:
-        plan = make_plan(options, store, workers)
-        return _run(store, plan, Machines(workers, scheduler), progress)
-
-
-def set_options(
-    study: Study, marker: str | None, cutoff: float | str | None, combine: str | None
-) -> None:
-    """Store a marker's cut-off and the way of combining replicates, where they are given."""
-    if cutoff is not None:
-        set_cutoff(study, marker, cutoff)
-    if combine:
-        set_combination(study, combine)
-
-
-def _run(study: Study, plan: Plan, machines: Machines, progress: Progress | None) -> ScoredStudy:
-    with study.transaction():
-        additions = add_images(study, plan)
-        for name, entries in additions.regions.items():
-            study.decisions.add(Sitting(name.replace(":", " ")), entries, f"imported from {name}")
-    spots = study.spots.every()
-    failures = [record_failure(study, spots[key], problem) for key, problem in additions.unusable]
-    wanted = [spots[key] for key in additions.spot_ids]
-    waiting = [spot for spot in wanted if not is_done(study, spot)]
-    failed = [failure for _, failure in collect(study, waiting, machines, progress) if failure]
-    with study.transaction():
-        inherit(study, additions.entered_ids)
-    live = LiveStudy(study)
-    write_outputs(live)
-    results = live.results
+    sitting = author(reader)
+    with open_live(study, create=True) as live:
+        plan = make_plan(options, live.study, workers)
+        run = propose_run(live, sitting, plan)
+        overdue, notes = overdue_effects(live)
+        if dry_run:
+            change = before_analysis(run)
+            outcome = RunOutcome(failures=tuple(problem for _, problem in run.additions.unusable))
+            results = change.results
+            effects = change.effects
+            notes += change.notices
+        else:
+            before = live.results
+            outcome = carry_out_run(live, run, Machines(workers, scheduler), progress, cancel)
+            notes += [*run.change.notices, *write_outputs(live)]
+            results = live.results
+            effects = effects_between(before, results)
+    notes += remarks(results, plan, run.additions)
+    spot_rows = [spot_row(result) for result in results.spots.values()]
+    patient_rows = [patient_row(key, result) for key, result in results.patients.items()]
     return ScoredStudy(
-        pd.DataFrame(map(spot_row, results.spots.values()), columns=SPOT_COLUMNS),
-        pd.DataFrame((patient_row(*p) for p in results.patients.items()), columns=PATIENT_COLUMNS),
-        results.tally(),
-        len(waiting) - len(failed),
-        len(wanted) - len(waiting),
-        [*sorted({*failures, *failed}), *plan.misnamed],
-        additions.notices + remarks(results, plan, additions),
+        spots=pd.DataFrame(spot_rows, columns=SPOT_COLUMNS),
+        patients=pd.DataFrame(patient_rows, columns=PATIENT_COLUMNS),
+        analysed=outcome.analysed,
+        reused=len(run.additions.spot_ids) - len(run.waiting),
+        failures=[*outcome.failures, *plan.misnamed],
+        cancelled=outcome.cancelled,
+        update=Update(notes=notes, effects=effects, overdue=overdue, counts=results.tally()),
     )

@@ -1,132 +1,193 @@
-"""What can be done to a study without analysing an image."""
+"""What can be done to a study without analysing an image.
 
-import zipfile
+Each function that changes a study returns an `Update`, which says whose results changed. With
+``dry_run`` it only says so. ``reader`` is who the history names; by default the login name.
+"""
+
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from arrayscore.errors import InputError
-from arrayscore.files.atomic import replacing, require_writable
-from arrayscore.files.report import FIGURES
-from arrayscore.tissue.changes import spots as entering
-from arrayscore.tissue.changes.assessor import derive, derive_taught
-from arrayscore.tissue.changes.update import Update, written
+from arrayscore.files.atomic import require_writable
+from arrayscore.tissue.changes.calibration import propose_calibration
+from arrayscore.tissue.changes.deeds import Narrator
+from arrayscore.tissue.changes.imports import last_from_file, propose_import
+from arrayscore.tissue.changes.live import LiveStudy, open_live
+from arrayscore.tissue.changes.marks import propose_marks
+from arrayscore.tissue.changes.messages import Problem
+from arrayscore.tissue.changes.outputs import write_outputs
+from arrayscore.tissue.changes.removal import propose_removal
+from arrayscore.tissue.changes.settings import NewSettings, propose_settings
+from arrayscore.tissue.changes.sharing import copy_study, pack_report
+from arrayscore.tissue.changes.undo import last_change, last_undo, numbered_change, propose_reversal
+from arrayscore.tissue.changes.update import (
+    Update,
+    carry_out,
+    open_for_reading,
+    overdue_effects,
+    overdue_lines,
+)
 from arrayscore.tissue.export import qupath
 from arrayscore.tissue.export.cells import write_cells
-from arrayscore.tissue.export.report import write_outputs
-from arrayscore.tissue.inputs.marker_choice import choose_marker, read_told, store_told
-from arrayscore.tissue.inputs.score_cells import Scored
-from arrayscore.tissue.inputs.score_rows import Subject
-from arrayscore.tissue.inputs.score_sheets import ScoreSheet, new_changes, read_sheet
-from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.measure.pictures import ENDINGS, PIXELS
-from arrayscore.tissue.results.actions import last_action
-from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.score.markers import MarkerSettings, marker_key
-from arrayscore.tissue.scoring import set_options
-from arrayscore.tissue.study.folder import OUTPUTS, picture_stem, slide_picture
+from arrayscore.tissue.inputs.score_sheets import ScoreSheet
+from arrayscore.tissue.study.history import Kind
 from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.records import Spot
 from arrayscore.tissue.study.store import open_study
+from arrayscore.tissue.study.upgrade import author
 
-_IMPORTED = "imported from "
+File = str | Path
+HISTORY_COLUMNS = ("number", "time", "reader", "change", "in_force", "patients")
 
 
 def rewrite(
-    folder: Path,
+    study: File,
     marker: str | None = None,
     cutoff: float | str | None = None,
     combine: str | None = None,
     threshold: float | str | None = None,
     slide: str | None = None,
+    *,
+    scores: str | None = None,
+    reader: str | None = None,
+    dry_run: bool = False,
 ) -> Update:
-    """Write the tables and the report."""
-    with open_study(folder) as study:
-        if slide and threshold is None:
-            raise InputError("--slide: says whose --threshold to set; give that too")
-        key, slides = marker_key(marker), list[int | None]()
-        if cutoff is not None or threshold is not None:
-            key, slides = choose_marker(study, marker, slide)
-        with study.transaction():
-            set_options(study, key, cutoff, combine)
-            for own in slides:
-                store_told(study, key, read_told(None, None, None, threshold), own)
-        apart = study.marker_settings().get(key, MarkerSettings()).by_slide
-        note = f"{len(apart)} slide(s) keep their own thresholds; change those with --slide"
-        return written(study, notes=[note] * bool(apart and threshold is not None and not slide))
+    """Write the tables and the report again, with any new setting: ``tissue report``.
 
-
-def remove_spots(folder: Path, paths: Sequence[Path]) -> Update:
-    """Take images out of the tables."""
-    with open_study(folder) as study:
-        with study.transaction():
-            removed = entering.remove(study, paths)
-        return written(study, removed)
-
-
-def export_study(folder: Path, output: Path) -> list[Path]:
-    """Write the table of cells and files for QuPath, and return their paths."""
-    with open_study(folder, write=False) as study:
-        results, lessons = derive_taught(study)
-
-        def taught_cells(spot: Spot) -> Measurement:
-            return lessons.apply(spot, study.measurements.get(spot)[0])
-
-        cells = write_cells(output, taught_cells, results.spots.values())
-        return [cells, *qupath.export(results, taught_cells, output)]
-
-
-def import_scores(folder: Path, sheet: ScoreSheet, sitting: Sitting) -> Update:
-    """Store a spreadsheet's scores as one action of a reader's."""
-    with open_study(folder) as study:
-        results = derive(study)
-        readings, notes = read_sheet(results, sheet)
-        new = new_changes(results, sheet.path, readings, sitting)
-        if count := sum(_overrules(results, sitting, *reading) for reading in readings):
-            notes = [*notes, f"it overrules other readers on {count} spot(s); --undo takes it back"]
-        with study.transaction():
-            changes = [change for own in new for change in own]
-            study.decisions.add(sitting, changes, _IMPORTED + sheet.path.name)
-        return written(study, len(new), notes)
-
-
-def _overrules(results: Results, sitting: Sitting, subject: Subject, values: Scored) -> bool:
-    own = results.spots.get(subject.spot_id or 0)
-    return any(
-        entry.action.sitting.person != sitting.person and values[name] != entry.value
-        for name, entry in (own.verdict.fields.items() if own else ())
-        if name in values
+    The settings are those of `score_spots`. With ``slide``, the threshold is that slide's alone.
+    """
+    settings = NewSettings(
+        marker=marker,
+        slide=slide,
+        cutoff=cutoff,
+        threshold=threshold,
+        scores=scores,
+        combine=combine,
     )
+    with open_live(study) as live:
+        change = propose_settings(live, author(reader), settings)
+        return carry_out(live, change, dry_run=dry_run)
 
 
-def undo_import(folder: Path, path: Path, sitting: Sitting) -> Update:
-    """Take back the sitting's last import of a file."""
-    with open_study(folder) as study:
-        log = [e for e in study.decisions.log() if e.action.shown_because == _IMPORTED + path.name]
-        if not (action := last_action(log, sitting)):
-            raise InputError(
-                f"{path}: {sitting.reader} has no import of it to take back; give the same "
-                "--reader, --sitting and --not-blind as when it was imported"
-            )
-        with study.transaction():
-            study.decisions.undo(sitting, action)
-        return written(study, len({(e.spot_id, e.core) for e in log if e.action == action}))
+def remove_spots(
+    study: File, inputs: Sequence[File], *, reader: str | None = None, dry_run: bool = False
+) -> Update:
+    """Take images, or folders of them, out of the tables. Scoring them again brings them back."""
+    with open_live(study) as live:
+        change = propose_removal(live, author(reader), [Path(path) for path in inputs])
+        return carry_out(live, change, dry_run=dry_run, changed=change.effects.dropped_spots)
 
 
-def share_report(folder: Path, output: Path) -> int:
-    """Write the report, with all that it shows and links to, as one zip. Returns its size."""
+def import_scores(
+    study: File, sheet: ScoreSheet, sitting: Sitting, *, dry_run: bool = False
+) -> Update:
+    """Store a spreadsheet's scores as one change of a reader's."""
+    with open_live(study) as live:
+        change = propose_import(live, sitting, sheet)
+        return carry_out(live, change, dry_run=dry_run, changed=change.spot_count)
+
+
+def undo_import(study: File, table: File, sitting: Sitting, *, dry_run: bool = False) -> Update:
+    """Take back a sitting's last import of a file."""
+    with open_live(study) as live:
+        return _undo_file(live, sitting, Kind.IMPORT, Path(table), dry_run)
+
+
+def mark_cells(
+    study: File, marks: File, sitting: Sitting, slide: str | None = None, *, dry_run: bool = False
+) -> Update:
+    """Teach a study its cell types, from a table of marked cells or from QuPath's GeoJSON."""
+    with open_live(study) as live:
+        change = propose_marks(live, sitting, Path(marks), slide)
+        return carry_out(live, change, dry_run=dry_run, changed=change.spot_count)
+
+
+def undo_marks(study: File, marks: File, sitting: Sitting, *, dry_run: bool = False) -> Update:
+    """Take back a reader's last marks from a file."""
+    with open_live(study) as live:
+        return _undo_file(live, sitting, Kind.MARKS, Path(marks), dry_run)
+
+
+def calibrate(
+    study: File,
+    marker: str | None = None,
+    slide: str | None = None,
+    *,
+    reader: str | None = None,
+    dry_run: bool = False,
+) -> Update:
+    """Fit a marker's thresholds, or one slide's, to the scores that readers typed or imported."""
+    with open_live(study) as live:
+        change = propose_calibration(live, author(reader), marker, slide)
+        return carry_out(live, change, dry_run=dry_run)
+
+
+def undo(
+    study: File, change: int | None = None, *, reader: str | None = None, dry_run: bool = False
+) -> Update:
+    """Take back the last change that is in force, or the one with a number from `history`."""
+    with open_live(study) as live:
+        target = last_change(live) if change is None else numbered_change(live, change)
+        return carry_out(live, propose_reversal(live, author(reader), target), dry_run=dry_run)
+
+
+def redo(study: File, *, reader: str | None = None, dry_run: bool = False) -> Update:
+    """Make the change again that was taken back last."""
+    with open_live(study) as live:
+        change = propose_reversal(live, author(reader), last_undo(live))
+        return carry_out(live, change, dry_run=dry_run)
+
+
+def history(study: File) -> pd.DataFrame:
+    """Return who changed what and when (in UTC), oldest first, with the patients it changed."""
+    with open_live(study) as live:
+        narrator = Narrator(live.results)
+        rows = [
+            {
+                "number": event.id,
+                "time": event.action.time,
+                "reader": event.action.sitting.reader,
+                "change": narrator.deed(event),
+                "in_force": event.in_force,
+                "patients": event.details.get("patients", []),
+            }
+            for event in live.study.history.events()
+        ]
+    return pd.DataFrame(rows, columns=HISTORY_COLUMNS)
+
+
+def export_study(folder: File, output: File) -> list[Path]:
+    """Write the table of cells and files for QuPath into ``output``, and return their paths."""
+    with open_live(folder) as live:
+        taught_cells = live.assessor.taught_cells
+        table = write_cells(Path(output), taught_cells, live.results.spots.values())
+        return [table, *qupath.export(live.results, taught_cells, Path(output))]
+
+
+def share_report(study: File, output: File) -> list[str]:
+    """Write the report, with all that it shows and links to, as one zip. Returns notes."""
+    output = Path(output)
     if output.suffix.lower() != ".zip":
-        raise InputError(f"{output}: the report is packed as a zip; end the name in .zip")
+        raise InputError(Problem.NOT_A_ZIP, path=output)
     require_writable(output)
-    with open_study(folder) as study:
-        results = derive(study)
-        write_outputs(folder, results)
-        stems = [picture_stem(own.spot.id, own.spot.run_id) for own in results.spots.values()]
-        names = [*OUTPUTS, *(stem + end for stem in stems for end in (*ENDINGS, PIXELS))]
-        for key, slide in results.slides.items():
-            names += [slide_picture(key, label) for label in ("", *slide.fit.candidates)]
-        paths = [*(folder / name for name in names), *sorted((folder / FIGURES).glob("*.svg"))]
-        with replacing(output) as file, zipfile.ZipFile(file, "w") as archive:
-            for path in (path for path in paths if path.is_file()):
-                packing = zipfile.ZIP_STORED if path.suffix == ".jpg" else zipfile.ZIP_DEFLATED
-                archive.write(path, Path(output.stem) / path.relative_to(folder), packing)
-    return output.stat().st_size
+    with open_study(Path(study)) as opened, tempfile.TemporaryDirectory() as temporary:
+        if not opened.old_format:
+            live = LiveStudy(opened)
+            notes = open_for_reading(live)
+            pack_report(opened.folder, live.results, output)
+            return notes
+        copy = Path(temporary) / opened.folder.name  # writing its report would upgrade the study
+        copy_study(opened.folder, copy)
+        with open_live(copy) as live:
+            write_outputs(live)
+            pack_report(live.study.folder, live.results, output)
+        return overdue_lines(overdue_effects(LiveStudy(opened))[0])
+
+
+def _undo_file(live: LiveStudy, sitting: Sitting, kind: Kind, path: Path, dry_run: bool) -> Update:
+    target = last_from_file(live, sitting, kind, path)
+    entries = [entry for entry in live.results.log if entry.action.id == target.id]
+    count = len({(entry.spot_id, entry.slide_id, entry.core) for entry in entries})
+    return carry_out(live, propose_reversal(live, sitting, target), dry_run=dry_run, changed=count)

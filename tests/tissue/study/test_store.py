@@ -3,11 +3,13 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import given
 from hypothesis import strategies as st
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.inputs.identity import StoredFile, recognise
+from arrayscore.tissue.study import upgrade
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import rewrite
 
@@ -77,13 +79,10 @@ def test_a_damaged_store_is_named(version_1, damage):
         pass
 
 
-def test_one_writer_at_a_time(version_1):
-    with (
-        open_study(version_1),
-        pytest.raises(InputError, match="another run"),
-        open_study(version_1),
-    ):
-        pass
+def test_no_upgrade_while_an_earlier_release_has_the_study_open(version_1, monkeypatch):
+    monkeypatch.setattr(upgrade, "WAIT_SECONDS", 0)
+    with FileLock(version_1 / ".lock"), pytest.raises(InputError, match="another program"):
+        rewrite(version_1)
 
 
 FOLDERS = st.dictionaries(st.sampled_from("abcde"), st.sampled_from("XYZ"))

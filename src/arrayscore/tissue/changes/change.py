@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.changes.effects import Effects, effects_between
+from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Problem
 from arrayscore.tissue.results.cohort import Results
@@ -18,8 +19,9 @@ from arrayscore.tissue.study.store import Study
 class Change:
     """A change that is ready to be applied, with its preview.
 
-    ``notices`` say what was read, ``effects`` what it does to the patients, and ``results`` are
-    the study's as they would then be. ``based_on`` is the last event that the preview has seen.
+    ``notices`` say what was read, ``effects`` what it does to the patients. ``results`` and
+    ``lessons`` are the study's as they would then be. ``based_on`` is the last event that the
+    preview has seen.
     """
 
     event: NewEvent
@@ -28,6 +30,12 @@ class Change:
     notices: tuple[str, ...]
     effects: Effects
     results: Results
+    lessons: Lessons
+
+    @property
+    def spot_count(self) -> int:
+        """How many spots or cores its entries are about."""
+        return len({(entry.spot_id, entry.slide_id, entry.core) for entry in self.event.entries})
 
     @property
     def is_empty(self) -> bool:
@@ -45,15 +53,16 @@ def propose(live: LiveStudy, draft: Draft, event: NewEvent, notices: Sequence[st
         notices=tuple(notices),
         effects=Effects(),
         results=live.results,
+        lessons=live.lessons,
     )
     if change.is_empty:
         return change
     draft.history.add_without_edits(event)
-    results, _ = live.work_out(draft, draft.contents())
+    results, assessor = live.work_out(draft, draft.contents())
     effects = effects_between(live.results, results)
     patients = list(dict.fromkeys(patient.patient for patient in effects.patients))
     event = replace(event, details={**event.details, "patients": patients})
-    return replace(change, event=event, effects=effects, results=results)
+    return replace(change, event=event, effects=effects, results=results, lessons=assessor.lessons)
 
 
 def apply(live: LiveStudy, change: Change) -> None:

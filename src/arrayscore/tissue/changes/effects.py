@@ -114,7 +114,7 @@ def _moved_decisions(before: Results, after: Results) -> tuple[MovedDecision, ..
     readers: dict[tuple[str, str | None, str | None], dict[str, None]] = defaultdict(dict)
     for entry in after.log:
         identity = _identity(entry)
-        if entry.undone or identity not in in_force_before or entry.field == PLACE:
+        if entry.undone or identity not in in_force_before or not _can_move(entry):
             continue
         old_spot = old_spots.get(identity)
         new_spot = new_spots.get(identity)
@@ -127,6 +127,12 @@ def _moved_decisions(before: Results, after: Results) -> tuple[MovedDecision, ..
         MovedDecision(spot=spot, readers=tuple(names), before=old_patient, after=new_patient)
         for (spot, old_patient, new_patient), names in readers.items()
     )
+
+
+def _can_move(entry: Entry) -> bool:
+    """A move says whose a spot is, and a patient's own result stays hers."""
+    is_a_patients = bool(entry.core and entry.core.patient)
+    return entry.field != PLACE and not is_a_patients
 
 
 def _spots_by_entry(results: Results) -> dict[object, SpotResult]:

@@ -33,7 +33,7 @@ class LiveStudy:
         self._before_teaching: dict[PatientKey, PatientResult] = {}
         self._last_event = 0
         self._last_measurement = 0
-        self._load()
+        self.reload()
 
     @property
     def lessons(self) -> Lessons:
@@ -59,7 +59,7 @@ class LiveStudy:
             if last_event != self._last_event:
                 log = study.decisions.log_after(log, self._last_event)
         if has_edits or (has_measurements and measurements):
-            self._load()
+            self.reload()
             return True
         if last_event == self._last_event:
             return False
@@ -111,7 +111,8 @@ class LiveStudy:
         current = [spot.id for spot in contents.spots.values() if spot.current]
         return Results(contents, assessor.assess_all(current), detector()), assessor
 
-    def _load(self) -> None:
+    def reload(self) -> None:
+        """Read the whole study again. ``results`` is then a new object."""
         with self.study.reading():
             last_event = self.study.history.last_id()
             last_measurement = self.study.measurements.last_id()

@@ -1,109 +1,102 @@
-"""``tissue mark``: teaching a study from a file of marked cells."""
+"""Teaching a study from a file of marked cells, as one change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from arrayscore.errors import InputError
-from arrayscore.tissue.changes.assessor import derive, derive_taught
-from arrayscore.tissue.changes.teaching_notes import teaching_notes
-from arrayscore.tissue.changes.update import Update
-from arrayscore.tissue.export.report import write_outputs
+from arrayscore.errors import InputError, Message
+from arrayscore.tissue.changes.change import Change, propose
+from arrayscore.tissue.changes.imports import file_details
+from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.messages import Notice, Problem
 from arrayscore.tissue.inputs.mark_files import Marks, read_marks
-from arrayscore.tissue.results.actions import last_action
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.marks import markings
 from arrayscore.tissue.score.teaching.marks import CLICK_UM, UNMARKED, Mark, clicked, marked_cells
+from arrayscore.tissue.study.history import Kind, NewEvent
 from arrayscore.tissue.study.log import MARKS, Marking, NewEntry, Sitting
-from arrayscore.tissue.study.store import Study, open_study
 
-_MARKED = "marked in "
-
-
-def mark_cells(folder: Path, path: Path, sitting: Sitting, slide: str | None = None) -> Update:
-    """Store a file's marks as one action. On each spot they replace its earlier version's."""
-    with open_study(folder) as study:
-        before, stored = derive(study), study.relative(path.resolve())
-        source = f"{sitting.person}: {stored} {(slide or '').casefold()}"
-        marks, notes = read_marks(before, path, slide)
-        notes += _missed(study, before, marks, path)
-        earlier = {
-            key: marking.marks
-            for key, own in markings(before.log, before.heirs).items()
-            for marking in own
-            if marking.source == source
-        }
-        wanted = {key: _packed(own) for key, own in marks.items()}
-        if others := earlier.keys() - wanted:
-            notes.append(
-                f"{path.name}: its earlier marks on {len(others)} other spot(s) stay; --undo takes "
-                "back one import at a time"
-            )
-        changes = [
-            NewEntry(MARKS, Marking(own, source), "imported", key)
-            for key, own in wanted.items()
-            if own != earlier.get(key, ())
-        ]
-        with study.transaction():
-            study.decisions.add(sitting, changes, _MARKED + path.name)
-        return _written(study, before, len(changes), notes)
+MOST_MISSED = 5  # points; with more than this, and more than half, the file is of another image
 
 
-def undo_marks(folder: Path, path: Path, sitting: Sitting) -> Update:
-    """Take back the reader's last marks from a file."""
-    with open_study(folder) as study:
-        before = derive(study)
-        log = [entry for entry in before.log if entry.action.shown_because == _MARKED + path.name]
-        if not (action := last_action(log, sitting)):
-            raise InputError(
-                f"{path}: {sitting.reader} has no marks from it to take back; give the same "
-                "--reader as before"
-            )
-        with study.transaction():
-            study.decisions.undo(sitting, action)
-        return _written(study, before, sum(entry.action == action for entry in log), [])
+def propose_marks(live: LiveStudy, sitting: Sitting, path: Path, slide: str | None) -> Change:
+    """Propose a file's marks. On each spot they replace those of the file's earlier version.
+
+    ``slide`` names the slide or spot file that was marked, if the file does not.
+    """
+    with live.draft() as draft:
+        details = file_details(draft, path)
+        source = f"{sitting.person}: {details['path']} {(slide or '').casefold()}"
+        marks_by_spot, file_notices = read_marks(live.results, path, slide)
+        notices = [*file_notices, *_missed_points(live, marks_by_spot, path)]
+        earlier = _marks_from(live.results, source)
+        if other_spots := earlier.keys() - marks_by_spot.keys():
+            notices.append(Message(Notice.OTHER_MARKS_STAY, name=path.name, count=len(other_spots)))
+        entries = []
+        for spot_id, marks in marks_by_spot.items():
+            marking = Marking(_packed(marks), source)
+            if marking.marks != earlier.get(spot_id, ()):
+                entries.append(NewEntry(MARKS, marking, "imported", spot_id))
+        event = NewEvent(
+            sitting=sitting,
+            kind=Kind.MARKS,
+            details=details,
+            entries=entries,
+            shown_because=f"marked in {path.name}",
+        )
+        change = propose(live, draft, event, notices)
+    teaching_notes = [note.message for note in change.lessons.notes()]
+    return replace(change, notices=(*change.notices, *teaching_notes))
+
+
+def _marks_from(results: Results, source: str) -> dict[int, tuple[Mark, ...]]:
+    """Return the marks in force that came from one reader's file, by spot."""
+    marks_by_spot = {}
+    for spot_id, of_spot in markings(results.log, results.heirs).items():
+        for marking in of_spot:
+            if marking.source == source:
+                marks_by_spot[spot_id] = marking.marks
+    return marks_by_spot
 
 
 def _packed(marks: Sequence[Mark]) -> tuple[Mark, ...]:
-    """Join each run of clicks of one class."""
+    """Join each run of clicks of one class into one mark."""
     packed: list[Mark] = []
-    for (cell, clicks), run in groupby(marks, lambda mark: (mark.cell, bool(mark.points))):
-        own = list(run)
-        packed += [Mark(cell, tuple(p for mark in own for p in mark.points))] if clicks else own
+    for (cell, are_clicks), run in groupby(marks, lambda mark: (mark.cell, bool(mark.points))):
+        if not are_clicks:
+            packed += run
+            continue
+        points: list[tuple[float, float]] = []
+        for mark in run:
+            points += mark.points
+        packed.append(Mark(cell, tuple(points)))
     return tuple(packed)
 
 
-def _missed(study: Study, results: Results, marks: Marks, path: Path) -> list[str]:
-    """Count the points that are near no nucleus. If most are, the file is of another image."""
-    hits, found_any = dict[object, bool](), False
-    for key, own in marks.items():
-        spot = results.spots[key].spot
-        found = study.measurements.get(spot)[0]
-        found_any |= bool((marked_cells(found, _packed(own), spot.corner).cells != UNMARKED).any())
-        points = [point for mark in own for point in mark.points]
-        for point, cell in zip(points, clicked(found, points, spot.corner), strict=True):
-            hits[spot.path, point] = hits.get((spot.path, point), False) or cell != UNMARKED
-    missed = len(hits) - sum(hits.values())
-    if not found_any or missed > max(len(hits) / 2, 5):
-        raise InputError(
-            f"{path}: most of its marks lie on no nucleus; check that it belongs to this image, "
-            "and that x and y are in pixels and not µm"
-        )
-    note = (
-        f"{path.name}: {missed} of {len(hits)} points are over {CLICK_UM:g} µm from any nucleus "
-        "that was found, and mark nothing"
-    )
-    return [note] * bool(missed)
-
-
-def _written(study: Study, before: Results, changed: int, notes: list[str]) -> Update:
-    results, lessons = derive_taught(study)
-    write_outputs(study.folder, results)
-    turned = {
-        key[0]
-        for key, patient in results.patients.items()
-        if patient.scores.marker_status != before.patients[key].scores.marker_status
-    }
-    lines = [text for text, _ in teaching_notes(results, lessons)]
-    lines += [f"{len(turned)} patient(s) changed status."] * bool(results.patients)
-    return Update(results.tally(), changed, notes, lines)
+def _missed_points(live: LiveStudy, marks_by_spot: Marks, path: Path) -> list[Message]:
+    """Count the points that are near no nucleus, and refuse a file that is of another image."""
+    all_points = set()
+    points_on_cells = set()  # a point between two spots is tried on both
+    marks_any_cell = False
+    for spot_id, marks in marks_by_spot.items():
+        spot = live.results.spots[spot_id].spot
+        measurement, _ = live.study.measurements.get(spot)
+        packed = _packed(marks)
+        if (marked_cells(measurement, packed, spot.corner).cells != UNMARKED).any():
+            marks_any_cell = True
+        for mark in packed:
+            cells = clicked(measurement, mark.points, spot.corner)
+            for point, cell in zip(mark.points, cells, strict=True):
+                all_points.add((spot.path, point))
+                if cell != UNMARKED:
+                    points_on_cells.add((spot.path, point))
+    count = len(all_points)
+    missed = count - len(points_on_cells)
+    if not marks_any_cell or missed > max(count / 2, MOST_MISSED):
+        raise InputError(Problem.MARKS_ON_NO_NUCLEUS, path=path)
+    if not missed:
+        return []
+    return [
+        Message(Notice.MARKS_MISSED, name=path.name, missed=missed, count=count, reach=CLICK_UM)
+    ]

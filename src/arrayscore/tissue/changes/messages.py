@@ -57,7 +57,12 @@ class Notice(Code):
         "{name}: was edited, and is kept as {kept_name}. Edits there never reach the study; "
         "give scores with <tissue import> or at the review desk"
     )
-    TO_ANALYSE = "{count} spot(s) would be analysed, and their scores are not known before that"
+    TABLES_WERE_BEHIND = (
+        "The tables were written by another release, or before the latest decisions and spots. "
+        "Bringing them up to date:"
+    )
+    TO_ANALYSE = "{count} spot(s) would be analysed"
+    AWAIT_ANALYSIS = "the results of {count} patient(s) would follow from that analysis: {patients}"
     OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"
     OTHER_MARKS_STAY = (
         "{name}: its earlier marks on {count} other spot(s) stay; <undo> takes back one import at "
@@ -69,7 +74,6 @@ class Notice(Code):
     )
     TAKES_BACK = "This takes back change {number}: {reader} {deed}"
     REDOES = "This makes change {number} again: {reader} {deed}"
-    CAN_BE_UNDONE = "<tissue undo> takes it back"
 
 
 class Deed(Code):

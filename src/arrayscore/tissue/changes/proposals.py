@@ -6,8 +6,8 @@ from dataclasses import replace
 from arrayscore.tissue.changes.change import Change, propose
 from arrayscore.tissue.changes.fits import orient
 from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.markers import set_thresholds
 from arrayscore.tissue.changes.readings import require_as_seen
-from arrayscore.tissue.inputs.marker_choice import set_thresholds
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.study.history import Kind, NewEvent

@@ -26,6 +26,14 @@ def last_change(live: LiveStudy, sitting: Sitting | None = None) -> Event:
     raise InputError(Problem.NOTHING_TO_UNDO, folder=live.study.folder)
 
 
+def numbered_change(live: LiveStudy, number: int) -> Event:
+    """Return a change that is in force, by its number in the history."""
+    for event in standing_changes(live):
+        if event.id == number:
+            return event
+    raise InputError(Problem.NO_SUCH_CHANGE, number=number)
+
+
 def last_undo(live: LiveStudy, sitting: Sitting | None = None) -> Event:
     """Return what a redo takes back: the last undo in force, unless a change has followed it."""
     for event in reversed(_events(live, sitting)):

@@ -1,29 +1,90 @@
-"""What a command did to a study."""
+"""How every command ends: its change is applied, unless it is a dry run, and the tables follow."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from arrayscore.errors import Message
+from arrayscore.tissue.changes.change import Change, apply
+from arrayscore.tissue.changes.effects import Effects
 from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.messages import Notice
+from arrayscore.tissue.changes.old_tables import effects_since_written
 from arrayscore.tissue.changes.outputs import write_outputs
+from arrayscore.tissue.changes.previews import preview_lines
 from arrayscore.tissue.export import wording
-from arrayscore.tissue.study.store import Study
+from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.study.folder import backup_folder
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Update:
-    """The study's counts of spots afterwards, how many spots were changed, and notes."""
+    """What a command did to a study or, in a dry run, what it would do.
 
-    counts: Counter[str]
-    changed: int
+    Attributes:
+        notes: What was read, and anything else that is worth knowing.
+        effects: Which patients, spots and decisions the change itself alters.
+        overdue: How the tables in the folder were behind before it, as after an upgrade.
+        counts: The study's spots afterwards: ``all``, ``referred``, and those of each status.
+        changed: How many spots it imported, marked or removed.
+    """
+
     notes: list[str]
-    findings: Sequence[str] = ()
+    effects: Effects = field(default_factory=Effects)
+    overdue: Effects = field(default_factory=Effects)
+    counts: Counter[str]
+    changed: int = 0
+
+    @property
+    def preview(self) -> list[str]:
+        """Its effects in sentences."""
+        if not self.overdue.patients:
+            return preview_lines(self.effects)
+        return [*overdue_lines(self.overdue), "Apart from that:", *preview_lines(self.effects)]
 
 
-def written(study: Study, changed: int = 0, notes: Sequence[str] = ()) -> Update:
-    """Write the tables and the report, and say what they hold."""
-    live = LiveStudy(study)
-    write_outputs(live)
-    results = live.results
-    stranded = [wording.stranded(results.stranded)] if results.stranded else []
-    return Update(results.tally(), changed, [*notes, *stranded])
+def carry_out(live: LiveStudy, change: Change, *, dry_run: bool, changed: int = 0) -> Update:
+    """Apply a change and write the outputs; or in a dry run, only say what that would do."""
+    overdue, notes = overdue_effects(live)
+    notes += change.notices
+    if not dry_run:
+        apply(live, change)
+        notes += write_outputs(live)
+    return Update(
+        notes=[*notes, *stranded_notes(change.results)],
+        effects=change.effects,
+        overdue=overdue,
+        counts=change.results.tally(),
+        changed=changed,
+    )
+
+
+def open_for_reading(live: LiveStudy) -> list[str]:
+    """Upgrade a study if need be, and bring its outputs up to date. Returns what to tell."""
+    overdue, notes = overdue_effects(live)
+    notes += write_outputs(live)
+    return [*notes, *overdue_lines(overdue)]
+
+
+def overdue_effects(live: LiveStudy) -> tuple[Effects, list[str]]:
+    """Return what writing the tables changes by itself, and notes on any upgrade."""
+    effects = effects_since_written(live)
+    notes: list[str] = []
+    folder = live.study.folder.name
+    if old_format := live.study.old_format:
+        copy = backup_folder(old_format)
+        notes.append(Message(Notice.WILL_UPGRADE, folder=folder, old_format=old_format, copy=copy))
+        if effects is None:
+            notes.append(Message(Notice.NO_TABLE_TO_COMPARE, folder=folder))
+    return effects or Effects(), notes
+
+
+def overdue_lines(overdue: Effects) -> list[str]:
+    """Say how the tables were behind, if they were."""
+    if not overdue.patients:
+        return []
+    return [Message(Notice.TABLES_WERE_BEHIND), *(f"  {line}" for line in preview_lines(overdue))]
+
+
+def stranded_notes(results: Results) -> list[str]:
+    """Say which decisions are stored but in no table, if any are."""
+    return [wording.stranded(results.stranded)] if results.stranded else []

@@ -9,8 +9,10 @@ import numpy as np
 
 from arrayscore.tissue.measure.cell_table import cell_table, stored_columns
 from arrayscore.tissue.measure.measurement import Extent, Masks, Measurement
+from arrayscore.tissue.measure.pictures import OVERLAY
 from arrayscore.tissue.score.findings import Findings
 from arrayscore.tissue.study.database import Database, from_json, to_json
+from arrayscore.tissue.study.folder import picture_stem
 from arrayscore.tissue.study.records import Spot
 
 _FACTS = ("mpp", "width", "height", "modality", "brown_share", "digest", "nuclear_width")
@@ -67,6 +69,8 @@ class Measurements:
             ),
         )
         self._db.sql.execute("DELETE FROM assessments WHERE spot_id = ?", (spot.id,))
+        overlay = picture_stem(spot.id, spot.run_id) + OVERLAY
+        self._db.sql.execute("DELETE FROM written_files WHERE name = ?", (overlay,))
 
     def save_failure(self, spot: Spot, error: str) -> None:
         """Store why an analysis failed, unless a good measurement is already there."""

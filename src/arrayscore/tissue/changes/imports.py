@@ -1,0 +1,64 @@
+"""Importing a lab's sheet of scores as one change, and finding an import to take it back."""
+
+from pathlib import Path
+
+from arrayscore.errors import InputError, Message
+from arrayscore.tissue.changes.change import Change, propose
+from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.messages import Notice, Problem
+from arrayscore.tissue.changes.undo import standing_changes
+from arrayscore.tissue.inputs.score_cells import Scored
+from arrayscore.tissue.inputs.score_sheets import ScoreSheet, new_changes, read_sheet
+from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.study.history import Event, Kind, NewEvent
+from arrayscore.tissue.study.log import Sitting
+from arrayscore.tissue.study.store import Study
+
+
+def propose_import(live: LiveStudy, sitting: Sitting, sheet: ScoreSheet) -> Change:
+    """Propose to store what a sheet adds to the same sitting's earlier scores."""
+    with live.draft() as draft:
+        results = live.results
+        readings, notices = read_sheet(results, sheet)
+        entries = []
+        for of_spot in new_changes(results, sheet.path, readings, sitting):
+            entries += of_spot
+        overruled = sum(
+            _overrules(results.spots[subject.spot_id], sitting, scores)
+            for subject, scores in readings
+            if subject.spot_id
+        )
+        if overruled:
+            notices = [*notices, Message(Notice.OVERRULES, count=overruled)]
+        event = NewEvent(
+            sitting=sitting,
+            kind=Kind.IMPORT,
+            details=file_details(draft, sheet.path),
+            entries=entries,
+            shown_because=f"imported from {sheet.path.name}",
+        )
+        return propose(live, draft, event, notices)
+
+
+def file_details(study: Study, path: Path) -> dict[str, str]:
+    """Return how the history knows a file: two of one name may lie in different folders."""
+    return {"file": path.name, "path": study.relative(path.resolve())}
+
+
+def last_from_file(live: LiveStudy, sitting: Sitting, kind: Kind, path: Path) -> Event:
+    """Return a sitting's last import of a file's scores or marks that is still in force."""
+    wanted = file_details(live.study, path)
+    for event in reversed(standing_changes(live, sitting)):
+        known_by = "path" if "path" in event.details else "file"  # format 2 kept only the name
+        if event.kind == kind and event.details[known_by] == wanted[known_by]:
+            return event
+    problem = Problem.NO_IMPORT if kind == Kind.IMPORT else Problem.NO_MARKS
+    raise InputError(problem, path=path, reader=sitting.reader)
+
+
+def _overrules(result: SpotResult, sitting: Sitting, scores: Scored) -> bool:
+    for name, entry in result.verdict.fields.items():
+        is_anothers = entry.action.sitting.person != sitting.person
+        if is_anothers and name in scores and scores[name] != entry.value:
+            return True
+    return False
