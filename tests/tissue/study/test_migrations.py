@@ -1,15 +1,19 @@
 """Each fixture is a simulated study, with the tables that the release of its format wrote."""
 
+import shutil
 import sqlite3
 import subprocess
 import sys
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from arrayscore.tissue.changes.assessor import derive
+from arrayscore.errors import InputError
+from arrayscore.tissue import upkeep
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import rewrite
 
@@ -38,9 +42,9 @@ def die(sql):
     convert(sql)
     os._exit(9)
 
-convert, from_1.convert_decisions = from_1.convert_decisions, die
-with open_study(Path(sys.argv[1])):
-    pass
+with open_study(Path(sys.argv[1])) as study:
+    convert, from_1.convert_decisions = from_1.convert_decisions, die
+    study.make_writable()
 """
 
 
@@ -51,8 +55,15 @@ def restore(folder, name):
 
 def assert_same_tables(folder, name):
     rewrite(folder)
+    spots = pd.read_csv(FIXTURES / name / "spots.csv")
+    with_regions = spots.regions.notna()
     for table, columns in KEPT.items():
         old, new = (pd.read_csv(at / f"{table}.csv")[columns] for at in (FIXTURES / name, folder))
+        # Earlier releases credited a score within a reader's region to the machine.
+        drawn = with_regions if table == "spots" else old.patient.isin(spots.patient[with_regions])
+        credit = [column for column in ("source", "reader", "reviewed") if column in columns]
+        assert (new.source[drawn] != "machine").all()
+        old.loc[drawn, credit] = new.loc[drawn, credit]
         pd.testing.assert_frame_equal(new, old)
 
 
@@ -81,23 +92,71 @@ def test_a_killed_upgrade_spoils_nothing(tmp_path):
 
 def test_an_upgraded_store_is_laid_out_like_a_new_one(tmp_path):
     restore(tmp_path, "reviewed-v1")
-    with open_study(tmp_path), open_study(tmp_path / "new", create=True):
-        assert layout(tmp_path) == layout(tmp_path / "new")
+    for folder in (tmp_path, tmp_path / "new"):
+        with open_study(folder, create=True) as study:
+            study.make_writable()
+    assert layout(tmp_path) == layout(tmp_path / "new")
+
+
+@pytest.fixture(params=["reviewed-v1", "reviewed-v2"])
+def old_study(request, tmp_path):
+    folder = shutil.copytree(FIXTURES / request.param, tmp_path / "old")
+    restore(folder, request.param)
+    return folder
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def test_reading_an_old_study_leaves_it_as_it_is(tmp_path):
     restore(tmp_path, "reviewed-v1")
-    before = (tmp_path / "study.sqlite").read_bytes()
-    with open_study(tmp_path, write=False) as study:
-        assert derive(study).patients["P9", "er"].scores.percent_positive == 95
-    assert (tmp_path / "study.sqlite").read_bytes() == before
+    before = files(tmp_path)
+    with open_live(tmp_path) as live:
+        assert live.results.patients["P9", "er"].scores.percent_positive == 95
+    assert files(tmp_path) == before
+
+
+def test_only_a_change_upgrades_a_study(old_study, tmp_path):
+    before = files(old_study)
+    with pytest.raises(InputError, match="cutoff"):
+        rewrite(old_study, marker="er", cutoff=200)
+    assert "upgrades it" in rewrite(old_study, combine="max", dry_run=True).notes[0]
+    upkeep.share_report(old_study, tmp_path / "report.zip")
+    upkeep.export_study(old_study, tmp_path / "export")
+    assert len(upkeep.history(old_study)) > 1
+    assert "report/report.html" in zipfile.ZipFile(tmp_path / "report.zip").namelist()
+    assert files(old_study) == before and len(list(old_study.iterdir())) == len(before)
+
+
+def test_an_upgrade_first_keeps_a_copy(old_study):
+    before = files(old_study)
+    rewrite(old_study, combine="max")
+    (copy,) = old_study.glob("before-upgrade*")
+    assert files(copy) == {name: before[name] for name in files(copy)}
+    assert {"study.sqlite", "patients.csv"} <= files(copy).keys()
+    upkeep.undo(old_study)
+    with pytest.raises(InputError, match=copy.name):
+        upkeep.undo(old_study)
+
+
+def test_an_upgrade_names_the_patients_whom_todays_rules_score_otherwise(old_study):
+    assert not rewrite(old_study, dry_run=True).overdue.patients
+    table = pd.read_csv(old_study / "patients.csv", dtype=str)
+    table.loc[0, ["percent_positive", "marker_status"]] = "71.5", "as it once was"
+    table.to_csv(old_study / "patients.csv", index=False)
+    update = rewrite(old_study)
+    assert [change.patient for change in update.overdue.patients] == [table.patient[0]]
+    assert "status as it once was to" in "\n".join(update.preview)
+    assert not rewrite(old_study).overdue.patients
 
 
 def test_only_a_mixture_of_detectors_is_referred(tmp_path, table):
     restore(tmp_path, "reviewed-v1")
 
     def referred(script):
-        with open_study(tmp_path), closing(sqlite3.connect(tmp_path / "study.sqlite")) as database:
+        rewrite(tmp_path)
+        with closing(sqlite3.connect(tmp_path / "study.sqlite")) as database:
             database.executescript(script)
         rewrite(tmp_path)
         return [name for name, row in table(tmp_path).items() if "another model" in row["reason"]]
