@@ -8,7 +8,7 @@ from arrayscore.errors import InputError, Message
 from arrayscore.files.rows import Row
 from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.fit import MapCell
-from arrayscore.tissue.grid.sheet import is_nothing
+from arrayscore.tissue.grid.ids import is_nothing
 from arrayscore.tissue.inputs.score_cells import read_score, require_percents
 from arrayscore.tissue.inputs.score_messages import Place, Problem
 from arrayscore.tissue.inputs.score_rows import Reading, core_subject

@@ -150,7 +150,7 @@ def has_tissue(machine: Answer) -> bool:
 
 def _weight(verdict: Verdict, measured: Assessment) -> int | None:
     """Weigh a reader's score by the cells before any teaching, so that marks cannot shift it."""
-    count = getattr(measured, "untaught_cells", None)
+    count = measured.untaught_cells
     if not verdict.scores or count is None:
         return None
     if verdict.accepted and verdict.accepted.status == "scored":
