@@ -41,5 +41,4 @@ def _faintest_stain(
         return None
     one_deviation_below, median = np.percentile(of_blue, [16, 50])
     noise = median - ndtri(FALSE_PER_PLAIN * plain.mean()) * (median - one_deviation_below)
-    faintest: float = max(OF_STRONGEST * np.percentile(dab[plain], 90), noise, FAINTEST)
-    return faintest
+    return float(max(OF_STRONGEST * np.percentile(dab[plain], 90), noise, FAINTEST))

@@ -109,7 +109,7 @@ def measure_tile(source: Source, tile: Tile) -> Measurement:
         return measured
 
     points = measured.nuclei.points - margin
-    in_tile = ((points >= 0) & (points < side)).all(axis=1)
+    in_tile = np.flatnonzero(((points >= 0) & (points < side)).all(axis=1))
     cells = replace(measured.nuclei, x=points[:, 0] + left, y=points[:, 1] + top)
     masks = {name: _without_margin(mask) for name, mask in vars(measured.masks).items()}
     return replace(

@@ -34,7 +34,7 @@ class BetaMixture:
         return float(self._of_distinct(share) @ self._weights)
 
     def _of_distinct(self, share: float) -> Floats:
-        below = (self._means < share).astype(float)
+        below: Floats = (self._means < share).astype(float)
         if 0 < share < 1:
             # Chernoff's bound on the tail that lies beyond the share.
             log_tail = self._a * np.log(share) + self._b * np.log1p(-share) - self._log_peaks

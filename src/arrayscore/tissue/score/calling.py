@@ -1,6 +1,7 @@
 """Which cells a marker counts, and which of them are stained for it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -85,7 +86,8 @@ def called(spot: Measurement, marker: Marker) -> CalledSpot:
         ring_signal=ring_signal,
         p_stained=p_stained,
     )
-    return CalledSpot(**vars(spot) | {"nuclei": called_cells})
+    fields: dict[str, Any] = {**vars(spot), "nuclei": called_cells}
+    return CalledSpot(**fields)
 
 
 def _of_kind(cells: CellTable, kind: str) -> Values:
@@ -162,7 +164,7 @@ def _less_background(densities: Values, stromal: Flags) -> Values:
     """Take off the brown that the spot's stroma has anyway."""
     if stromal.sum() < FEWEST_STROMAL:
         return densities
-    background = min(np.percentile(densities[stromal], 25), MOST_BACKGROUND)
+    background = min(float(np.percentile(densities[stromal], 25)), MOST_BACKGROUND)
     return np.asarray(np.maximum(densities - background, 0))
 
 

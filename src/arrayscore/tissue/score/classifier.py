@@ -63,7 +63,7 @@ class SpotClassifier:
         probabilities = class_probabilities(self.classifier, counts)
         risks = probabilities @ self.costs.errors if self.costs else 1 - probabilities
         names = [self.classes[code] for code in risks.argmin(axis=1)]
-        p_tumour = np.zeros(len(names))
+        p_tumour: Floats = np.zeros(len(names))
         if TUMOUR in self.classes:
             p_tumour = probabilities[:, self.classes.index(TUMOUR)]
         missed_tumour = np.where(np.array(names) == TUMOUR, -1, p_tumour)
