@@ -10,6 +10,7 @@ from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots, teach
 from arrayscore.tissue.changes.marks import mark_cells, undo_marks
+from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.study.store import open_study
@@ -138,3 +139,13 @@ def test_bad_marks_are_refused(folder, row, cause):
     (path := folder.parent / "bad.csv").write_text(f"slide,spot,x,y,cell\n{row}\n")
     with pytest.raises(InputError, match=cause):
         mark_cells(folder, path, READER)
+
+
+def test_cells_for_qupath_carry_classes_that_no_reader_gives(folder):
+    (path,) = [
+        path for path in export_study(folder, folder.parent / "out") if path.name == "t1.geojson"
+    ]
+    features = json.loads(path.read_text())["features"]
+    classes = {tuple(cell["properties"]["classification"]["names"]) for cell in features}
+    assert {base for base, _ in classes} == {MACHINE_CLASS}
+    assert {"Positive", "Negative"} <= {name for _, name in classes}
