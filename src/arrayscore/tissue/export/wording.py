@@ -12,7 +12,7 @@ from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.kinds import HER2_SCORE, KINDS, PERCENT
 from arrayscore.tissue.score.reasons import MISPLACED, Reason, Why
 from arrayscore.tissue.score.teaching.marks import ERASE
-from arrayscore.tissue.study.log import CLASS, NOTE, Between, Drawing, Entry, Marking, Move
+from arrayscore.tissue.study.log import CLASS, NOTE, Between, Drawing, Marking, Move, NewEntry
 
 _NO_DAB = {
     "he": "The stain is pink, as H&E is, not haematoxylin and DAB: no DAB score",
@@ -183,7 +183,7 @@ def typed(value: Any) -> str:
     return f"{value.low:g}-{value.high:g}"
 
 
-def deed(entry: Entry) -> str:
+def deed(entry: NewEntry) -> str:
     """Say what an entry did."""
     value = entry.value
     if isinstance(value, Answer):
@@ -249,7 +249,7 @@ def _move(new_place: Move) -> str:
     return "gave it to the controls" if new_place.role == "control" else "gave it to nobody"
 
 
-def _field_given(entry: Entry) -> str:
+def _field_given(entry: NewEntry) -> str:
     kind = KINDS.get(entry.field)
     if entry.value is None:
         return f"took back the {kind.short if kind else entry.field.replace('_', ' ')}"

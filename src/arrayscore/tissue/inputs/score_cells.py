@@ -94,7 +94,7 @@ def require_percents(path: Path, rows: Sequence[Mapping[str, Given]]) -> None:
 
 
 def _read_row(record: Record) -> Scored:
-    row = {}
+    row: Scored = {}
     for name in SCORE_COLUMNS:
         value = read_score(name, record[name], record.place(name)) if record[name] else None
         if value is not None:

@@ -104,8 +104,8 @@ def new_changes(
         ]
         if subject.patient:
             hers = of_patients.pop(subject.patient, {})
-            for entry in importing(by_patient[subject.patient], hers, status):
-                entries.append(for_patient(_placed(entry, subject, results), subject.patient))
+            for new_entry in importing(by_patient[subject.patient], hers, status):
+                entries.append(for_patient(_placed(new_entry, subject, results), subject.patient))
         if entries:
             changes.append(entries)
     return changes
