@@ -2,7 +2,6 @@
 
 from arrayscore.tissue.score.kinds import KINDS, STATUS, ScoreKind
 from arrayscore.tissue.score.markers import marker_of
-from arrayscore.tissue.score.scales import Scores
 from arrayscore.tissue.study.log import CLASS
 
 PATIENT_STATUS = "patient_status"
@@ -12,7 +11,7 @@ STATUSES = ("negative", "low", "low positive", "indeterminate", "equivocal", "po
 
 def _is_comparable(kind: ScoreKind) -> bool:
     """A reader can give it to a spot, and the tables have a column for it."""
-    return kind.can_be_given and kind.belongs_to == "spot" and hasattr(Scores(), kind.name)
+    return kind.can_be_given and kind.belongs_to == "spot" and kind.has_column
 
 
 def _of_form(form: str) -> tuple[str, ...]:
