@@ -4,7 +4,6 @@ from pathlib import Path
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.changes.live import open_live
-from arrayscore.tissue.changes.teaching_notes import teaching_notes
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.score.teaching.lesson import Lesson
 from arrayscore.tissue.teach.messages import Problem
@@ -33,4 +32,4 @@ def study_lessons(folder: Path, marker: str | None) -> tuple[dict[str, Lesson], 
             by_marker[result.marker.key or ""] = Lesson(detector(), weights.tolist())
     if not by_marker:
         return {}, []
-    return by_marker, [text for text, _ in teaching_notes(results, lessons)]
+    return by_marker, [note.message for note in lessons.notes()]
