@@ -1,4 +1,4 @@
-"""The table of measurements, and the cache of what was derived from them."""
+"""The table of measurements."""
 
 import io
 import json
@@ -16,7 +16,7 @@ from arrayscore.tissue.study.folder import picture_stem
 from arrayscore.tissue.study.records import Spot
 
 _FACTS = ("mpp", "width", "height", "modality", "brown_share", "digest", "nuclear_width")
-_OWN = "spot_id = ? AND run_id = ? AND error IS NULL"
+_OF_SPOT = "spot_id = ? AND run_id = ? AND error IS NULL"
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,13 @@ class Measurements:
 
     def get(self, spot: Spot) -> tuple[Measurement, Findings]:
         """Return the measurement of a spot that has one, and what a trained model found."""
-        query = f"SELECT * FROM measurements WHERE {_OWN}"
+        query = f"SELECT * FROM measurements WHERE {_OF_SPOT}"
         row = self._db.sql.execute(query, (spot.id, spot.run_id)).fetchone()
         return _measurement(row), from_json(Findings, row["findings"])
 
     def digest(self, spot: Spot) -> str:
         """Return the digest of a measured spot's pixels. Format 1 has none."""
-        query = f"SELECT json_extract(facts, '$.digest') FROM measurements WHERE {_OWN}"
+        query = f"SELECT json_extract(facts, '$.digest') FROM measurements WHERE {_OF_SPOT}"
         return self._db.sql.execute(query, (spot.id, spot.run_id)).fetchone()[0] or ""
 
     def under_any_model(self, spot: Spot) -> Measurement | None:
@@ -51,22 +51,24 @@ class Measurements:
         ).fetchone()
         return _measurement(row) if row else None
 
-    def save(self, spot: Spot, found: Measurement, findings: Findings) -> None:
-        """Store a measurement."""
-        facts = {name: getattr(found, name) for name in _FACTS} | {"extent": vars(found.extent)}
-        columns = stored_columns(found.nuclei)
+    def save(self, spot: Spot, measurement: Measurement, findings: Findings) -> None:
+        """Store a measurement, and drop what was worked out from an earlier one."""
+        facts = {name: getattr(measurement, name) for name in _FACTS}
+        facts["extent"] = vars(measurement.extent)
+        columns = stored_columns(measurement.nuclei)
         cells = np.column_stack(list(columns.values())).astype("<f4")
-        arrays = dict(vars(found.masks)) if found.masks else {}
-        if found.features is not None:
-            arrays["features"] = found.features
-        np.savez_compressed(packed := io.BytesIO(), **arrays)
         self._db.sql.execute(
             """REPLACE INTO measurements (spot_id, run_id, facts, findings, columns, cells, arrays)
-            VALUES (?, ?, ?, ?, ?, ?, ?)""",
-            (
-                *(spot.id, spot.run_id, json.dumps(facts), to_json(findings)),
-                *(json.dumps(list(columns)), cells.tobytes(), packed.getvalue()),
-            ),
+            VALUES (:spot_id, :run_id, :facts, :findings, :columns, :cells, :arrays)""",
+            {
+                "spot_id": spot.id,
+                "run_id": spot.run_id,
+                "facts": json.dumps(facts),
+                "findings": to_json(findings),
+                "columns": json.dumps(list(columns)),
+                "cells": cells.tobytes(),
+                "arrays": _packed_arrays(measurement),
+            },
         )
         self._db.sql.execute("DELETE FROM assessments WHERE spot_id = ?", (spot.id,))
         overlay = picture_stem(spot.id, spot.run_id) + OVERLAY
@@ -81,23 +83,30 @@ class Measurements:
             (spot.id, spot.run_id, error),
         )
 
-    def forget(self, spot_id: int) -> None:
-        """Drop the measurements of a spot whose ground has changed."""
-        self._db.sql.execute("DELETE FROM measurements WHERE spot_id = ?", (spot_id,))
-
     def last_id(self) -> int:
         """Return a number that grows with each measurement that is stored."""
         return int(self._db.sql.execute("SELECT max(rowid) FROM measurements").fetchone()[0] or 0)
 
 
+def _packed_arrays(measurement: Measurement) -> bytes:
+    arrays = dict(vars(measurement.masks)) if measurement.masks else {}
+    if measurement.features is not None:
+        arrays["features"] = measurement.features
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **arrays)
+    return packed.getvalue()
+
+
 def _measurement(row: sqlite3.Row) -> Measurement:
-    facts, columns = json.loads(row["facts"]), json.loads(row["columns"])
-    cells = np.frombuffer(row["cells"], "<f4").reshape(-1, len(columns))
+    facts = json.loads(row["facts"])
+    facts["extent"] = Extent(**facts["extent"])
+    names = json.loads(row["columns"])
+    cells = np.frombuffer(row["cells"], "<f4").reshape(-1, len(names))
     arrays = dict(np.load(io.BytesIO(row["arrays"]))) if row["arrays"] else {}
     features = arrays.pop("features", None)
     return Measurement(
-        **facts | {"extent": Extent(**facts["extent"])},
-        nuclei=cell_table(dict(zip(columns, cells.T, strict=True))),
+        **facts,
+        nuclei=cell_table(dict(zip(names, cells.T, strict=True))),
         masks=Masks(**arrays) if arrays else None,
         features=features,
     )
