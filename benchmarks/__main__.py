@@ -6,6 +6,7 @@ import warnings
 from benchmarks import (
     accuracy,
     cell_types,
+    changes,
     cohort,
     data,
     expression,
@@ -37,7 +38,7 @@ TABLES = {
     "transfer": transfer.table,
     "speed": speed.table,
     "scaling": cohort.scaling,
-    "teaching-speed": cohort.teaching,
+    "changes": changes.changes,
     "pages": cohort.pages,
     "learning-speed": learning.speed,
     "expression-speed": expression.speed,

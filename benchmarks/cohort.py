@@ -1,14 +1,12 @@
 """Whole cohorts: cores, growth with the number of spots, a large slide, and the pages at scale."""
 
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -19,13 +17,10 @@ from playwright.sync_api import expect, sync_playwright
 from arrayscore.simulate.demo import run_demo
 from arrayscore.simulate.slides import write_slide
 from arrayscore.simulate.spots import draw_spot
-from arrayscore.tissue import score_spots
-from arrayscore.tissue.changes.marks import mark_cells
 from arrayscore.tissue.measure.pictures import jpeg
-from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.upkeep import rewrite
 from benchmarks import data
+from benchmarks.large_studies import multiply
 from benchmarks.measuring import peak_megabytes, results
 
 COMMAND = [sys.executable, "-m", "arrayscore"]
@@ -127,54 +122,6 @@ def _ceiling(spots: Path, alone: float) -> str:
     with ThreadPoolExecutor() as pool:
         seconds, _ = timed(lambda: list(pool.map(lambda line: run(*line), lines)))
     return f"{alone / seconds:.2f} times faster"
-
-
-def multiply(study: Path, copies: int) -> None:
-    """Repeat the demo's slide in its store, with new patients, as if each had been scored."""
-    with closing(sqlite3.connect(study / "study.sqlite")) as database, database:
-        (size,) = database.execute("SELECT max(id) FROM spots").fetchone()
-        overlays = {path: int(path.name.split("-")[0]) for path in study.glob("pictures/*.svg")}
-        for copy in range(1, copies):
-            for path, spot in overlays.items():  # without one, a spot is assessed again
-                path.with_name(f"{spot + copy * size}-{path.name.split('-')[1]}").hardlink_to(path)
-            changes = {"slides": {"id": f"1 + {copy}", "path": f"'{copy}.tif'"}}
-            changes["spots"] = {
-                "id": f"id + {copy * size}",
-                "slide_id": f"1 + {copy}",
-                "fingerprint": f"'{copy}'",
-            }
-            changes |= {
-                name: {"spot_id": f"spot_id + {copy * size}"}
-                for name in ("measurements", "assignments", "assessments")
-            }
-            changes["assignments"]["patient"] = f"patient || '-{copy}'"
-            for table, new in changes.items():
-                names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
-                first = f"{names[0]} <= {1 if table == 'slides' else size}"
-                database.execute(
-                    f"INSERT INTO {table} SELECT {', '.join(new.get(n, n) for n in names)} "
-                    f"FROM {table} WHERE {first}"
-                )
-
-
-def teaching() -> pd.DataFrame:
-    """Measure what teaching stores, and time a new lesson on 1,000 real spots without images."""
-    rgb = np.ascontiguousarray(next(data.spots("ki67_prostate")).rgb[245:2854, 245:2854])
-    with tempfile.TemporaryDirectory() as name:
-        study, spots = Path(name) / "study", write_copies(Path(name) / "in", [rgb], 1)
-        score_spots(spots, study, mpp=0.23, marker="ki67", workers=1)
-        with open_study(study) as store:
-            found = store.measurements.get(store.spots.every()[1])[0]
-        shutil.rmtree(spots)
-        cells = found.nuclei[::100].assign(slide="in", spot="0")
-        cells["cell"] = np.where(cells.epithelial, "tumour", "stroma")
-        cells[["slide", "spot", "x", "y", "cell"]].to_csv(marks := study / "m.csv", index=False)
-        multiply(study, 1000)
-        rewrite(study)
-        seconds, update = timed(mark_cells, study, marks, Sitting("model"))
-    size = f"{found.features.nbytes / 1000:.0f} KB for {len(found.nuclei):,} cells"
-    count = f"{update.counts['scored']:,} spots in {seconds:.0f} s"
-    return results({"Features of a 0.6 mm spot": size, "A new lesson, tables and report": count})
 
 
 def pages() -> pd.DataFrame:
