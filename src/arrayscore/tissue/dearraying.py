@@ -1,24 +1,38 @@
 """``tissue dearray``: a slide's grid as files, to check and to correct."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.rows import listing, names_in, require_file
 from arrayscore.files.tables import require_apart
-from arrayscore.tissue.grid.cores import summary
+from arrayscore.tissue.grid.cores import ArrayMap, Core, summary
 from arrayscore.tissue.grid.dearray import find_grid
 from arrayscore.tissue.grid.exchange import checked_grid, write_grid, write_qptma
-from arrayscore.tissue.grid.fit import advice, fit_map, in_words, read_orientation
+from arrayscore.tissue.grid.fit import Fitting, advice, fit_map, in_words, read_orientation
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import MapFile
+from arrayscore.tissue.grid.messages import Notice, Problem
 from arrayscore.tissue.grid.picture import draw_fit, draw_grid
 from arrayscore.tissue.grid.roles import cores_named
 from arrayscore.tissue.images.modality import is_fluorescence
-from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, read_overview
-from arrayscore.tissue.inputs.survey import MIN_SPOT_UM, NO_GRID
+from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, Box, Image, read_overview
+from arrayscore.tissue.inputs.survey import MIN_SPOT_UM
 
 File = str | Path
+TABLE = "grid.csv"
+PICTURE = "grid.jpg"
+FOR_QUPATH = "grid.qptma"
+
+
+@dataclass(frozen=True)
+class _GriddedSlide:
+    path: Path
+    overview: Image
+    bounds: Box
+    positions: list[Position]
+    ids: dict[str, str]  # that a grid file gives its spots
 
 
 def dearray(
@@ -34,72 +48,138 @@ def dearray(
     ids: str = "",
     orientation: str | None = None,
     grid: File | None = None,
-) -> tuple[list[Position], list[str]]:
-    """Write grid.csv, grid.jpg and grid.qptma, and return the positions and any notes."""
-    path, folder = Path(slide), Path(output)
-    require_file(path, MAX_SLIDE_PIXELS)
-    require_apart(
-        [folder / f"grid.{end}" for end in ("csv", "jpg", "qptma")], [slide, map, patients, grid]
-    )
-    if (orientation or patients or range) and not map:
-        raise InputError("--orientation, --patients and --range describe a map; give it with --map")
-    names, links = names_in(controls), Path(patients) if patients else None
-    array_map = (
-        MapFile(Path(map), sheet, links, names, range, names_in(ids)).read(block) if map else None
-    )
-    if array_map and not array_map.cells:
-        raise InputError(f"{map}: has names but no positions; give a grid, or positions such as A1")
-    overview, step, opened = read_overview(path)
-    bounds = opened.bounds
-    positions, cases = (
-        checked_grid(Path(grid), overview, bounds)
-        if grid
-        else (find_grid(overview, step, bounds[:2]), {})
-    )
-    if not positions and is_fluorescence(overview):
-        raise InputError(
-            f"{path}: is fluorescence, on which no grid is sought; give a brightfield scan"
+) -> tuple[list[Position], list[Message]]:
+    """Find a slide's grid, lay its map on it, and write both as files. No spot is scored.
+
+    Parameters
+    ----------
+    slide
+        A scan of a tissue microarray.
+    output
+        The folder for grid.csv, grid.jpg and grid.qptma. With a map it also gets a picture of the
+        fit, or of each likely fit if none is sure.
+    map
+        The block's map: a grid of ids, or a table of position and id.
+    sheet
+        The map's sheet, if its workbook has several.
+    patients
+        A table from the map's core ids to patients.
+    block
+        The slide's block, if the map or the table of patients holds several.
+    range
+        The part of the sheet that is the map, such as ``"B2:M9"``.
+    controls
+        Ids that are controls, besides the usual tissues and cell lines. Commas part them.
+    ids
+        Ids that are patients, although they look unlike the rest. Commas part them.
+    orientation
+        How the slide shows the map, such as ``"mirror"`` or ``"turn90:2"``.
+    grid
+        A corrected grid.csv, or QuPath's .qptma, to use in place of the grid that is found.
+
+    Returns
+    -------
+    positions
+        Every place, in the slide's full-resolution pixels.
+    notices
+        What was read, and what to check.
+
+    Raises
+    ------
+    InputError
+        If a file or an option cannot be used, or no grid is found.
+    """
+    folder = Path(output)
+    require_file(Path(slide), MAX_SLIDE_PIXELS)
+    outputs = [folder / name for name in (TABLE, PICTURE, FOR_QUPATH)]
+    require_apart(outputs, [slide, map, patients, grid])
+
+    array_map = None
+    if map:
+        map_file = MapFile(
+            path=Path(map),
+            sheet=sheet,
+            patients=Path(patients) if patients else None,
+            controls=names_in(controls),
+            range=range,
+            ids=names_in(ids),
         )
-    if not positions or (
-        not grid and opened.mpp and positions[0].diameter * opened.mpp < MIN_SPOT_UM / 3
-    ):
-        raise InputError(f"{path}: {NO_GRID}")
-    cores, notes = cores_named(cases, names), []
-    for stale in folder.glob("fit-*.jpg") if (folder / "grid.qptma").exists() else ():
-        stale.unlink()
+        array_map = map_file.read(block)
+        if not array_map.cells:
+            raise InputError(Problem.MAP_WITHOUT_POSITIONS, path=map)
+    elif orientation or patients or range:
+        raise InputError(Problem.MAP_OPTIONS_WITHOUT_MAP)
+    if orientation:
+        orientation = read_orientation(orientation)
+
+    gridded = _read_slide(Path(slide), Path(grid) if grid else None)
+    _remove_old_fits(folder)
+    notices = []
     if array_map:
-        fitting = fit_map(positions, array_map, orientation and read_orientation(orientation))
-        chosen, on_grid = fitting.chosen, {p.name for p in positions if p.row}
-        cores = {
-            name: array_map.cells[cell] for name, cell in (chosen.cells if chosen else {}).items()
-        }
-        cores = {
-            name: core for name, core in cores.items() if name in on_grid or core.role == "control"
-        }
-        notes += [f"{map}: {note}" for note in (summary(array_map), *array_map.notes)]
-        notes.append(
-            f"the slide shows the map {in_words(chosen.label)}"
-            if chosen
-            else advice(fitting, fitting.likeliest, desk=False)
-        )
-        for fit in [chosen] if chosen else fitting.candidates:
-            picture = draw_fit(overview, bounds, positions, array_map, fit)
-            write_atomically(folder / f"fit-{fit.label.replace(':', '-')}.jpg", picture)
-    if doubtful := [p.name for p in positions if p.doubt]:
-        notes.append(
-            f"check the place of {listing(doubtful)}, and then empty their doubt in grid.csv"
-        )
-    write_grid(folder / "grid.csv", positions, cores)
-    write_atomically(folder / "grid.jpg", draw_grid(overview, bounds, positions))
-    write_qptma(
-        folder / "grid.qptma",
-        path.name,
-        bounds,
-        positions,
-        {
-            name: core.patient or core.core
-            for name, core in cores.items()
-            if core.role != "unassigned"
-        },
-    )
-    return positions, notes
+        fitting = fit_map(gridded.positions, array_map, orientation)
+        cores = _mapped_cores(gridded, array_map, fitting)
+        for note in (summary(array_map), *array_map.notes):
+            notices.append(Message(Notice.ABOUT_FILE, file=map, note=note))
+        notices.append(_how_it_lies(fitting))
+        _write_fits(folder, gridded, array_map, fitting)
+    else:
+        cores = cores_named(gridded.ids, names_in(controls))
+
+    doubtful = [position.name for position in gridded.positions if position.doubt]
+    if doubtful:
+        notices.append(Message(Notice.CHECK_PLACES, spots=listing(doubtful)))
+    _write_grid(folder, gridded, cores)
+    return gridded.positions, notices
+
+
+def _read_slide(path: Path, grid_file: Path | None) -> _GriddedSlide:
+    overview, step, slide = read_overview(path)
+    if grid_file:
+        positions, ids = checked_grid(grid_file, overview, slide.bounds)
+        return _GriddedSlide(path, overview, slide.bounds, positions, ids)
+
+    positions = find_grid(overview, step, slide.bounds[:2])
+    if not positions:
+        code = Problem.FLUORESCENCE if is_fluorescence(overview) else Problem.NO_GRID
+        raise InputError(code, path=path)
+    if slide.mpp and positions[0].diameter * slide.mpp < MIN_SPOT_UM / 3:  # cells, not spots
+        raise InputError(Problem.NO_GRID, path=path)
+    return _GriddedSlide(path, overview, slide.bounds, positions, ids={})
+
+
+def _mapped_cores(slide: _GriddedSlide, array_map: ArrayMap, fitting: Fitting) -> dict[str, Core]:
+    """Return each position's core. Off the grid, the map is trusted only for a control."""
+    if not fitting.chosen:
+        return {}
+    on_grid = {position.name for position in slide.positions if position.row}
+    cores = fitting.chosen.cores(array_map)
+    return {name: core for name, core in cores.items() if name in on_grid or core.role == "control"}
+
+
+def _how_it_lies(fitting: Fitting) -> Message:
+    if fitting.chosen:
+        return Message(Notice.SLIDE_SHOWS_THE_MAP, lies=in_words(fitting.chosen.label))
+    return advice(fitting, fitting.likeliest, desk=False)
+
+
+def _remove_old_fits(folder: Path) -> None:
+    if (folder / FOR_QUPATH).exists():  # so the pictures are an earlier run's, and no one else's
+        for picture in folder.glob("fit-*.jpg"):
+            picture.unlink()
+
+
+def _write_fits(folder: Path, slide: _GriddedSlide, array_map: ArrayMap, fitting: Fitting) -> None:
+    fits = [fitting.chosen] if fitting.chosen else fitting.candidates
+    for fit in fits:
+        picture = draw_fit(slide.overview, slide.bounds, slide.positions, array_map, fit)
+        write_atomically(folder / f"fit-{fit.label.replace(':', '-')}.jpg", picture)
+
+
+def _write_grid(folder: Path, slide: _GriddedSlide, cores: dict[str, Core]) -> None:
+    write_grid(folder / TABLE, slide.positions, cores)
+    write_atomically(folder / PICTURE, draw_grid(slide.overview, slide.bounds, slide.positions))
+    cases = {}
+    for name, core in cores.items():
+        if core.role != "unassigned":
+            cases[name] = core.patient or core.core
+    write_qptma(folder / FOR_QUPATH, slide.path.name, slide.bounds, slide.positions, cases)

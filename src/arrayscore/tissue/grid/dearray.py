@@ -1,154 +1,216 @@
 """From a slide's overview to its grid, with no parameters."""
 
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from arrayscore.tissue.grid.discs import Points, find_diameter, find_discs
-from arrayscore.tissue.grid.evidence import Field, fine_evidence, rough_evidence
+from arrayscore.errors import Message
+from arrayscore.learning.arrays import Floats
+from arrayscore.tissue.grid.discs import Discs, Points, find_diameter, find_discs
+from arrayscore.tissue.grid.evidence import Field, fine_evidence, rough_evidence, square
 from arrayscore.tissue.grid.lattice import Lattice, find_basis, grow, numbered, without_outliers
 from arrayscore.tissue.grid.layout import Position, position_name
+from arrayscore.tissue.grid.messages import Doubt
+from arrayscore.tissue.images.slide import Image
 
 SURE = 0.4  # the contrast of a spot that shapes the grid; fainter ones only join it
 WORKING_DIAMETER = 40.0  # pixels; finer overviews are shrunk to it
 MAX_SPOTS = 3000
-BETWEEN = "Its position is doubtful: it or its sector lies between rows or columns"
-SHARED = "Its position is doubtful: another piece of tissue lies as near to it"
 
 
-def find_grid(
-    rgb: NDArray[np.uint8], step: float = 1.0, corner: tuple[int, int] = (0, 0)
-) -> list[Position]:
+def find_grid(rgb: Image, step: float = 1.0, corner: tuple[int, int] = (0, 0)) -> list[Position]:
     """Return every position, row by row and then those off the grid; none if there is no grid.
 
-    A pixel of ``rgb`` spans ``step`` pixels of the slide, starting from ``corner``.
+    A pixel of the overview ``rgb`` spans ``step`` pixels of the slide, starting from ``corner``.
     """
     painted, rough = rough_evidence(rgb)
-    if not (diameter := find_diameter(rough)):
+    full_diameter = find_diameter(rough)
+    if not full_diameter:
         return []
-    if (shrink := diameter / WORKING_DIAMETER) > 1:
+    diameter = min(full_diameter, WORKING_DIAMETER)
+    shrink = full_diameter / diameter
+    if shrink > 1:
         small = cv2.resize(
             painted, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
         )
-        painted, step, diameter = np.asarray(small, np.uint8), step * shrink, WORKING_DIAMETER
+        painted = np.asarray(small, np.uint8)
     evidence = fine_evidence(painted, diameter)
     discs = find_discs(painted, evidence, diameter)
-    sure = discs.contrast > SURE
-    if sure.sum() > MAX_SPOTS or (basis := find_basis(discs.centres[sure])) is None:
+
+    lattice = _sure_lattice(discs)
+    if not lattice or not _is_array(lattice, discs, evidence, diameter):
         return []
-    lattice = without_outliers(grow(discs.centres[sure], basis, discs.contrast[sure]))
-    # Tissue that lies between the discs, or discs with no order, are no array.
-    orderly = lattice.orderly().sum()
-    covered = discs.fill[discs.contrast > SURE / 2].sum() * np.pi * diameter**2 / 4
-    if orderly < max(3, 0.6 * lattice.on_grid.sum()) or covered < 0.5 * evidence.sum():
-        return []
-    if orderly < 8 and (np.median(discs.contrast[sure]) < 0.65 or covered < 0.8 * evidence.sum()):
-        return []
-    streaks = _on_streaks(rough, lattice.points * max(shrink, 1), diameter * max(shrink, 1))
-    kept = lattice.on_grid | ~streaks
-    lattice = Lattice(
-        lattice.points[kept], lattice.coordinates[kept], lattice.doubtful[kept], basis
-    )
-    faint = ~sure & (discs.contrast > 0.3 * discs.fill)
+    on_streaks = _on_streaks(rough, lattice.points * shrink, diameter * shrink)
+    lattice = _only(lattice, lattice.on_grid | ~on_streaks)
+    faint = (discs.contrast <= SURE) & (discs.contrast > 0.3 * discs.fill)
     lattice = with_faint(lattice, discs.centres[faint], discs.contrast[faint])
-    fills = discs.fill[KDTree(discs.centres).query(lattice.points)[1]]
-    positions = _join_fragments(lay_out(lattice, diameter, fills), evidence, diameter)
-    return [
-        replace(
-            p,
-            x=round((p.x + 0.5) * step + corner[0], 1),
-            y=round((p.y + 0.5) * step + corner[1], 1),
-            diameter=round(p.diameter * step, 1),
-        )
-        for p in positions
-    ]
+
+    _, disc_indices = KDTree(discs.centres).query(lattice.points)
+    positions = lay_out(lattice, diameter, discs.fill[disc_indices])
+    positions = _with_fragments(positions, evidence, diameter)
+    return [_on_slide(position, step * shrink, corner) for position in positions]
 
 
-def lay_out(lattice: Lattice, diameter: float, fills: Points) -> list[Position]:
-    """Name the lattice's places, the empty ones too."""
-    columns, rows = numbered(lattice.lines(0)), numbered(lattice.lines(1))
-    holder = {tuple(place): k for k, place in enumerate(lattice.coordinates.tolist())}
-    positions = []
-    for row, v in rows.items():
-        for column, u in columns.items():
-            k = holder.get((u, v))
-            x, y = (
-                lattice.position(np.array([[u, v]]))[0] if k is None else lattice.points[k]
-            ).tolist()
-            place = Position(
-                position_name(row, column), row, column, x, y, diameter, False, "", 0.0
-            )
-            if k is not None:
-                doubt = BETWEEN if lattice.doubtful[k] else ""
-                place = replace(place, present=True, doubt=doubt, fill=round(float(fills[k]), 2))
-            positions.append(place)
-    extras = sorted(np.flatnonzero(~lattice.on_grid), key=lambda k: tuple(lattice.points[k, ::-1]))
+def with_faint(lattice: Lattice, centres: Points, contrasts: Floats) -> Lattice:
+    """Add faint tissue that lies at an empty place, or plainly just beyond the grid's edge.
+
+    The likeliest of ``centres`` must come first.
+    """
+    columns = list(numbered(lattice.lines(0)).values())
+    rows = list(numbered(lattice.lines(1)).values())
+    places = product(
+        [columns[0] - 1, *columns, columns[-1] + 1], [rows[0] - 1, *rows, rows[-1] + 1]
+    )
+    taken = set(map(tuple, lattice.coordinates.tolist()))
+    empty = np.array([place for place in places if place not in taken])
+    expected = lattice.position(empty)
+    to_pitches = np.linalg.inv(lattice.basis)
+
+    added: dict[int, Floats] = {}  # centres, by their index among the empty places
+    doubtful = []
+    for centre, contrast in zip(centres, contrasts, strict=True):
+        misses = np.abs((expected - centre) @ to_pitches).max(axis=1)
+        nearest = int(misses.argmin())
+        column, row = empty[nearest]
+        if column in columns and row in rows:
+            fits = misses[nearest] < 0.42
+        else:
+            fits = misses[nearest] < 0.25 and contrast > 0.33
+        if fits and nearest not in added:
+            added[nearest] = centre
+            doubtful.append(misses[nearest] > 0.33)
+    return Lattice(
+        points=np.vstack([lattice.points, *added.values()]),
+        coordinates=np.vstack([lattice.coordinates, empty[list(added)]]),
+        doubtful=np.append(lattice.doubtful, np.array(doubtful, bool)),
+        basis=lattice.basis,
+    )
+
+
+def lay_out(lattice: Lattice, diameter: float, fills: Floats) -> list[Position]:
+    """Name the lattice's places, the empty ones too. ``fills`` are those of its points."""
+    positions = _places(lattice, diameter, fills)
+    extras = _extras(lattice, diameter, fills)
     pitch = np.linalg.norm(lattice.basis, axis=1).min()
-    places = KDTree([(p.x, p.y) for p in positions])
-    for number, extra in enumerate(extras, 1):
-        (x, y), fill = lattice.points[extra].tolist(), round(float(fills[extra]), 2)
-        distance, rival = places.query((x, y))
-        if distance < 0.62 * pitch and positions[rival].present:
-            positions[rival] = replace(positions[rival], doubt=SHARED)
-        positions.append(Position(f"extra-{number}", None, None, x, y, diameter, fill=fill))
-    return positions
+    centres = KDTree([(position.x, position.y) for position in positions])
+    for extra in extras:
+        distance, nearest = centres.query((extra.x, extra.y))
+        if distance < 0.62 * pitch and positions[nearest].present:
+            positions[nearest] = replace(positions[nearest], doubt=Message(Doubt.SHARED_PLACE))
+    return positions + extras
+
+
+def _sure_lattice(discs: Discs) -> Lattice | None:
+    sure = discs.contrast > SURE
+    if sure.sum() > MAX_SPOTS:
+        return None
+    basis = find_basis(discs.centres[sure])
+    if basis is None:
+        return None
+    return without_outliers(grow(discs.centres[sure], basis, discs.contrast[sure]))
+
+
+def _is_array(lattice: Lattice, discs: Discs, evidence: Field, diameter: float) -> bool:
+    """Tissue that lies between the discs, or discs with no order, are no array."""
+    orderly = lattice.orderly().sum()
+    if orderly < max(3, 0.6 * lattice.on_grid.sum()):
+        return False
+    area_in_discs = discs.fill[discs.contrast > SURE / 2].sum() * np.pi * diameter**2 / 4
+    share_in_discs = area_in_discs / evidence.sum()
+    if orderly >= 8:
+        return bool(share_in_discs >= 0.5)
+    # A few pieces can lie in order by chance, so they must be plain discs.
+    usual_contrast = np.median(discs.contrast[discs.contrast > SURE])
+    return bool(share_in_discs >= 0.8 and usual_contrast >= 0.65)
 
 
 def _on_streaks(evidence: Field, points: Points, diameter: float) -> NDArray[np.bool_]:
     """Say which points lie on something far longer than a spot, such as a coverslip's edge."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((evidence > 0.5).astype(np.uint8))
-    long = (stats[:, 2:4].max(axis=1) > 6 * diameter) & (np.arange(len(stats)) > 0)
-    share = cv2.blur(long[labels].astype(np.float32), (round(diameter),) * 2)
-    x, y = np.minimum(points.astype(int), np.subtract(evidence.shape[::-1], 1)).T
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats((evidence > 0.5).astype(np.uint8))
+    is_long = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > 6 * diameter
+    is_long[0] = False  # the glass
+    side = round(diameter)
+    share = cv2.blur(is_long[pieces].astype(np.float32), (side, side))
+    height, width = evidence.shape
+    x, y = np.minimum(points.astype(int), (width - 1, height - 1)).T
     return np.asarray(share[y, x] > 0.2)
 
 
-def with_faint(lattice: Lattice, centres: Points, contrast: Points) -> Lattice:
-    """Add faint tissue that lies at an empty place, or plainly just beyond the grid's edge."""
-    lines = [list(numbered(lattice.lines(axis)).values()) for axis in (0, 1)]
-    wider = [[own[0] - 1, *own, own[-1] + 1] for own in lines]
-    taken = set(map(tuple, lattice.coordinates.tolist()))
-    empty = np.array([(u, v) for u in wider[0] for v in wider[1] if (u, v) not in taken])
-    expected, inverse = lattice.position(empty), np.linalg.inv(lattice.basis)
-    added = {}
-    for centre, strength in zip(centres, contrast, strict=True):  # the likeliest first
-        misses = np.abs((expected - centre) @ inverse).max(axis=1)
-        k = int(misses.argmin())
-        inside = empty[k, 0] in lines[0] and empty[k, 1] in lines[1]
-        if (
-            k not in added
-            and misses[k] < (0.42 if inside else 0.25)
-            and (inside or strength > 0.33)
-        ):
-            added[k] = centre, misses[k] > 0.33
+def _only(lattice: Lattice, kept: NDArray[np.bool_]) -> Lattice:
     return Lattice(
-        np.vstack([lattice.points, *(centre for centre, _ in added.values())]),
-        np.vstack([lattice.coordinates, empty[list(added)]]),
-        np.r_[lattice.doubtful, [doubt for _, doubt in added.values()]].astype(bool),
-        lattice.basis,
+        points=lattice.points[kept],
+        coordinates=lattice.coordinates[kept],
+        doubtful=lattice.doubtful[kept],
+        basis=lattice.basis,
     )
 
 
-def _join_fragments(positions: list[Position], evidence: Field, diameter: float) -> list[Position]:
+def _places(lattice: Lattice, diameter: float, fills: Floats) -> list[Position]:
+    point_at = {tuple(place): point for point, place in enumerate(lattice.coordinates.tolist())}
+    columns = numbered(lattice.lines(0))
+    rows = numbered(lattice.lines(1))
+    positions = []
+    for row, column in product(rows, columns):
+        name = position_name(row, column)
+        place = columns[column], rows[row]
+        point = point_at.get(place)
+        if point is None:
+            x, y = lattice.position(np.array([place]))[0].tolist()
+            positions.append(Position(name, row, column, x, y, diameter, present=False, fill=0.0))
+            continue
+        x, y = lattice.points[point].tolist()
+        doubt = Message(Doubt.BETWEEN_LINES) if lattice.doubtful[point] else ""
+        fill = round(float(fills[point]), 2)
+        positions.append(Position(name, row, column, x, y, diameter, doubt=doubt, fill=fill))
+    return positions
+
+
+def _extras(lattice: Lattice, diameter: float, fills: Floats) -> list[Position]:
+    """Number the spots off the grid, from the top down."""
+    off_grid = np.flatnonzero(~lattice.on_grid)
+    from_the_top = sorted(off_grid, key=lambda point: tuple(lattice.points[point, ::-1]))
+    extras = []
+    for number, point in enumerate(from_the_top, 1):
+        x, y = lattice.points[point].tolist()
+        fill = round(float(fills[point]), 2)
+        extras.append(Position(f"extra-{number}", None, None, x, y, diameter, fill=fill))
+    return extras
+
+
+def _with_fragments(positions: list[Position], evidence: Field, diameter: float) -> list[Position]:
     """Widen each spot's disc over the pieces of tissue that are nearest to it."""
-    present = [k for k, position in enumerate(positions) if position.present]
-    centres = KDTree([(positions[k].x, positions[k].y) for k in present])
-    solid = cv2.morphologyEx(
-        (evidence > 0.5).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)
-    )
-    pixels = np.argwhere(solid)[:, ::-1]
-    distances, owners = centres.query(pixels)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
-    pieces = labels[pixels[:, 1], pixels[:, 0]].astype(int)
-    close = np.bincount(pieces, distances < 0.65 * diameter, len(stats)) > stats[:, -1] / 2
-    kept = (close & (stats[:, -1] > 0.02 * diameter**2))[pieces] & (distances < 0.75 * diameter)
-    result = list(positions)
-    for owner, k in enumerate(present):
-        own = pixels[kept & (owners == owner)].astype(np.float32)
-        (x, y), radius = cv2.minEnclosingCircle(own) if len(own) else ((0, 0), 0)
+    spots = [position for position in positions if position.present]
+    tissue = cv2.morphologyEx((evidence > 0.5).astype(np.uint8), cv2.MORPH_OPEN, square(3))
+    pixels = np.argwhere(tissue)[:, ::-1]  # x and y
+    distances, nearest_spots = KDTree([(spot.x, spot.y) for spot in spots]).query(pixels)
+
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(tissue)
+    piece_of_pixel = pieces[pixels[:, 1], pixels[:, 0]].astype(int)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    areas_near_a_spot = np.bincount(piece_of_pixel, distances < 0.65 * diameter, count)
+    is_fragment = (areas_near_a_spot > areas / 2) & (areas > 0.02 * diameter**2)
+    belongs = is_fragment[piece_of_pixel] & (distances < 0.75 * diameter)
+
+    widened = {}
+    for index, spot in enumerate(spots):
+        spot_pixels = pixels[belongs & (nearest_spots == index)].astype(np.float32)
+        if not len(spot_pixels):
+            continue
+        (x, y), radius = cv2.minEnclosingCircle(spot_pixels)
         if 2 * radius > diameter:
-            result[k] = replace(positions[k], x=x, y=y, diameter=2 * radius)
-    return result
+            widened[spot.name] = replace(spot, x=x, y=y, diameter=2 * radius)
+    return [widened.get(position.name, position) for position in positions]
+
+
+def _on_slide(position: Position, step: float, corner: tuple[int, int]) -> Position:
+    """Bring a position from the overview's pixels to the slide's."""
+    return replace(
+        position,
+        x=round((position.x + 0.5) * step + corner[0], 1),
+        y=round((position.y + 0.5) * step + corner[1], 1),
+        diameter=round(position.diameter * step, 1),
+    )

@@ -1,29 +1,32 @@
 """Rows and columns of points on a turned, bent and gappy grid.
 
 The grid grows from its most regular point, always by the surest step. Rows and columns are lines
-with real coordinates, in pitches, so that a gap between sectors may be of any width.
+with real coordinates, in pitches, so that a gap between sectors (a lane) may be of any width.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from arrayscore.learning.arrays import Floats
 from arrayscore.tissue.grid.discs import Points
 
 SNAP = 0.36  # pitches from a line, beyond which a point's place is doubtful
 SNAP_ACROSS = 0.27  # the same for the first step into a sector, which may really lie 0.7 aside
-MIN_SPACING = 0.7
+MIN_SPACING = 0.7  # pitches between lines
 GAP = 1.3  # pitches between lines, from which there is a lane or a lost line
 MAX_SLIP = 0.35  # pitches between two sectors' lines, where they meet
-NEAR = 10  # placed points that vote on a new one
+NEIGHBOURHOOD = 2.3  # pitches, which reach two places along a line
+VOTERS = 10  # placed points that vote on a new one
 
 
 @dataclass(frozen=True)
 class Lattice:
-    """Points with their (column, row) coordinates; NaN for those off the grid."""
+    """Points (x, y) with their (column, row) coordinates; NaN for those off the grid."""
 
     points: Points
     coordinates: Points
@@ -33,154 +36,270 @@ class Lattice:
     @property
     def on_grid(self) -> NDArray[np.bool_]:
         """Which points have a place."""
-        return np.asarray(np.isfinite(self.coordinates[:, 0]))
+        return _has_place(self.coordinates)
 
     def orderly(self) -> NDArray[np.bool_]:
         """Say which points have a neighbour about one pitch along a row or a column."""
-        steps = self.points @ np.linalg.inv(self.basis)
-        beside = steps[:, None] + np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
-        return np.asarray(KDTree(steps).query(beside)[0].min(axis=1) < 0.2)
+        in_pitches = self.points @ np.linalg.inv(self.basis)
+        beside = in_pitches[:, None] + np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+        misses, _ = KDTree(in_pitches).query(beside)
+        return np.asarray(misses.min(axis=1) < 0.2)
 
-    def lines(self, axis: int) -> Points:
+    def lines(self, axis: int) -> Floats:
         """Return the coordinates of the columns (0) or rows (1) that hold a point."""
         return np.unique(self.coordinates[self.on_grid, axis])
 
     def position(self, coordinates: Points) -> Points:
         """Return where places of the grid lie, by a local affine fit to the points around each."""
-        known, points = self.coordinates[self.on_grid], self.points[self.on_grid]
-        return np.array([_local_fit(known, points, at, self.basis) for at in coordinates])
+        known = self.coordinates[self.on_grid]
+        points = self.points[self.on_grid]
+        return np.array([_local_fit(known, points, place, self.basis) for place in coordinates])
 
 
 def find_basis(points: Points) -> Points | None:
-    """Return the steps between neighbouring columns and rows."""
+    """Return the steps between neighbouring columns and rows, as the rows of a 2 × 2 array."""
     if len(points) < 3:
         return None
-    distances, near = KDTree(points).query(points, min(9, len(points)))
-    steps = (points[near[:, 1:]] - points[:, None]) @ np.array([1, 1j])
-    nearest = steps[distances[:, 1:] < 1.2 * np.percentile(distances[:, 1], 50)]
+    distances, neighbours = KDTree(points).query(points, min(9, len(points)))
+    # Steps are complex numbers here, so that dividing by a direction turns them.
+    steps = (points[neighbours[:, 1:]] - points[:, None]) @ np.array([1, 1j])
+    shortest = steps[distances[:, 1:] < 1.2 * np.percentile(distances[:, 1], 50)]
+    if not len(shortest):
+        return None
+    # In the fourth power, the four directions of a square grid agree.
+    angle = np.angle(((shortest / np.abs(shortest)) ** 4).sum()) / 4
+    along_rows = np.exp(1j * angle)
+    basis = []
+    for direction in (along_rows, along_rows * 1j):
+        step = (_usual_step(steps / direction) or np.median(np.abs(shortest))) * direction
+        basis.append([step.real, step.imag])
+    return np.array(basis)
+
+
+def _usual_step(steps: NDArray[np.complex128]) -> complex | None:
+    """Return the usual step to the next point along the real axis, from each point's steps."""
+    forwards = np.where(steps.real < 0, -steps, steps)
+    along = np.where(np.abs(np.angle(forwards)) < 0.3, forwards, np.inf)
+    nearest = along[np.arange(len(along)), np.abs(along).argmin(axis=1)]
+    nearest = nearest[np.isfinite(nearest)]
     if not len(nearest):
         return None
-    turn = np.exp(1j * np.angle(((nearest / np.abs(nearest)) ** 4).sum()) / 4)
-    found = []
-    for direction in (turn, turn * 1j):
-        along = steps / direction
-        along = np.where(along.real < 0, -along, along)
-        along = np.where(np.abs(np.angle(along)) < 0.3, along, np.inf)
-        first = along[np.arange(len(along)), np.abs(along).argmin(axis=1)]
-        first = first[np.isfinite(first)]
-        if len(first):
-            single = first[np.abs(first) < 1.3 * np.percentile(np.abs(first), 25)]
-            found.append((np.median(single.real) + 1j * np.median(single.imag)) * direction)
-        else:
-            found.append(np.median(np.abs(nearest)) * direction)
-    return np.array([[step.real, step.imag] for step in found])
+    single = nearest[np.abs(nearest) < GAP * np.percentile(np.abs(nearest), 25)]
+    return complex(np.median(single.real), np.median(single.imag))
 
 
-def grow(points: Points, basis: Points, trust: Points | None = None) -> Lattice:
+def grow(points: Points, basis: Points, trust: Floats | None = None) -> Lattice:
     """Give every point a place if it can have one. Points of low ``trust`` (0 to 1) go last."""
-    count = len(points)
-    trust = np.ones(count) if trust is None else trust
-    offsets = (points[:, None] - points) @ np.linalg.inv(basis)  # [new, old], in pitches
-    distances = np.linalg.norm(offsets, axis=2)
-    errors = np.linalg.norm(offsets - offsets.round(), axis=2)
-    coordinates, doubtful = np.full((count, 2), np.nan), np.zeros(count, bool)
-    guesses, reach = np.zeros((count, 2)), np.full(count, np.inf)
-    waiting, taken = np.ones(count, bool), set()
-    lines: list[list[float]] = [[0.0], [0.0]]
-    chosen = int((((distances < 2.3) * np.exp(-errors / 0.1)) @ trust * trust).argmax())
-    place, miss = np.zeros(2), 0.0
-    while True:
-        waiting[chosen] = False
-        if tuple(place) not in taken:
-            placed = np.flatnonzero(np.isfinite(coordinates[:, 0]))
-            near = placed[distances[chosen, placed] < reach[chosen] + 0.6]
-            # A sector that hangs on one doubtful step is doubtful as a whole.
-            leads = (waiting & (distances[chosen] < GAP)).any()
-            snap = SNAP_ACROSS if reach[chosen] > GAP and leads else SNAP
-            doubtful[chosen] = miss > snap or (len(near) > 0 and doubtful[near].all())
-            coordinates[chosen] = place
-            taken.add(tuple(place))
-            for axis in (0, 1):
-                lines[axis] = sorted({*lines[axis], float(place[axis])})
-            placed = np.r_[placed, chosen]
-            for new in np.flatnonzero(waiting & (distances[chosen] < np.maximum(reach, 2.3))):
-                voters = placed[np.argsort(distances[new, placed])[:NEAR]]
-                reach[new] = distances[new, voters[0]]
-                guesses[new] = _guess(offsets[new, voters], coordinates[voters], trust[voters])
-        (left,) = np.nonzero(waiting)
-        if not len(left):
-            doubtful |= _slipped(points, coordinates, basis)
-            # Of two large sectors that do not line up, either may be the one that is out of place.
-            doubtful |= doubtful.sum() > max(4, count / 4)
-            return Lattice(points, coordinates, doubtful, basis)
-        snapped, misses, costs = np.stack(
-            [_snap(guesses[left, axis], np.array(lines[axis])) for axis in (0, 1)], axis=2
+    growth = _Growth(points, basis, np.ones(len(points)) if trust is None else trust)
+    growth.place(growth.most_regular(), np.zeros(2), miss=0.0)
+    while growth.waiting.any():
+        growth.place(*growth.surest_step())
+    doubtful = growth.doubtful | _slipped(points, growth.coordinates, basis)
+    # Of two large sectors that do not line up, either may be the one that is out of place.
+    if doubtful.sum() > max(4, len(points) / 4):
+        doubtful[:] = True
+    return Lattice(points=points, coordinates=growth.coordinates, doubtful=doubtful, basis=basis)
+
+
+class _Growth:
+    """A lattice while it grows. Lengths are in pitches.
+
+    Each point that is still ``waiting`` has a guess at its coordinates, and a ``reach``: its
+    distance to the nearest point that has a place.
+    """
+
+    def __init__(self, points: Points, basis: Points, trust: Floats) -> None:
+        count = len(points)
+        self.trust = trust
+        self.offsets = (points[:, None] - points) @ np.linalg.inv(basis)  # [to, from]
+        self.distances = np.linalg.norm(self.offsets, axis=2)
+        self.coordinates = np.full((count, 2), np.nan)
+        self.doubtful = np.zeros(count, bool)
+        self.waiting = np.ones(count, bool)
+        self.guesses = np.zeros((count, 2))
+        self.reach = np.full(count, np.inf)
+
+    def most_regular(self) -> int:
+        """Return the point whose neighbours lie most nearly whole pitches from it."""
+        errors = np.linalg.norm(self.offsets - self.offsets.round(), axis=2)
+        support = np.where(self.distances < NEIGHBOURHOOD, np.exp(-errors / 0.1), 0)
+        return int((support @ self.trust * self.trust).argmax())
+
+    def surest_step(self) -> tuple[int, Floats, float]:
+        """Return the waiting point to place next, its place, and how far it misses that."""
+        waiting = np.flatnonzero(self.waiting)
+        taken = self.coordinates[_has_place(self.coordinates)]
+        columns = _snap(self.guesses[waiting, 0], np.unique(taken[:, 0]))
+        rows = _snap(self.guesses[waiting, 1], np.unique(taken[:, 1]))
+        costs = np.sqrt(columns.cost**2 + rows.cost**2)
+        costs += 0.2 * self.reach[waiting]
+        costs += 0.3 * (1 - self.trust[waiting])
+        best = int(costs.argmin())
+        place = np.array([columns.line[best], rows.line[best]])
+        return int(waiting[best]), place, float(max(columns.miss[best], rows.miss[best]))
+
+    def place(self, point: int, place: Floats, miss: float) -> None:
+        """Give a point a place. If that is taken, the point stays off the grid."""
+        self.waiting[point] = False
+        if (self.coordinates == place).all(axis=1).any():
+            return
+        placed = np.flatnonzero(_has_place(self.coordinates))
+        self.doubtful[point] = self._is_doubtful(point, placed, miss)
+        self.coordinates[point] = place
+        placed = np.append(placed, point)
+        affected = self.waiting & (self.distances[point] < np.maximum(self.reach, NEIGHBOURHOOD))
+        for neighbour in np.flatnonzero(affected):
+            self._guess(neighbour, placed)
+
+    def _is_doubtful(self, point: int, placed: NDArray[np.intp], miss: float) -> bool:
+        crosses_a_lane = self.reach[point] > GAP
+        leads_others = (self.waiting & (self.distances[point] < GAP)).any()
+        if miss > (SNAP_ACROSS if crosses_a_lane and leads_others else SNAP):
+            return True
+        # A sector that hangs on one doubtful step is doubtful as a whole.
+        near = placed[self.distances[point, placed] < self.reach[point] + 0.6]
+        return len(near) > 0 and bool(self.doubtful[near].all())
+
+    def _guess(self, point: int, placed: NDArray[np.intp]) -> None:
+        """Estimate a point's coordinates from the nearest placed points, following their bend."""
+        voters = placed[np.argsort(self.distances[point, placed])[:VOTERS]]
+        self.reach[point] = self.distances[point, voters[0]]
+        self.guesses[point] = _local_fit(
+            inputs=-self.offsets[point, voters],
+            outputs=self.coordinates[voters],
+            at=np.zeros(2),
+            slope=np.eye(2),
+            trust=self.trust[voters],
         )
-        total = np.linalg.norm(costs, axis=1) + 0.2 * reach[left] + 0.3 * (1 - trust[left])
-        best = int(total.argmin())
-        chosen, place, miss = int(left[best]), snapped[best], float(misses[best].max())
+
+
+class _Snapped(NamedTuple):
+    """For each guess at a coordinate: its line, how far it misses it, and the choice's cost."""
+
+    line: Floats
+    miss: Floats
+    cost: Floats
+
+
+def _snap(guesses: Floats, lines: Floats) -> _Snapped:
+    nearest = lines[np.abs(guesses[:, None] - lines).argmin(axis=1)]
+    offset = guesses - nearest
+    # A new line lies a whole number of pitches on, or else beyond a lane.
+    tolerance = np.where(np.abs(offset) > 1.5, 0.14, 0.22)
+    beyond_lane = (np.abs(offset) > GAP) & (np.abs(offset - offset.round()) > tolerance)
+    new_line = np.where(beyond_lane, guesses, nearest + offset.round())
+    has_room = np.abs(new_line[:, None] - lines).min(axis=1) >= MIN_SPACING
+    line = np.where(has_room, new_line, nearest)
+    miss = np.abs(guesses - line)
+    cost = np.where(beyond_lane, 0.3, miss) + np.where(has_room, 0.1, 0)
+    return _Snapped(line=line.round(3), miss=miss, cost=cost)
 
 
 def _slipped(points: Points, coordinates: Points, basis: Points) -> NDArray[np.bool_]:
-    """Mark the lesser side of a lane, where its lines do not run on into those of the other side.
+    """Mark the lesser side of a lane, where its lines do not run on into those of the other."""
+    slipped = np.zeros(len(points), bool)
+    in_pitches = points @ np.linalg.inv(basis)
+    for axis in (0, 1):
+        along = coordinates[:, axis]
+        for before, after in pairwise(np.unique(along)):
+            is_lane = after - before > GAP
+            if is_lane and _slip(in_pitches, coordinates, axis, before, after) > MAX_SLIP:
+                slipped |= min(along <= before, along >= after, key=np.sum)
+    return slipped
+
+
+def _slip(in_pitches: Points, coordinates: Points, axis: int, before: float, after: float) -> float:
+    """Return how far apart the lines that cross a lane meet; 0 if too few points show it.
 
     A step across a lane can be misled by a bend, so each side is followed by its own slope. Where
     that is steep, the lines could as well be one apart.
     """
-    slipped, steps = np.zeros(len(points), bool), points @ np.linalg.inv(basis)
-    for axis in (0, 1):
-        along, lines = coordinates[:, axis], np.unique(coordinates[:, axis])
-        for before, after in (pair for pair in pairwise(lines) if pair[1] - pair[0] > GAP):
-            sides = (
-                (along <= before) & (along > before - 2.5),
-                (along >= after) & (along < after + 2.5),
-            )
-            fits = []
-            for side in sides:
-                design = np.column_stack([np.ones(len(points)), coordinates])[side]
-                if len(design) >= 6 and np.linalg.matrix_rank(design) == 3:
-                    fits.append(np.linalg.lstsq(design, steps[side, 1 - axis])[0])
-            if len(fits) == 2:
-                middle = np.median(coordinates[sides[0] | sides[1]], axis=0)
-                middle[axis] = (before + after) / 2
-                drift = max(abs(fit[1 + axis]) for fit in fits) * (after - before)
-                if max(abs((fits[0] - fits[1]) @ np.r_[1, middle]), drift) > MAX_SLIP:
-                    slipped |= min(along <= before, along >= after, key=np.sum)
-    return slipped
+    along = coordinates[:, axis]
+    near_side = (along <= before) & (along > before - 2.5)
+    far_side = (along >= after) & (along < after + 2.5)
+    planes = []  # each has a constant, and a slope along either axis
+    for side in (near_side, far_side):
+        design = np.column_stack([np.ones(side.sum()), coordinates[side]])
+        if len(design) < 6 or np.linalg.matrix_rank(design) < 3:
+            return 0.0
+        planes.append(np.linalg.lstsq(design, in_pitches[side, 1 - axis])[0])
+    middle = np.median(coordinates[near_side | far_side], axis=0)
+    middle[axis] = (before + after) / 2
+    mismatch = abs((planes[0] - planes[1]) @ np.r_[1, middle])
+    drift = max(abs(plane[1 + axis]) for plane in planes) * (after - before)
+    return float(max(mismatch, drift))
 
 
 def without_outliers(lattice: Lattice) -> Lattice:
     """Take off the grid small groups that lie apart from it, as control spots do."""
     coordinates = lattice.coordinates.copy()
     while True:
-        on = np.isfinite(coordinates[:, 0])
-        views = [sign * coordinates[:, order] for order in ([0, 1], [1, 0]) for sign in (1, -1)]
-        outside = [_apart(view[on]) for view in views]
-        if not any(group.any() for group in outside):
-            return Lattice(lattice.points, coordinates, lattice.doubtful & on, lattice.basis)
-        coordinates[np.flatnonzero(on)[next(group for group in outside if group.any())]] = np.nan
+        on_grid = _has_place(coordinates)
+        outliers = _outliers(coordinates[on_grid])
+        if not outliers.any():
+            return replace(lattice, coordinates=coordinates, doubtful=lattice.doubtful & on_grid)
+        coordinates[np.flatnonzero(on_grid)[outliers]] = np.nan
 
 
-def numbered(lines: Points) -> dict[int, float]:
+def _outliers(coordinates: Points) -> NDArray[np.bool_]:
+    """Mark a group that lies apart on any one of the four sides."""
+    swapped = coordinates[:, ::-1]
+    for view in (coordinates, -coordinates, swapped, -swapped):
+        apart = _first_lines_apart(view)
+        if apart.any():
+            break
+    return apart
+
+
+def _first_lines_apart(coordinates: Points) -> NDArray[np.bool_]:
+    """Mark the points of the first few lines, if they do not belong to the grid."""
+    along, across = coordinates.T
+    lines, counts = np.unique(along, return_counts=True)
+    line_length = len(np.unique(across))
+    gaps = np.diff(lines)
+    breaks = np.flatnonzero(gaps > GAP)
+    if len(breaks):
+        first_counts = counts[: breaks[0] + 1]
+        is_small = first_counts.sum() <= max(1, 0.15 * counts.sum())
+        fullness = first_counts.mean() / line_length
+        gap = gaps[breaks[0]]
+        follows_lost_line = len(breaks) == 1 and _is_whole(gap) and gap < 3.5
+        belongs = fullness >= 0.6 or (fullness > 0.3 and follows_lost_line)
+        if is_small and not belongs:
+            return np.asarray(along <= lines[breaks[0]])
+
+    if line_length > 4 and len(lines) > 3 and (counts[:2] == 1).all():
+        tail = np.asarray(along <= lines[1])  # two spots, one behind the other
+        if np.ptp(across[tail]) == 0:
+            return tail
+    return np.zeros(len(coordinates), bool)
+
+
+def numbered(lines: Floats) -> dict[int, float]:
     """Number lines from 1, adding those that are wholly lost but leaving out lanes."""
     gaps = np.diff(lines)
-    runs = np.diff(np.r_[-1, np.flatnonzero(gaps > GAP), len(gaps)])
-    sectors = runs.min() > 1 and np.ptp(runs) == 0 and (len(runs) > 2 or runs[0] < 5)
-    result = [float(lines[0])]
+    run_lengths = np.diff(np.r_[-1, np.flatnonzero(gaps > GAP), len(gaps)])
+    are_even = run_lengths.min() > 1 and np.ptp(run_lengths) == 0
+    are_sectors = are_even and (len(run_lengths) > 2 or run_lengths[0] < 5)
+    all_lines = [float(lines[0])]
     for gap, line in zip(gaps, lines[1:], strict=True):
-        lost = round(gap) - 1 if abs(gap - round(gap)) < 0.01 and not sectors else 0
-        result += [float(line - k) for k in range(lost, -1, -1)]
-    return dict(enumerate(result, 1))
+        if _is_whole(gap) and not are_sectors:
+            all_lines += [float(line - back) for back in range(round(gap) - 1, 0, -1)]
+        all_lines.append(float(line))
+    return dict(enumerate(all_lines, 1))
 
 
-def _guess(offsets: Points, coordinates: Points, trust: Points) -> Points:
-    """Estimate a point's coordinates from its offsets to placed points, following their bend."""
-    return _local_fit(-offsets, coordinates, np.zeros(2), np.eye(2), trust)
+def _is_whole(gap: float) -> bool:
+    return abs(gap - round(gap)) < 0.01
+
+
+def _has_place(coordinates: Points) -> NDArray[np.bool_]:
+    return np.asarray(np.isfinite(coordinates[:, 0]))
 
 
 def _local_fit(
-    inputs: Points, outputs: Points, at: Points, slope: Points, trust: Points | float = 1.0
-) -> Points:
+    inputs: Points, outputs: Points, at: Floats, slope: Points, trust: Floats | float = 1.0
+) -> Floats:
     """Return the value at ``at`` of a local affine fit, drawn towards the overall ``slope``."""
     shifted = inputs - at
     squares = (shifted**2).sum(axis=1)
@@ -189,34 +308,3 @@ def _local_fit(
     normal = (design.T * weights) @ design + np.diag([1e-9, 2.0, 2.0])
     solution = np.linalg.solve(normal, (design.T * weights) @ (outputs - shifted @ slope))
     return np.asarray(solution[0])
-
-
-def _snap(values: Points, lines: Points) -> Points:
-    """Return for each value its line, how far it misses it, and the cost of that choice."""
-    nearest = lines[np.abs(values[:, None] - lines).argmin(axis=1)]
-    offset = values - nearest
-    whole = nearest + offset.round()
-    # A new line lies a whole number of pitches on, or else beyond a lane.
-    lane = (np.abs(offset - offset.round()) > 0.22 - 0.08 * (np.abs(offset) > 1.5)) & (
-        np.abs(offset) > GAP
-    )
-    line = np.where(lane, values, whole)
-    crowded = np.abs(line[:, None] - lines).min(axis=1) < MIN_SPACING
-    line = np.where(crowded, nearest, line)
-    miss = np.abs(values - line)
-    return np.array([line.round(3), miss, np.where(lane, 0.3, miss) + 0.1 * ~crowded])
-
-
-def _apart(coordinates: Points) -> NDArray[np.bool_]:
-    """Mark the points of the first few lines, if they do not belong to the grid."""
-    lines, counts = np.unique(coordinates[:, 0], return_counts=True)
-    across, gaps = len(np.unique(coordinates[:, 1])), np.diff(lines)
-    (breaks,) = np.nonzero(gaps > GAP)
-    count = 0
-    if len(breaks) and (own := counts[: breaks[0] + 1]).sum() <= max(1, 0.15 * counts.sum()):
-        full, gap = own.mean() / across, gaps[breaks[0]]
-        after_lost_line = len(breaks) == 1 and abs(gap - round(gap)) < 0.01 and gap < 3.5
-        count = 0 if full >= 0.6 or (full > 0.3 and after_lost_line) else len(own)
-    if not count and across > 4 and len(lines) > 3 and (counts[:2] == 1).all():  # a tail
-        count = 2 if np.ptp(coordinates[coordinates[:, 0] <= lines[1], 1]) == 0 else 0
-    return np.asarray(coordinates[:, 0] < lines[count])

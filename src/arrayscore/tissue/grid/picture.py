@@ -9,11 +9,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.fit import MapFit, in_words
-from arrayscore.tissue.grid.layout import Position
+from arrayscore.tissue.grid.layout import Position, usual_diameter
 from arrayscore.tissue.images.slide import Box
 
-SPOT_PX, MAX_PX = 72, 2600
-COLOURS = {"present": "#14804a", "absent": "#a8b0ba", "doubtful": "#e03a00", "extra": "#7d3fd0"}
+SPOT_PX = 72  # a spot's diameter, unless the picture's longer side would leave these limits
+MIN_PX = 700
+MAX_PX = 2600
+TITLE_PX = 40  # the height of the strip for a title
+MAX_LABEL = 14  # characters
 
 
 def draw_grid(
@@ -23,25 +26,30 @@ def draw_grid(
     labels: Mapping[str, str] | None = None,
     title: str = "",
 ) -> bytes:
-    """Return a JPEG, with each position's name or else the label given for that name."""
-    diameter = float(np.median([p.diameter for p in positions]))
-    scale = min(SPOT_PX / diameter, MAX_PX / max(bounds[2:]))
-    scale = max(scale, 700 / max(bounds[2:]))
-    top = 40 if title else 0
-    size = round(bounds[2] * scale), round(bounds[3] * scale)
-    picture = Image.new("RGB", (size[0], size[1] + top), "white")
-    picture.paste(Image.fromarray(overview).resize(size), (0, top))
-    pen, font = ImageDraw.Draw(picture), _font(min(max(diameter * scale / 4, 9), 22))
+    """Return a JPEG, with each position's name or else the label given for that name.
+
+    ``overview`` is an RGB picture of all within ``bounds``.
+    """
+    left, top, width, height = bounds
+    diameter = usual_diameter(positions)
+    longer_side = max(width, height)
+    scale = float(np.clip(SPOT_PX / diameter, MIN_PX / longer_side, MAX_PX / longer_side))
+    slide = Image.fromarray(overview).resize((round(width * scale), round(height * scale)))
+    strip = TITLE_PX if title else 0
+    picture = Image.new("RGB", (slide.width, slide.height + strip), "white")
+    picture.paste(slide, (0, strip))
+
+    pen = ImageDraw.Draw(picture)
     pen.text((10, 8), title, "black", _font(17))
-    for p in positions:
-        kind = "doubtful" if p.doubt else "extra" if p.row is None else "present"
-        centre = (p.x - bounds[0]) * scale, (p.y - bounds[1]) * scale + top
-        pen.circle(
-            centre, p.diameter * scale / 2, None, COLOURS[kind if p.present else "absent"], 2
-        )
-        text = p.name if labels is None else " ".join(labels.get(p.name, "").split())[:14]
-        colour = "black" if p.present else "#77808b"
-        pen.text(centre, text, colour, font, "mm", stroke_width=2, stroke_fill="white")
+    font = _font(min(max(diameter * scale / 4, 9), 22))
+    for position in positions:
+        centre = (position.x - left) * scale, (position.y - top) * scale + strip
+        pen.circle(centre, position.diameter * scale / 2, outline=_ring_colour(position), width=2)
+        text = position.name
+        if labels is not None:
+            text = " ".join(labels.get(position.name, "").split())[:MAX_LABEL]
+        colour = "black" if position.present else "#77808b"
+        pen.text(centre, text, colour, font, anchor="mm", stroke_width=2, stroke_fill="white")
     buffer = io.BytesIO()
     picture.save(buffer, "JPEG", quality=85)
     return buffer.getvalue()
@@ -59,6 +67,16 @@ def draw_fit(
     labels |= dict.fromkeys(fit.against, "?")
     title = f"The map {in_words(fit.label)}: orientation {fit.label}"
     return draw_grid(overview, bounds, positions, labels, title)
+
+
+def _ring_colour(position: Position) -> str:
+    if not position.present:
+        return "#a8b0ba"  # grey
+    if position.doubt:
+        return "#e03a00"  # red
+    if position.row is None:
+        return "#7d3fd0"  # violet
+    return "#14804a"  # green
 
 
 def _font(size: float) -> ImageFont.FreeTypeFont:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from arrayscore.learning.arrays import Floats
-from arrayscore.tissue.grid.fit import MapCell
-from arrayscore.tissue.grid.layout import Position
+from arrayscore.tissue.grid.cores import MapCell
+from arrayscore.tissue.grid.layout import Position, usual_diameter
 from arrayscore.tissue.images.slide import Box
 
 # From this likeness two sections match. `benchmarks.sections` counts the simulated slides of
@@ -65,7 +65,7 @@ class Likeness:
 def glimpse(overview: NDArray[np.uint8], bounds: Box, positions: Sequence[Position]) -> Glimpse:
     """Prepare a slide for comparing. ``overview`` is an RGB picture of all within ``bounds``."""
     step = bounds[2] / overview.shape[1]
-    diameter = float(np.median([position.diameter for position in positions])) / step
+    diameter = usual_diameter(positions) / step
     darkness = 255 - overview.mean(axis=2, dtype=np.float32)
     smooth = np.asarray(cv2.GaussianBlur(darkness, (0, 0), diameter / 25), np.float32)
     return Glimpse(positions=positions, darkness=smooth, corner=bounds[:2], step=step)
@@ -140,7 +140,7 @@ def _turn(points: Floats, other_points: Floats) -> Floats:
 
 def _patterns(slide: Glimpse, centres: Floats, samples: Floats) -> Floats:
     """Return each core's pattern by rank, which another stain changes least, at unit length."""
-    diameter = np.median([position.diameter for position in slide.positions])
+    diameter = usual_diameter(slide.positions)
     on_slide = centres[:, None] + samples * diameter
     on_overview = ((on_slide - slide.corner) / slide.step).astype(np.float32)
     x = on_overview[..., 0].copy()
