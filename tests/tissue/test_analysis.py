@@ -1,5 +1,7 @@
 """Measuring the spots of a study, and storing them one by one."""
 
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -41,11 +43,10 @@ def test_each_spot_is_stored_when_it_is_yielded_and_closing_stops_the_rest(save,
     paths = [save(f"in/{seed}.png", seed=seed) for seed in range(3)]
     run()
     paths[1].write_bytes(paths[0].read_bytes())
+    with closing(sqlite3.connect(tmp_path / "s" / "study.sqlite")) as database, database:
+        database.execute("DELETE FROM measurements")
     with open_study(tmp_path / "s") as study:
         spots = sorted(study.spots.every().values(), key=lambda spot: spot.name)
-        with study.transaction():
-            for spot in spots:
-                study.measurements.forget(spot.id)
         running = collect(study, spots, Machines(workers=1), None)
         assert next(running) == (spots[0], None)
         assert next(running)[1] == f"{paths[1]}: changed during the run; score it again"

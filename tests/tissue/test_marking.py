@@ -9,12 +9,11 @@ from PIL import Image
 from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots, teach
-from arrayscore.tissue.changes.marks import mark_cells, undo_marks
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.store import open_study
-from arrayscore.tissue.upkeep import export_study
+from arrayscore.tissue.upkeep import export_study, mark_cells, undo_marks
 
 READER = Sitting("AB")
 
@@ -79,16 +78,16 @@ def test_a_corrected_file_replaces_its_marks_and_rescoring_keeps_them(folder):
 
 
 def test_teaching_leaves_typed_and_accepted_scores(folder):
-    with open_study(folder) as study:
-        desk = Desk(study, READER)
-        keys = {own.spot.name: key for key, own in desk.results.spots.items()}
+    with open_live(folder) as live:
+        desk = Desk(live, READER)
+        keys = {result.spot.name: key for key, result in desk.results.spots.items()}
         desk.accept(keys["t1"])
         desk.give(keys["t2"], {"percent_positive": 12.0})
         before = [desk.spot(keys[name]).answer.scores.percent_positive for name in ("t1", "t2")]
         desk.mark(keys["t1"], Mark("stroma", ((320, 320),), radius_um=100))
-        desk.teaching.catch_up()
+        live.catch_up()
         after = [desk.spot(keys[name]) for name in ("t1", "t2")]
-        assert [own.answer.scores.percent_positive for own in after] == before
+        assert [result.answer.scores.percent_positive for result in after] == before
         assert after[0].measured.answer.scores.percent_positive != before[0]
 
 
@@ -97,7 +96,7 @@ def test_a_trained_model_carries_the_lesson_to_the_next_study(folder):
     teach.train(folder, folder.parent / "lab.model")
     new = folder.parent / "next"
     score_spots(folder.parent / "er", new, mpp=0.5, model=folder.parent / "lab.model", workers=1)
-    first, second = (cells(own).query("spot == 'n2'").cell.tolist() for own in (folder, new))
+    first, second = (cells(study).query("spot == 'n2'").cell.tolist() for study in (folder, new))
     assert first == second and "normal" in second
 
 
@@ -121,8 +120,8 @@ def test_qupath_points_win_over_the_outline_around_them(folder):
     with pytest.raises(InputError, match="which image"):
         mark_cells(folder, path, READER)
     assert "Necrosis" in mark_cells(folder, path, READER, "t1").notes[0]
-    own = cells(folder).query("spot == 't1'").cell
-    assert own.iloc[50] == "immune" and np.sum(own != "tumour") == 1
+    types = cells(folder).query("spot == 't1'").cell
+    assert types.iloc[50] == "immune" and np.sum(types != "tumour") == 1
 
 
 @pytest.mark.parametrize(
