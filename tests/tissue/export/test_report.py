@@ -55,8 +55,8 @@ def test_the_viewer_works_by_keyboard(page):
     expect(page.locator("#name")).to_have_text("A4")
 
 
-def test_the_slide_and_its_patients_lead_to_their_spots(demo, browser_page):
-    browser_page.goto((demo[0] / "report.html").as_uri())
+def test_the_slide_and_its_patients_lead_to_their_spots(fixed_demo, browser_page):
+    browser_page.goto((fixed_demo / "report.html").as_uri())
     expect(browser_page.locator("#slide")).to_contain_text("Tonsil (A-5)")
     browser_page.click("[data-spot=B-5]")
     expect(browser_page.locator("#details")).to_contain_text("SIM-2")

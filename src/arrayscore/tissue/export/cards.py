@@ -1,91 +1,145 @@
-"""What the report and the desk show of spots and slides, as JSON."""
+"""What the report and the desk show of spots, patients and slides, as JSON."""
 
-from typing import Any
-
-from arrayscore.tissue.export.tables import spot_row
+from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.export.tables import patient_row, spot_row
 from arrayscore.tissue.export.wording import words
 from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.measure.pictures import OVERLAY, PIXELS, THUMBNAIL, VIEW
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.spots import SpotResult
-from arrayscore.tissue.score.markers import in_usual_order
-from arrayscore.tissue.score.scales import OF_SOME_MARKERS, SHOWN
+from arrayscore.tissue.results.patients import PatientResult
+from arrayscore.tissue.results.spots import PatientKey, SpotResult
+from arrayscore.tissue.score import kinds
+from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.study.folder import picture_stem, slide_picture
 from arrayscore.tissue.study.log import ANSWER
-
-Json = dict[str, Any]
+from arrayscore.tissue.study.records import StoredSlide
 
 ENDINGS = {"view": VIEW, "thumbnail": THUMBNAIL, "overlay": OVERLAY, "pixels": PIXELS}
-_FROM_THE_ROW = (
-    *("status", "tissue_class", "refer", "nuclei", "epithelial_nuclei", "positive_nuclei", *SHOWN),
-    *("percent_positive_all_nuclei", "patient", "core", "role", "pixel_proportion"),
-    *("pixel_strength", "machine_percent_positive", "machine_quickscore_strength"),
-    *("reader", "class_reader", "score_reader", "reviewed", "note", "disagreement", "moved"),
-    *(*OF_SOME_MARKERS, "used", "excluded_because"),
+
+# The columns of the tables that pages show, besides the scores.
+_SPOT_COLUMNS = (
+    "patient",
+    "core",
+    "role",
+    "status",
+    "tissue_class",
+    "refer",
+    "percent_low",
+    "percent_high",
+    "nuclei",
+    "epithelial_nuclei",
+    "positive_nuclei",
+    "percent_positive_all_nuclei",
+    "pixel_proportion",
+    "pixel_strength",
+    "reader",
+    "class_reader",
+    "score_reader",
+    "reviewed",
+    "note",
+    "disagreement",
+    "moved",
+    "used",
+    "excluded_because",
 )
+_PATIENT_COLUMNS = ("patient", "marker", "spots_used", "spots_total", "refer", "reason")
 
 
 def blind_card(result: SpotResult) -> Json:
     """Return what shows nothing of any answer or patient."""
-    spot, at = result.spot, result.spot.position
-    card = {
+    spot = result.spot
+    card: Json = {
         "id": spot.id,
         "slide_id": spot.slide_id,
         "slide": result.slide,
         "spot": spot.name,
         "block": result.block,
         "marker": result.marker_name,
-        "picture": picture_stem(spot.id, spot.run_id) if spot.measured else None,
         "size_um": result.measured.size_um,
-        **({"x": at.x, "y": at.y, "diameter": at.diameter} if at else {}),
     }
-    return {name: value for name, value in card.items() if value is not None}
+    if spot.measured:
+        card["picture"] = picture_stem(spot.id, spot.run_id)
+    if spot.position:
+        card["x"] = spot.position.x
+        card["y"] = spot.position.y
+        card["diameter"] = spot.position.diameter
+    return without_gaps(card)
 
 
 def spot_card(result: SpotResult) -> Json:
     """Return all that is shown of a spot. What does not exist is left out."""
-    row, measured = spot_row(result), result.measured
-    accepted = result.verdict.fields.get(ANSWER)
-    by_machine = not result.verdict.has_scores and result.answer.status == measured.answer.status
-    return blind_card(result) | {
-        **{name: row[name] for name in _FROM_THE_ROW if row[name] not in (None, "")},
-        "reasons": list(map(words, result.answer.reasons)),
-        "posteriors": measured.posteriors if by_machine else {},
-        "accepted_by": accepted.reader if accepted else "",
-        "has_pixels": bool(result.machine.pixels),
+    row = spot_row(result)
+    names = [*_SPOT_COLUMNS, *(kind.name for kind in result.marker.scores)]
+    if row["reader"]:
+        for kind in (result.marker.main_score, kinds.STRENGTH):
+            if result.marker.lists(kind.name):
+                names.append(f"machine_{kind.name}")
+    card = blind_card(result) | without_gaps({name: row.get(name) for name in names})
+    card["reasons"] = [words(reason) for reason in result.answer.reasons]
+    card["posteriors"] = _posteriors(result)
+    card["has_pixels"] = bool(result.machine.pixels)
+    if accepted := result.verdict.fields.get(ANSWER):
+        card["accepted_by"] = accepted.reader
+    return card
+
+
+def patient_card(patient_key: PatientKey, result: PatientResult) -> Json:
+    """Return what is shown of one patient's result for one marker."""
+    row = patient_row(patient_key, result)
+    return without_gaps({name: row.get(name) for name in (*_PATIENT_COLUMNS, *KINDS)})
+
+
+def slide_card(results: Results, slide: StoredSlide) -> Json:
+    """Return what is shown of a slide, and of how its map lies."""
+    fit = slide.fit
+    warning = results.warnings.get(slide.id)
+    candidates = []
+    if fit.problem:
+        for label in fit.candidates:
+            candidates.append([label, slide_picture(slide.id, label, fit.pictures)])
+    return {
+        "id": slide.id,
+        "name": results.slide_names[slide.id],
+        "marker": slide.settings.marker,
+        "block": slide.settings.block,
+        "bounds": slide.bounds,
+        "picture": slide_picture(slide.id),
+        "warning": warning and words(warning),
+        "chosen": fit.chosen,
+        "lies": fit.chosen and in_words(fit.chosen),
+        "proposed": fit.proposed,
+        "candidates": candidates,
+        "problem": fit.problem,
+        "unlike": fit.unlike,
+        "unmatched": fit.unmatched,
     }
 
 
 def slide_cards(results: Results) -> list[Json]:
-    """Return what is shown of each whole slide, and of any mapped folder that has a warning."""
+    """Return each whole slide, and any mapped folder of spot files that has a warning."""
     cards = []
-    for key, slide in results.slides.items():
-        warning = results.warnings.get(key)
-        if not slide.fingerprint and not (warning and slide.array_map):
-            continue
-        fits = [[label, slide_picture(key, label)] for label in slide.fit.candidates]
-        cards.append(
-            {
-                **vars(slide.fit),
-                "id": key,
-                "lies": slide.fit.chosen and in_words(slide.fit.chosen),
-                "name": results.slide_names[key],
-                "warning": warning and words(warning),
-                "marker": slide.settings.marker,
-                "block": slide.settings.block,
-                "settled_by": slide.orientation and slide.orientation.by,
-                "bounds": slide.bounds,
-                "picture": slide_picture(key),
-                "candidates": fits if slide.fit.problem else [],
-            }
-        )
+    for slide in results.slides.values():
+        if slide.fingerprint or (slide.array_map and slide.id in results.warnings):
+            cards.append(slide_card(results, slide))
     return cards
 
 
-def marker_labels(results: Results) -> dict[str, str]:
-    """Return the names of the study's markers, by key."""
+def is_unsettled(slide: StoredSlide) -> bool:
+    """Say whether a slide's map awaits a reader's word."""
+    return bool(slide.fit.problem or slide.fit.unlike or slide.fit.unmatched)
+
+
+def without_gaps(card: Json) -> Json:
+    """Leave out what is empty, so that a script can ask whether a card has it."""
+    return {name: value for name, value in card.items() if value not in (None, "")}
+
+
+def _posteriors(result: SpotResult) -> Json:
+    """The machine's chances are shown only beside the machine's own scores."""
+    if result.verdict.has_scores or result.answer.status != result.measured.answer.status:
+        return {}
     return {
-        key: results.marker(key).label
-        for key in in_usual_order(set(results.marker_names.values()))
-        if key
+        name: posterior
+        for name, posterior in result.measured.posteriors.items()
+        if name not in KINDS or result.marker.lists(name)
     }

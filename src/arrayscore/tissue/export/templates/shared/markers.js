@@ -1,0 +1,50 @@
+// The study's markers and the kinds of score, as export/score_cards.py describes them. No script
+// knows one marker from another: these say which scores are shown, and how they are written.
+import { pageData } from "shared/dom.js";
+import { percent } from "shared/words.js";
+
+const UNKNOWN = { label: "", headline: "percent_positive", brief: [] };
+
+const markers = new Map();
+
+/** Take in markers, by their keys. A stain without a name has the key "". */
+export function learnMarkers(markersByKey) {
+  for (const [key, marker] of Object.entries(markersByKey)) {
+    markers.set(key, marker);
+  }
+}
+
+export function markerKeys() {
+  return [...markers.keys()];
+}
+
+/** Return the marker of a spot, a slide or a patient's result. */
+export function markerOf(result) {
+  return markers.get(result.marker ?? "") ?? UNKNOWN;
+}
+
+/** Return the scores that a result has. It has only those that its marker lists. */
+export function scoresOf(result) {
+  return pageData.scores.filter((score) => score.name in result);
+}
+
+/** Return the score that stands for a result: its marker's headline, or else its percent. */
+export function mainScore(result) {
+  const { headline } = markerOf(result);
+  const name = headline in result ? headline : "percent_positive";
+  return scoresOf(result).find((score) => score.name === name);
+}
+
+/** Write a score's value, without its unit. */
+export function valueText(score, value) {
+  const level = score.levels.find((candidate) => candidate.value === value);
+  if (level) {
+    return level.text;
+  }
+  return score.unit === "%" ? percent(value) : value.toFixed(score.decimals);
+}
+
+/** Write one of a result's scores with its name, such as "Allred 7". */
+export function namedValue(score, result) {
+  return `${score.short} ${valueText(score, result[score.name])}${score.unit}`;
+}
