@@ -73,7 +73,7 @@ def test_names_match_in_any_case_and_idle_keys_use_up_no_undo(sit):
     sit("Ann").give("B-5", percent_positive=40.0)
     ann = sit("ann")
     ann.give("B-5", percent_positive=40.0), ann.give("B-5", note=None)
-    ann.desk.confirm_place(ann.key("B-5")), ann.undo(), ann.undo()
+    ann.move("B-5", None), ann.undo(), ann.undo()
     assert ann.row("B-5")["source"] == "machine"
 
 
@@ -89,11 +89,11 @@ def test_blind_sittings_hide_the_machine_and_alone_count_against_it(sit, study, 
     sit("bo").accept("A-1")
     for sitting, percent in (("1", 60.0), ("2", 50.0)):
         desk = sit("ann", sitting, blind=True, sample=3).desk
-        assert list(desk.blind.values()).count("random sample") == 3
-        for key, *_ in views.queue(desk):
+        assert list(desk.sample.values()).count("random sample") == 3
+        for key in [line["id"] for line in views.queue_view(desk)]:
             assert not {"percent_positive", "reasons", "status"} & set(views.spot_view(desk, key))
             desk.give(key, {"percent_positive": percent})
-        assert views.queue(desk) == []
+        assert views.queue_view(desk) == []
     out = tmp_path / "a"
     with pytest.raises(InputError, match="inflates"):
         agreement(f"{study}:bo", f"{study}:machine", out)

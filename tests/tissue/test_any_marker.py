@@ -7,8 +7,8 @@ import tifffile
 from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots
+from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.store import open_study
 
 
 @pytest.fixture
@@ -54,8 +54,8 @@ def test_scores_of_one_kind_of_marker_do_not_pass_to_another(save, run, tmp_path
     save("in/a.png", stain="membrane", percent=95, dab=1.5), save("in/b.png", percent=50)
     (tmp_path / "map.csv").write_text("image,patient\na,P1\nb,P2")
     run(marker="her2", map=tmp_path / "map.csv")
-    with open_study(tmp_path / "s") as study:
-        desk = Desk(study, Sitting("ann"), 0)
+    with open_live(tmp_path / "s") as live:
+        desk = Desk(live, Sitting("ann"))
         desk.accept(1), desk.give(2, {"her2_score": 2})
     outcome = run(marker="er")
     assert outcome.patients.refer.all() and set(outcome.spots.source) == {"machine"}
@@ -67,8 +67,8 @@ def test_only_the_maps_tumour_counts_even_once_accepted(save, run, tmp_path):
     rows = "a,P1,tumor\nb,P1,Adjacent normal\nc,P1,Lymph node metastasis"
     (tmp_path / "map.csv").write_text(f"image,patient,tissue\n{rows}")
     run(marker="er", map=tmp_path / "map.csv")
-    with open_study(tmp_path / "s") as study:
-        desk = Desk(study, Sitting("ann"), 0)
+    with open_live(tmp_path / "s") as live:
+        desk = Desk(live, Sitting("ann"))
         desk.accept(2), desk.give(3, {"percent_positive": 80.0})
     assert run().spots.used.tolist() == [True, False, False]
 
@@ -79,8 +79,8 @@ def test_immune_cells_are_counted_by_area_and_not_as_tumour(save, run, tmp_path)
     parts = spot.tumour_per_mm2 * spot.tumour_mm2 + spot.stroma_per_mm2 * spot.stroma_mm2
     assert spot.positive_per_mm2 * spot.tissue_mm2 == pytest.approx(spot.positive_nuclei, abs=1)
     assert spot.positive_nuclei >= 15 and parts == pytest.approx(spot.positive_nuclei, abs=2)
-    with open_study(tmp_path / "s") as study:
-        Desk(study, Sitting("ann"), 0).give(1, {"percent_positive": spot.percent_positive / 2})
+    with open_live(tmp_path / "s") as live:
+        Desk(live, Sitting("ann")).give(1, {"percent_positive": spot.percent_positive / 2})
     assert run().spots.positive_per_mm2[0] == pytest.approx(spot.positive_per_mm2 / 2, rel=0.01)
 
 

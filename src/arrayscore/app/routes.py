@@ -1,294 +1,160 @@
-"""The desk's HTTP interface, under a secret path."""
+"""The desk's page, and the addresses that its scripts call."""
 
-import re
-import secrets
-import sqlite3
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, FastAPI, Query, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi import APIRouter, Query
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from arrayscore.app import views
+from arrayscore.app import bodies, pictures, replies, views
 from arrayscore.app.desk import Desk
-from arrayscore.app.patient_ids import UnknownPatientError, move_to_patient
-from arrayscore.app.pictures import detail_response, picture_response
+from arrayscore.app.messages import Problem
 from arrayscore.errors import InputError
 from arrayscore.files.page import render_page
-from arrayscore.tissue.export.cards import ENDINGS, marker_labels
+from arrayscore.tissue.changes.change import apply
+from arrayscore.tissue.export.cards import ENDINGS
 from arrayscore.tissue.export.report import TEMPLATE, legend
-from arrayscore.tissue.inputs.marker_choice import HIGHEST, LOWEST
-from arrayscore.tissue.inputs.score_cells import read_score
+from arrayscore.tissue.export.score_cards import Json, every_score_card
 from arrayscore.tissue.measure.pictures import COLOURS
-from arrayscore.tissue.score.markers import Thresholds
-from arrayscore.tissue.score.regions import Region
-from arrayscore.tissue.score.teaching.marks import BRUSH_UM, Mark
+from arrayscore.tissue.score.teaching.marks import BRUSH_UM
 from arrayscore.tissue.study.folder import PICTURES
-from arrayscore.tissue.study.log import NOTE, Drawing, Given, Move
+from arrayscore.tissue.study.history import Event
 
-MAX_BODY = 2_000_000
-_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d{1,5})?")  # any port, for an SSH tunnel
-_HEADERS = {
-    "Content-Security-Policy": "frame-ancestors 'none'",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "X-Content-Type-Options": "nosniff",
-}
-Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
-Density = Annotated[float, Field(ge=LOWEST, le=HIGHEST)]
-Short = Annotated[str, Field(max_length=40)]
+_FOLDER = Path(__file__).parent
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Typed(_Body):
-    """Only the fields that are sent change. A percent may be text, such as "<1"."""
-
-    accept: bool = False
-    tissue_class: str | None = Field(None, min_length=1, max_length=40)
-    percent_positive: Annotated[float, Field(ge=0, le=100)] | Short | None = None
-    quickscore_proportion: int | None = Field(None, ge=0, le=6)
-    quickscore_strength: int | None = Field(None, ge=0, le=3)
-    allred: int | None = Field(None, ge=0, le=8)
-    her2_score: int | None = Field(None, ge=0, le=3)
-    ish: Short | None = None
-    h_score: float | Short | None = None
-    note: str | None = Field(None, max_length=2000)
-
-    def values(self) -> dict[str, Given]:
-        """Read the fields as a sheet's cells are read."""
-        sent = self.model_dump(exclude_unset=True, exclude={"accept"})
-        return {
-            name: value
-            if value is None or name == NOTE
-            else read_score(name, str(value), name.replace("_", " ").capitalize())
-            for name, value in sent.items()
-        }
-
-
-class Outline(_Body):
-    """In the image's pixels, or the word to take all regions away."""
-
-    kind: Literal["score", "skip", "clear"]
-    ring: list[tuple[Coordinate, Coordinate]] = Field([], max_length=20_000)
-
-
-class Stroke(_Body):
-    """One click, or with ``brush`` the points of a stroke, in the image's pixels."""
-
-    cell: Literal["tumour", "normal", "stroma", "immune", "none"]
-    points: list[tuple[Coordinate, Coordinate]] = Field(min_length=1, max_length=20_000)
-    brush: bool = False
-
-
-class Cuts(_Body):
-    """Thresholds to try, or to set for the spot's slide or marker."""
-
-    positive: Density | None = None
-    moderate: Density
-    strong: Density
-    scope: Literal["preview", "slide", "marker"] = "preview"
-    usual: bool = False  # forget the lab's own
-
-    def thresholds(self) -> Thresholds:
-        """Return them in rising order."""
-        higher = Thresholds(None, self.moderate, max(self.moderate, self.strong))
-        return higher.starting_at(self.positive) if self.positive else higher
-
-
-class Destination(_Body):
-    """A spot's place, a patient or a role. ``to`` the spot itself leaves it where it now is."""
-
-    to: int | None = None
-    back: bool = False  # to its own place on the map
-    patient: str = Field("", max_length=200)
-    new: bool = False  # the reader has confirmed that no map has this patient
-    role: Literal["patient", "control", "unassigned"] = "patient"
-
-
-class Choice(_Body):
-    """One of a slide's fits."""
-
-    label: str
-
-
-def make_app(desk: Desk, token: str, lock: threading.Lock, changed: threading.Event) -> FastAPI:
-    """Serve a desk under ``/token/``. A cookie would also reach other servers on this machine."""
-    app = FastAPI(openapi_url=None)
-
-    @app.middleware("http")
-    async def guard(
-        request: Request, proceed: Callable[[Request], Awaitable[Response]]
-    ) -> Response:
-        host, given = request.headers.get("host", ""), request.scope["path"][1:].partition("/")[0]
-        own = _HOST.fullmatch(host) and request.headers.get("origin") in (None, f"http://{host}")
-        if not own or not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
-            return PlainTextResponse(
-                "Open the address that 'arrayscore tissue review' printed.", 403
-            )
-        size = request.headers.get("content-length", "")
-        if request.method == "POST" and not (size.isdecimal() and int(size) <= MAX_BODY):
-            return JSONResponse({"error": "The request is too large"}, 413)
-        response = await proceed(request)
-        response.headers.update(_HEADERS)
-        response.headers.setdefault("Cache-Control", "no-store")
-        return response
-
-    @app.exception_handler(InputError)
-    @app.exception_handler(sqlite3.Error)
-    @app.exception_handler(OSError)
-    def refuse(_: Request, error: Exception) -> Response:
-        answer = {"error": str(error), "unknown_patient": isinstance(error, UnknownPatientError)}
-        return JSONResponse(answer, 400 if isinstance(error, InputError) else 507)
-
-    @app.exception_handler(RequestValidationError)
-    def invalid(_: Request, error: RequestValidationError) -> Response:
-        first = error.errors()[0]
-        return JSONResponse(
-            {"error": f"{str(first['loc'][:2][-1]).replace('_', ' ')}: {first['msg']}"}, 422
-        )
-
-    app.include_router(_routes(desk, lock, changed), prefix=f"/{token}")
-    return app
-
-
-def _routes(desk: Desk, lock: threading.Lock, changed: threading.Event) -> APIRouter:
+def desk_routes(desk: Desk, lock: threading.Lock) -> APIRouter:
+    """Return the desk's routes. Threads take turns at the study by ``lock``."""
     routes = APIRouter()
 
-    def read(view: Callable[..., Any], *arguments: Any) -> Response:
+    @contextmanager
+    def turn() -> Iterator[None]:
         with lock:
+            desk.follow()
+            yield
+
+    def read(view: Any, *arguments: Any) -> Response:
+        with turn():
             return JSONResponse(view(desk, *arguments))
 
-    @contextmanager
-    def writing() -> Iterator[None]:
-        with lock:
-            yield
-            changed.set()
-
     @routes.get("/")
-    def page() -> Response:
-        with lock:
+    def get_page() -> Response:
+        with turn():
             return HTMLResponse(_page(desk))
 
+    @routes.get("/revision")
+    def get_revision() -> Response:
+        return read(views.revision_view)
+
+    @routes.get("/study")
+    def get_study() -> Response:
+        return read(views.study_view)
+
     @routes.get("/queue")
-    def queue(show: str = "open", marker: str = "", slide: int = 0, search: str = "") -> Response:
-        return read(views.queue, show, marker, slide, search)
-
-    @routes.get("/unsettled")
-    def unsettled() -> Response:
-        return read(views.unsettled)
-
-    @routes.get("/spots/{key}")
-    def spot(key: int) -> Response:
-        return read(views.spot_view, key)
-
-    @routes.get("/slides/{key}")
-    def slide(key: int) -> Response:
-        return read(views.slide_view, key)
-
-    @routes.post("/spots/{key}/verdict")
-    def verdict(key: int, typed: Typed) -> Response:
-        with writing():
-            desk.give(key, typed.values())
-            if typed.accept:
-                desk.accept(key)
-        return spot(key)
-
-    @routes.post("/spots/{key}/regions")
-    def regions(key: int, outline: Outline) -> Response:
-        if outline.kind == "clear":
-            drawing = Drawing((), "all")
-        elif len(set(outline.ring)) < 3:
-            raise InputError("Draw all the way round the region")
-        else:
-            drawing = Drawing((Region(outline.kind, (tuple(outline.ring),)),))
-        with writing():
-            desk.draw(key, drawing)
-        return spot(key)
-
-    @routes.post("/spots/{key}/marks")
-    def marks(key: int, stroke: Stroke) -> Response:
-        with writing():
-            desk.mark(key, Mark(stroke.cell, tuple(stroke.points), BRUSH_UM * stroke.brush))
-            return JSONResponse(views.spot_view(desk, key))
-
-    @routes.post("/spots/{key}/thresholds")
-    def thresholds(key: int, cuts: Cuts) -> Response:
-        if cuts.scope == "preview":
-            return read(views.preview_view, key, cuts.thresholds())
-        with writing():
-            desk.adjust(
-                key, None if cuts.usual else cuts.thresholds(), slide_only=cuts.scope == "slide"
-            )
-        return spot(key)
-
-    @routes.get("/spots/{key}/detail.jpg")
-    def detail(
-        key: int, x: int, y: int, side: Annotated[int, Query(ge=16, le=100_000)]
+    def get_queue(
+        show: str = "open", marker: str = "", slide: int = 0, search: str = ""
     ) -> Response:
-        return detail_response(desk, key, (x, y, side, side))
+        return read(views.queue_view, show, marker, slide, search)
 
-    @routes.get("/teaching")
-    def teaching() -> Response:
-        return read(views.teaching_view)
+    @routes.get("/spots/{spot_id}")
+    def get_spot(spot_id: int) -> Response:
+        return read(views.spot_view, spot_id)
 
-    @routes.post("/spots/{key}/move")
-    def move(key: int, where: Destination) -> Response:
-        with writing():
-            _move(desk, key, where)
-        return spot(key)
+    @routes.get("/slides/{slide_id}")
+    def get_slide(slide_id: int) -> Response:
+        return read(views.slide_view, slide_id)
 
-    @routes.post("/slides/{key}/orientation")
-    def orientation(key: int, chosen: Choice) -> Response:
-        with writing():
-            desk.orient(key, chosen.label)
-        return slide(key)
+    @routes.post("/spots/{spot_id}/trial")
+    def post_trial(spot_id: int, sliders: bodies.Sliders) -> Response:
+        return read(views.trial_view, spot_id, sliders.thresholds())
+
+    @routes.post("/spots/{spot_id}/values")
+    def post_values(spot_id: int, typed: bodies.Values) -> Response:
+        with turn():
+            stored = desk.give(spot_id, typed.read(desk.spot(spot_id).marker), typed.seen)
+            return JSONResponse(replies.decision_reply(desk, spot_id, stored))
+
+    @routes.post("/spots/{spot_id}/accept")
+    def post_accept(spot_id: int, decision: bodies.Decision) -> Response:
+        with turn():
+            stored = desk.accept(spot_id, decision.seen)
+            return JSONResponse(replies.decision_reply(desk, spot_id, stored))
+
+    @routes.post("/spots/{spot_id}/regions")
+    def post_regions(spot_id: int, outline: bodies.Outline) -> Response:
+        with turn():
+            stored = desk.draw(spot_id, outline.drawing(), outline.seen)
+            return JSONResponse(replies.decision_reply(desk, spot_id, stored))
+
+    @routes.post("/spots/{spot_id}/marks")
+    def post_marks(spot_id: int, stroke: bodies.Stroke) -> Response:
+        with turn():
+            stored = desk.mark(spot_id, stroke.mark(), stroke.seen)
+            return JSONResponse(replies.decision_reply(desk, spot_id, stored))
 
     @routes.post("/undo")
-    def undo() -> Response:
-        with writing():
-            return JSONResponse(views.undone_view(desk, desk.undo()))
+    def post_undo() -> Response:
+        with turn():
+            return JSONResponse(_reverse(desk, desk.to_undo()))
+
+    @routes.post("/redo")
+    def post_redo() -> Response:
+        with turn():
+            return JSONResponse(_reverse(desk, desk.to_redo()))
+
+    @routes.post("/previews")
+    def post_preview(proposed: bodies.Proposed) -> Response:
+        with turn():
+            return JSONResponse(replies.preview_reply(desk, proposed.change.propose(desk)))
+
+    @routes.post("/changes")
+    def post_change(agreed: bodies.Agreed) -> Response:
+        with turn():
+            return JSONResponse(_apply_as_shown(desk, agreed))
 
     @routes.get(f"/{PICTURES}/{{name}}")
-    def picture(name: str) -> Response:
-        return picture_response(desk, name)
+    def get_picture(name: str) -> Response:
+        return pictures.picture_response(desk, lock, name)
+
+    @routes.get("/spots/{spot_id}/detail.jpg")
+    def get_detail(
+        spot_id: int, x: int, y: int, side: Annotated[int, Query(ge=16, le=100_000)]
+    ) -> Response:
+        return pictures.detail_response(desk, spot_id, (x, y, side, side))
 
     return routes
 
 
+def _reverse(desk: Desk, event: Event) -> Json:
+    if desk.reverse_at_once(event):
+        return replies.reversal_reply(desk, event)
+    return {"needs_preview": True}
+
+
+def _apply_as_shown(desk: Desk, agreed: bodies.Agreed) -> Json:
+    """Work the change out again, and make it only if it still does what its reader was shown."""
+    proposal = agreed.change.propose(desk)
+    if replies.preview_reply(desk, proposal)["state"] != agreed.seen:
+        raise InputError(Problem.PREVIEW_OUTDATED)
+    apply(desk.live, proposal.change)
+    return replies.applied_reply(desk, proposal)
+
+
 def _page(desk: Desk) -> str:
-    results, markers = desk.results, marker_labels(desk.results)
+    taught_colours = {name: COLOURS[name] for name in ("normal", "immune")}
     return render_page(
-        Path(__file__).with_name("templates") / "desk.html",
-        [TEMPLATE.parent],
-        title=results.contents.title,
+        _FOLDER / "templates" / "desk.html",
+        [TEMPLATE.parent, _FOLDER / "static"],
+        title=desk.results.contents.title,
         sitting=desk.sitting,
-        colours=legend(results) | {name: COLOURS[name] for name in ("normal", "immune")},
-        slides=results.slide_names,
-        markers=markers,
+        colours=legend(desk.results) | taught_colours,
         data={
-            "markers": markers,
-            "endings": ENDINGS,
+            "scores": every_score_card(),
+            "endings": ENDINGS | {"full": pictures.FULL},
             "blind": desk.sitting.blind,
             "brush_um": BRUSH_UM,
         },
     )
-
-
-def _move(desk: Desk, key: int, where: Destination) -> None:
-    if where.to == key:
-        desk.confirm_place(key)
-    elif where.back or where.to is not None:
-        desk.move(key, Move(key if where.back else where.to))
-    elif where.role != "patient":
-        desk.move(key, Move(role=where.role))
-    else:
-        slide_id = desk.spot(key).spot.slide_id
-        desk.move(key, move_to_patient(desk.results, slide_id, where.patient, new=where.new))

@@ -1,6 +1,7 @@
-"""Running the desk on loopback, and keeping the study's tables in step with it."""
+"""Running the app on loopback."""
 
 import gc
+import logging
 import os
 import secrets
 import signal
@@ -8,57 +9,64 @@ import socket
 import sys
 import tempfile
 import threading
-import time
 import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
 from arrayscore.app.desk import Desk
-from arrayscore.app.routes import make_app
+from arrayscore.app.keeper import keeping_up
+from arrayscore.app.messages import Problem
+from arrayscore.app.routes import desk_routes
+from arrayscore.app.site import make_site
 from arrayscore.errors import InputError
-from arrayscore.tissue.export.report import write_outputs
-from arrayscore.tissue.export.tables import write_tables
+from arrayscore.tissue.changes.live import open_live
+from arrayscore.tissue.changes.outputs import write_outputs
+from arrayscore.tissue.changes.update import open_for_reading
 from arrayscore.tissue.study.log import Sitting
-from arrayscore.tissue.study.store import open_study
 
 
 def serve(
     folder: Path, sitting: Sitting, *, sample: int = 50, port: int = 0, browser: bool = True
 ) -> None:
-    """Serve until Ctrl-C, or until the terminal is closed."""
+    """Serve a study's desk until Ctrl-C, or until the terminal is closed.
+
+    A blind sitting reads ``sample`` unreferred spots besides the referred ones. ``port`` 0 is any
+    free one. With ``browser``, the page is opened.
+    """
     with (
-        open_study(folder) as study,
+        open_live(folder) as live,
         _listening(port) as listener,
-        tempfile.TemporaryDirectory() as private,
+        tempfile.TemporaryDirectory() as private_folder,
     ):
-        desk, token = Desk(study, sitting, sample), secrets.token_urlsafe(24)
-        write_outputs(study.folder, desk.results)  # a kill may have left them behind the store
+        news = open_for_reading(live)
         sys.setswitchinterval(0.0005)  # so that writing the tables never holds up a request
         gc.freeze()  # nor a search for garbage among the rows
-        lock, changed = threading.Lock(), threading.Event()
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
-        config = uvicorn.Config(
-            make_app(desk, token, lock, changed), log_level="error", lifespan="off"
-        )
-        server = uvicorn.Server(config)
+
+        lock = threading.Lock()
+        token = secrets.token_urlsafe(24)
+        site = make_site(token, desk_routes(Desk(live, sitting, sample), lock))
+        server = uvicorn.Server(uvicorn.Config(site, log_level="error", lifespan="off"))
         _stop_on_hang_up(server)
+
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/"
         print(f"Review desk for {sitting.reader}; keep this address to yourself. Ctrl-C ends it.")
-        print(address, flush=True)
-        if browser and (
-            sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
-        ):
-            # Other users can read a browser's command line, so the address goes in a private file.
-            launcher = Path(private) / "desk.html"
-            launcher.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
-            webbrowser.open(launcher.as_uri())
-        with _keeping_tables(desk, lock, changed), suppress(KeyboardInterrupt):
+        print(address, *news, sep="\n", flush=True)
+        if browser and _has_screen():
+            _open_browser(address, Path(private_folder))
+        with keeping_up(live, lock), suppress(KeyboardInterrupt):
             server.run([listener])
         with lock:
-            desk.teaching.catch_up()
-            write_outputs(study.folder, desk.results)
+            for notice in write_outputs(live):
+                logging.getLogger("arrayscore").warning(notice)
+
+
+def _listening(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError:
+        raise InputError(Problem.PORT_IN_USE, port=port) from None
 
 
 def _stop_on_hang_up(server: uvicorn.Server) -> None:
@@ -72,44 +80,12 @@ def _stop_on_hang_up(server: uvicorn.Server) -> None:
             signal.signal(getattr(signal, name), stop)
 
 
-def _listening(port: int) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", port))
-    except OSError:
-        raise InputError(
-            f"--port {port}: is in use or not allowed; give another, or leave it out"
-        ) from None
+def _has_screen() -> bool:
+    return sys.platform != "linux" or "DISPLAY" in os.environ or "WAYLAND_DISPLAY" in os.environ
 
 
-@contextmanager
-def _keeping_tables(desk: Desk, lock: threading.Lock, changed: threading.Event) -> Iterator[None]:
-    ending = threading.Event()
-
-    def keep() -> None:
-        while changed.wait() and not ending.is_set():
-            with lock:
-                desk.teaching.catch_up(3)
-                if not (behind := bool(desk.teaching.stale)):
-                    changed.clear()
-                    rows = list(desk.results.spots.values()), dict(desk.results.patients)
-            if behind:
-                time.sleep(0.003)  # lets a waiting request take the lock
-                continue
-            start = time.monotonic()
-            try:
-                write_tables(desk.study.folder, *rows)
-            except OSError as error:
-                print(
-                    f"note: {error.filename}: {error.strerror}; decisions are still stored",
-                    file=sys.stderr,
-                )
-            ending.wait(10 * (time.monotonic() - start))  # a large study must not slow the desk
-
-    thread = threading.Thread(target=keep, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        ending.set()
-        changed.set()
-        thread.join()
+def _open_browser(address: str, private_folder: Path) -> None:
+    """Other users can read a browser's command line, so the address goes in a private file."""
+    launcher = private_folder / "desk.html"
+    launcher.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
+    webbrowser.open(launcher.as_uri())

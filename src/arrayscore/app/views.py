@@ -1,228 +1,277 @@
 """What the desk's page shows, as JSON. A blind sitting is shown no answer but its own."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from arrayscore.app import worklist
 from arrayscore.app.desk import Desk
+from arrayscore.app.messages import Problem, for_page
 from arrayscore.app.patient_ids import known_patients
 from arrayscore.errors import InputError
-from arrayscore.tissue.changes.teaching_notes import teaching_notes
+from arrayscore.tissue.changes.effects import PatientChange
+from arrayscore.tissue.changes.proposals import fits_of
 from arrayscore.tissue.export import wording
-from arrayscore.tissue.export.cards import Json, blind_card, slide_cards, spot_card
-from arrayscore.tissue.export.tables import patient_row
+from arrayscore.tissue.export.cards import (
+    blind_card,
+    is_unsettled,
+    patient_card,
+    slide_card,
+    spot_card,
+    without_gaps,
+)
+from arrayscore.tissue.export.score_cards import Json, marker_cards, score_card
 from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.results.actions import of_sitting
 from arrayscore.tissue.results.answers import hides_scores, reviewed
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import settle
+from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.score.reasons import MISPLACED, Why, has_any
-from arrayscore.tissue.study.log import ANSWER, CLASS, ISH, NOTE, Adjustment, Entry, Turn
+from arrayscore.tissue.study.log import ANSWER, CLASS, NOTE, Entry
 
-MAX_OTHERS = 12
-_OF_PATIENT = (
-    "patient",
-    "percent_positive",
-    "positive_per_mm2",
-    "marker_status",
-    "spots_used",
-    "spots_total",
-    "refer",
-    "her2_score",
-)
+MOST_THUMBNAILS = 12
+
+# What would clear a spot that is still in the queue, by its reasons.
 _HINTS = {
-    "press M, and confirm how the map lies": (Why.UNLIKE_ITS_BLOCK,),
+    "press M, and confirm how the map lies": (Why.UNLIKE_ITS_BLOCK, Why.NOT_SHOWN_TO_MATCH),
     "press M, and confirm or correct its place": MISPLACED,
     "press M, and say whose it is": (Why.NOT_IN_MAP, Why.CORE_WITHOUT_PATIENT),
     "give its score, or press X": (Why.NO_SCORE_GIVEN, Why.STATUS_OPEN),
     "type the scores again": (Why.SCORES_CONTRADICT,),
+    "give its score again, or correct the ISH result": (Why.ISH_UNEXPECTED,),
     "press T if it is tumour, or its class again if not": (Why.SCORE_WITHOUT_EPITHELIUM,),
 }
 
 
-def queue(
-    desk: Desk, show: str = "open", marker: str = "", slide: int = 0, search: str = ""
-) -> list[list[Any]]:
-    """Return a short line for each spot that the filters leave."""
-    spots, blind = desk.results.spots, desk.sitting.blind
-    if blind:
-        chosen = [spots[k] for k in desk.blind if show != "open" or not _is_done(desk, spots[k])]
-    elif show == "open":
-        chosen = [spots[key] for key in worklist.open_spots(desk.results)]
-    elif show == "teach":
-        chosen = worklist.worth_teaching(desk.results, desk.lessons.marks)
-    else:
-        chosen = [own for own in spots.values() if own.answer.status != "missing"]
-        chosen = [own for own in chosen if show != "reviewed" or own.verdict.fields]
-
-    def text(own: SpotResult) -> str:
-        more = () if blind else (own.place.core.patient or "", wording.joined(own.answer.reasons))
-        return "\n".join((own.spot.name, *more)).casefold()
-
-    return [
-        _line(desk, own)
-        for own in chosen
-        if marker in ("", own.marker_name) and slide in (0, own.spot.slide_id)
-        if not search or search.casefold() in text(own)
-    ]
+def revision_view(desk: Desk) -> Json:
+    """Return a text that is another whenever anything on the page may have changed."""
+    last_event, last_measurement = desk.live.version
+    return {"revision": f"{last_event} {last_measurement} {len(desk.live.stale)}"}
 
 
-def spot_view(desk: Desk, key: int) -> Json:
-    """Return all that the page shows of a spot."""
-    own, results = desk.spot(key), desk.results
-    seen = desk.seen(own)
-    given = {CLASS: seen.tissue_class, **({} if hides_scores(seen) else seen.scores)}
-    given[ISH] = seen.ish
-    given[NOTE] = {e.action.sitting.person: e.value for e in seen.notes}.get(desk.sitting.person)
-    view = _card(desk, own) | {
-        "line": _line(desk, own),
-        "mpp": own.spot.run.mpp,
-        "is_her2": own.marker.is_her2,
-        "corner": own.spot.corner,
-        "verdict": {n: wording.typed(v) for n, v in given.items() if v is not None},
+def study_view(desk: Desk) -> Json:
+    """Return the study's markers and slides, the maps to confirm, and how teaching stands."""
+    results = desk.results
+    view = revision_view(desk) | {
+        "markers": marker_cards(results),
+        "slides": list(results.slide_names.items()),
+        "unsettled": [],
+        "teaching": {"notes": [], "behind": 0, "turned": []},
+    }
+    if not desk.sitting.blind:
+        view["unsettled"] = [slide.id for slide in results.slides.values() if is_unsettled(slide)]
+        view["teaching"] = _teaching(desk)
+    return view
+
+
+def queue_view(
+    desk: Desk, show: str = "open", marker: str = "", slide_id: int = 0, search: str = ""
+) -> list[Json]:
+    """Return a line for each spot of the list ``show`` that the other filters leave."""
+    lines = []
+    for result in _listed(desk, show):
+        if marker and marker != result.marker_name:
+            continue
+        if slide_id and slide_id != result.spot.slide_id:
+            continue
+        if search and search.casefold() not in _searched_text(desk, result):
+            continue
+        lines.append(_line(desk, result))
+    return lines
+
+
+def spot_view(desk: Desk, spot_id: int) -> Json:
+    """Return all that the page shows of a spot. ``fields`` are the scores that have a key."""
+    result = desk.spot(spot_id)
+    view: Json = _card(desk, result) | {
+        "state": desk.state(result),
+        "line": _line(desk, result),
+        "mpp": result.spot.run.mpp,
+        "corner": result.spot.corner,
+        "markers": marker_cards(desk.results),
+        "fields": [score_card(kind) for kind in result.marker.scores if kind.key],
+        "verdict": _given(desk, result),
     }
     if desk.sitting.blind:
-        mine = of_sitting(own.entries, desk.sitting)
-        return view | {"regions": [], "related": [], "history": _history(mine)}
-    fellows = (
-        [results.spots[k] for k in results.members[own.patient_key]] if own.patient_key else []
-    )
-    if own.patient_key:
-        patient = results.patients[own.patient_key]
-        row = patient_row(own.patient_key, patient)
-        view["whole"] = {name: row[name] for name in _OF_PATIENT} | {
-            "reasons": list(map(wording.words, patient.reasons))
-        }
-    return view | {
-        "regions": [vars(region) for region in own.verdict.regions],
-        "others": [spot_card(other) for other in fellows if other is not own][:MAX_OTHERS],
-        "stains": list(map(spot_card, _other_stains(results, own)[:MAX_OTHERS])),
-        "related": [_line(desk, other) for other in fellows],
-        "history": _history(own.entries),
-        "hint": _hint(results, own),
-        "overlay_version": f"{desk.lessons.digest(own.spot)[:12]}{hash(own.marker.thresholds)}",
-        "thresholds": vars(own.marker.thresholds),
+        history = _history(of_sitting(result.entries, desk.sitting))
+        return view | {"regions": [], "related": [], "history": history}
+    stains = _other_stains(desk.results, result)[:MOST_THUMBNAILS]
+    view |= {
+        "reasons": [for_page(reason) for reason in view["reasons"]],
+        "regions": [vars(region) for region in result.verdict.regions],
+        "stains": [spot_card(other) for other in stains],
+        "history": _history(result.entries),
+        "hint": _hint(desk.results, result),
+        "overlay_version": desk.live.assessor.key(result.spot, result.verdict.regions),
+        "thresholds": vars(result.marker.thresholds),
     }
+    return view | _about_patient(desk, result)
 
 
-def preview_view(desk: Desk, key: int, cuts: Thresholds) -> Json:
+def trial_view(desk: Desk, spot_id: int, thresholds: Thresholds) -> Json:
     """Return a spot's scores and overlay as other thresholds would make them."""
-    answer, overlay = desk.preview(key, cuts)
-    scores = {name: value for name, value in vars(answer.scores).items() if value is not None}
-    return {"spot": scores | {"status": answer.status}, "overlay": overlay.decode()}
+    answer, overlay = desk.try_thresholds(spot_id, thresholds)
+    result = desk.spot(spot_id)
+    scores = vars(result.marker.shown(answer.scores))
+    card = without_gaps(scores | {"status": answer.status, "marker": result.marker_name})
+    return {"spot": card, "overlay": overlay.decode()}
 
 
-def teaching_view(desk: Desk) -> Json:
-    """Return how teaching stands."""
-    notes = [] if desk.sitting.blind else teaching_notes(desk.results, desk.lessons)
-    return {"notes": notes, "turned": desk.teaching.turned, "behind": len(desk.teaching.stale)}
-
-
-def slide_view(desk: Desk, key: int) -> Json:
-    """Return a slide and its spots. Spot files have no slide to draw."""
-    results, blind = desk.results, desk.sitting.blind
-    about = next((own for own in slide_cards(results) if own["id"] == key), None)
-    patients = [] if blind else known_patients(results)
-    if about is None or not about["bounds"]:
-        if blind:
-            raise InputError("These spots came as separate files, so there is no slide to show")
-        return {"slide": None, "patients": patients}
-    if blind:
-        about |= {"warning": None, "problem": None, "unlike": None, "candidates": []}
-    spots = [_card(desk, own) for own in results.spots.values() if own.spot.slide_id == key]
-    array_map = results.slides[key].array_map
-    fits = [
-        {
-            "label": fit.label,
-            "words": in_words(fit.label),
-            "against": fit.against,
-            "ids": {name: array_map.cells[cell].core for name, cell in fit.cells.items()},
-        }
-        for fit in ([] if blind else desk.fits(key))
-        if array_map
-    ]
-    return {"slide": about, "spots": spots, "patients": patients, "fits": fits}
-
-
-def unsettled(desk: Desk) -> list[int]:
-    """Return the slides whose map awaits a reader's word."""
-    slides = {} if desk.sitting.blind else desk.results.slides
-    return [key for key, slide in slides.items() if slide.fit.problem or slide.fit.unlike]
-
-
-def undone_view(desk: Desk, entries: Sequence[Entry]) -> Json:
-    """Say what was taken back, with its spot if it was about one."""
-    first = entries[0]
-    if isinstance(first.value, Turn):
-        return {"said": f"Undid the orientation {first.value.label}"}
-    if isinstance(first.value, Adjustment):
-        return {"said": "Undid the change of thresholds"}
-    if first.how == "imported":
-        return {"said": f"Undid all that was {first.action.shown_because}"}
-    if not (keys := desk.results.heirs[first.spot_id or 0]):
-        return {"said": "Undid a decision on a spot that has left the study"}
-    return {"said": f"Undone on {desk.spot(keys[0]).spot.name}", "spot": spot_view(desk, keys[0])}
-
-
-def _card(desk: Desk, own: SpotResult) -> Json:
-    return blind_card(own) if desk.sitting.blind else spot_card(own)
-
-
-def _is_done(desk: Desk, own: SpotResult) -> bool:
-    """Say whether a blind sitting has given a spot a share of positive cells, or no epithelium."""
-    seen = desk.seen(own)
-    answer = reviewed(Answer("not_scored", None), seen, own.marker)
-    given = answer.scores.her2_score if own.marker.is_her2 else answer.scores.percent_low
-    return hides_scores(seen) or given is not None
-
-
-def _line(desk: Desk, own: SpotResult) -> list[Any]:
-    """Id, name, origin, priority, and whether it is done."""
+def slide_view(desk: Desk, slide_id: int) -> Json:
+    """Return a slide, its spots and its fits. Spot files have no slide to draw."""
+    results = desk.results
+    if slide_id not in results.slides:
+        raise InputError(Problem.NO_SUCH_SLIDE)
+    slide = results.slides[slide_id]
+    view: Json = {"slide_id": slide_id, "name": results.slide_names[slide_id], "fits": []}
+    if slide.bounds:
+        on_slide = [result for result in results.spots.values() if result.spot.slide_id == slide_id]
+        view["spots"] = [_card(desk, result) for result in on_slide]
+        view["slide"] = slide_card(results, slide)
     if desk.sitting.blind:
-        return [own.spot.id, own.spot.name, own.slide, None, _is_done(desk, own)]
-    rank, core = worklist.priority(desk.results, own), own.place.core
-    origin = " · ".join(filter(None, (core.patient or core.core or own.slide, own.marker.label)))
-    return [own.spot.id, own.spot.name, origin, rank, rank is None and bool(own.entries)]
+        if not slide.bounds:
+            raise InputError(Problem.NO_SLIDE_TO_SHOW)
+        view["slide"] = {name: view["slide"][name] for name in ("bounds", "picture")}
+        return view
+    view["patients"] = known_patients(results)
+    if slide.bounds and slide.array_map:
+        for fit in fits_of(desk.live, slide_id):
+            ids = {name: slide.array_map.cells[cell].core for name, cell in fit.cells.items()}
+            words = in_words(fit.label)
+            view["fits"].append(
+                {"label": fit.label, "words": words, "against": fit.against, "ids": ids}
+            )
+    return view
 
 
-def _history(entries: Sequence[Entry]) -> list[list[str]]:
-    def deed(count: int, entry: Entry) -> str:
-        overridden = entry.field == ANSWER and settle(entries[:count], None).scores
-        return "accepted the scores on screen" if overridden else wording.deed(entry)
-
-    return [
-        [entry.reader + " (blind)" * entry.action.sitting.blind, deed(k, entry), entry.action.time]
-        for k, entry in enumerate(entries)
-    ][::-1]
+def _teaching(desk: Desk) -> Json:
+    notes = [
+        {"text": for_page(note.message), "warns": note.warns} for note in desk.live.lessons.notes()
+    ]
+    changes = desk.live.effects_of_teaching()
+    turned = [_status_change(change) for change in changes if kinds.STATUS.name in change.columns]
+    return {"notes": notes, "behind": len(desk.live.stale), "turned": turned}
 
 
-def _other_stains(results: Results, own: SpotResult) -> list[SpotResult]:
+def _status_change(change: PatientChange) -> str:
+    assert change.before and change.after
+    before = change.before[kinds.STATUS.name] or "none"
+    after = change.after[kinds.STATUS.name] or "none"
+    return f"{change.patient} ({change.marker.label} {before} to {after})"
+
+
+def _listed(desk: Desk, show: str) -> list[SpotResult]:
+    if desk.sitting.blind:
+        sample = [desk.spot(spot_id) for spot_id in desk.sample]
+        return [result for result in sample if show != "open" or not _is_read(desk, result)]
+    if show == "open":
+        return worklist.open_spots(desk.results)
+    if show == "teach":
+        return worklist.worth_teaching(desk.results, desk.live.lessons.marks)
+    spots = desk.results.spots.values()
+    present = [result for result in spots if result.answer.status != "missing"]
+    if show == "reviewed":
+        return [result for result in present if result.verdict.is_decided]
+    return present
+
+
+def _searched_text(desk: Desk, result: SpotResult) -> str:
+    parts = [result.spot.name]
+    if not desk.sitting.blind:
+        parts += [result.place.core.patient or "", wording.joined(result.answer.reasons)]
+    return "\n".join(parts).casefold()
+
+
+def _card(desk: Desk, result: SpotResult) -> Json:
+    return blind_card(result) if desk.sitting.blind else spot_card(result)
+
+
+def _line(desk: Desk, result: SpotResult) -> Json:
+    line = {"id": result.spot.id, "name": result.spot.name}
+    if desk.sitting.blind:
+        return line | {"origin": result.slide, "rank": None, "done": _is_read(desk, result)}
+    rank = worklist.priority(desk.results, result)
+    owner = result.place.core.patient or result.place.core.core or result.slide
+    origin = " · ".join(filter(None, [owner, result.marker.label]))
+    return line | {"origin": origin, "rank": rank, "done": rank is None and bool(result.entries)}
+
+
+def _is_read(desk: Desk, result: SpotResult) -> bool:
+    """Say whether a blind sitting has given a spot its main score, or found no epithelium."""
+    verdict = desk.verdict(result)
+    answer = reviewed(Answer("not_scored", None), verdict, result.marker)
+    return hides_scores(verdict) or result.marker.has_result(answer.scores)
+
+
+def _given(desk: Desk, result: SpotResult) -> dict[str, str]:
+    """Return what stands in the page's fields, as it would be typed."""
+    verdict = desk.verdict(result)
+    given: Json = {CLASS: verdict.tissue_class, **verdict.patient_scores}
+    if not hides_scores(verdict):
+        given |= verdict.scores
+    for note in verdict.notes:
+        if note.action.sitting.person == desk.sitting.person:
+            given[NOTE] = note.value
+    return {name: wording.typed(value) for name, value in given.items() if value is not None}
+
+
+def _about_patient(desk: Desk, result: SpotResult) -> Json:
+    if not result.patient_key:
+        return {"related": []}
+    results = desk.results
+    patient = results.patients[result.patient_key]
+    reasons = [for_page(wording.words(reason)) for reason in patient.reasons]
+    spots = [results.spots[spot_id] for spot_id in results.members[result.patient_key]]
+    others = [other for other in spots if other.spot.id != result.spot.id]
+    return {
+        "patient_result": patient_card(result.patient_key, patient) | {"reasons": reasons},
+        "others": [spot_card(other) for other in others[:MOST_THUMBNAILS]],
+        "related": [_line(desk, other) for other in spots],
+    }
+
+
+def _history(entries: Sequence[Entry]) -> list[Json]:
+    """Return who decided what and when, the latest first."""
+    lines = []
+    for place, entry in enumerate(entries):
+        who = f"{entry.reader} (blind)" if entry.action.sitting.blind else entry.reader
+        if entry.field == ANSWER and settle(entries[:place], None).scores:
+            what = "accepted the scores on screen"
+        else:
+            what = wording.deed(entry)
+        lines.append({"who": who, "what": what, "time": entry.action.time})
+    return lines[::-1]
+
+
+def _other_stains(results: Results, result: SpotResult) -> list[SpotResult]:
     """Find the same core on the other slides of its block, or of its map."""
 
-    def block(spot: SpotResult) -> object:
+    def block_of(spot: SpotResult) -> object:
         return spot.block or results.slides[spot.spot.slide_id].array_map
 
-    place = own.place
+    place = result.place
+    if not place.core.core:
+        return []
     return [
         other
-        for other in (results.spots.values() if place.core.core else ())
-        if (other.place.core, other.place.map_cell) == (place.core, place.map_cell)
-        and other.spot.slide_id != own.spot.slide_id
+        for other in results.spots.values()
+        if other.place.map_cell == place.map_cell
+        and other.place.core == place.core
+        and other.spot.slide_id != result.spot.slide_id
         and other.spot.present
-        and block(other) == block(own)
+        and block_of(other) == block_of(result)
     ]
 
 
-def _hint(results: Results, own: SpotResult) -> str | None:
+def _hint(results: Results, result: SpotResult) -> str | None:
     """Say which key would clear a spot that is still in the queue."""
-    if worklist.priority(results, own) is None:
+    if worklist.priority(results, result) is None:
         return None
-    for hint, kinds in _HINTS.items():
-        if has_any(own.answer.reasons, *kinds):
+    for hint, reasons in _HINTS.items():
+        if has_any(result.answer.reasons, *reasons):
             return hint
-    if not own.answer.refer and own.verdict.has_scores:
+    if not result.answer.refer and result.verdict.has_scores:
         return "press T if it is tumour, or N if it is benign"
     return "give it a class or a score"

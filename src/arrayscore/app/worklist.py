@@ -1,78 +1,79 @@
-"""Which spots a reader sees, and in what order."""
+"""Which spots an open sitting is shown, and in what order."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Collection
-from operator import itemgetter
 
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score.reasons import FAULTS, has_any
 from arrayscore.tissue.score.referral import MIN_NUCLEI
 
 PRIORITIES = ("could change a status", "its patient is referred", "referred")
-PROPOSED = 12  # spots to teach on
-DOUBTFUL_STATUS = 0.15  # entropy
+COULD_CHANGE_A_STATUS, PATIENT_IS_REFERRED, REFERRED = range(len(PRIORITIES))
+SPOTS_TO_TEACH_ON = 12
+DOUBTFUL_STATUS = 0.15  # the entropy from which the status of a spot without a patient is in doubt
 
 
-def priority(results: Results, own: SpotResult) -> int | None:
+def priority(results: Results, result: SpotResult) -> int | None:
     """Return an index into ``PRIORITIES``, or None if the spot needs no look."""
-    if own.answer.status in ("missing", "failed"):
+    if result.answer.status in ("missing", "failed") or not results.needs_a_look(result):
         return None
-    if not own.patient_key:
-        entropy = own.measured.entropies.get("marker_status", 0)
-        in_doubt = own.place.core.role != "control" and entropy > DOUBTFUL_STATUS
-        return (0 if in_doubt else 2) if own.answer.refer else None
-    if not results.needs_a_look(own):
-        return None
-    patient = results.patients[own.patient_key]
-    return 0 if patient.status_in_doubt else 1 if patient.refer else 2
+    if not result.patient_key:
+        entropy = result.measured.entropies.get("marker_status", 0)
+        if result.place.core.role != "control" and entropy > DOUBTFUL_STATUS:
+            return COULD_CHANGE_A_STATUS
+        return REFERRED
+    patient = results.patients[result.patient_key]
+    if patient.status_in_doubt:
+        return COULD_CHANGE_A_STATUS
+    return PATIENT_IS_REFERRED if patient.refer else REFERRED
 
 
-def open_spots(results: Results) -> dict[int, int]:
-    """Return the priority of each spot that needs a look, in order, each patient's together."""
-    ranked = [
-        (rank, own.place.core.patient or "", key)
-        for key, own in results.spots.items()
-        if (rank := priority(results, own)) is not None
-    ]
-    return {key: rank for rank, _, key in sorted(ranked, key=itemgetter(0, 1))}
+def open_spots(results: Results) -> list[SpotResult]:
+    """Return the spots that need a look, the most urgent first and each patient's together."""
+    ranks = {}
+    for spot_id, result in results.spots.items():
+        rank = priority(results, result)
+        if rank is not None:
+            ranks[spot_id] = rank, result.place.core.patient or ""
+    return [results.spots[spot_id] for spot_id in sorted(ranks, key=ranks.__getitem__)]
 
 
-def worth_teaching(results: Results, marked: Collection[int]) -> list[SpotResult]:
+def worth_teaching(results: Results, marked_ids: Collection[int]) -> list[SpotResult]:
     """Return the unmarked spots with the most doubtful cells, spread over slides and patients."""
+    spots_by_slide = Counter[int]()
+    spots_by_patient = Counter[PatientKey | None]()
 
-    def doubt(own: SpotResult) -> float:
-        return own.measured.doubtful_cells / ((own.measured.nuclei or 0) + MIN_NUCLEI)
+    def count(result: SpotResult) -> None:
+        spots_by_slide[result.spot.slide_id] += 1
+        if result.patient_key:
+            spots_by_patient[result.patient_key] += 1
 
-    seen = Counter[object](results.spots[key].spot.slide_id for key in marked)
-    seen.update(filter(None, (results.spots[key].patient_key for key in marked)))
-    free = [
-        own
-        for key, own in results.spots.items()
-        if key not in marked and doubt(own) and own.place.core.role != "control"
-        if not has_any(own.answer.reasons, *FAULTS)
-    ]
-    chosen = []
-    for _ in range(min(PROPOSED, len(free))):
-        worth = [doubt(o) / (1 + seen[o.spot.slide_id] / 4 + seen[o.patient_key]) for o in free]
-        chosen.append(best := free.pop(worth.index(max(worth))))
-        seen.update(filter(None, (best.spot.slide_id, best.patient_key)))
+    def worth(result: SpotResult) -> float:
+        repeats = spots_by_slide[result.spot.slide_id] / 4 + spots_by_patient[result.patient_key]
+        return _doubt(result) / (1 + repeats)
+
+    candidates = {}
+    for spot_id, result in results.spots.items():
+        if spot_id in marked_ids:
+            count(result)
+        elif _can_teach(result):
+            candidates[spot_id] = result
+    chosen: list[SpotResult] = []
+    while candidates and len(chosen) < SPOTS_TO_TEACH_ON:
+        best = max(candidates.values(), key=worth)
+        del candidates[best.spot.id]
+        chosen.append(best)
+        count(best)
     return chosen
 
 
-def blind_spots(results: Results, sample: int) -> dict[int, str]:
-    """Return the machine's referrals mixed with a random sample of the rest, and why each is there.
+def _doubt(result: SpotResult) -> float:
+    """The share of its cells whose type is in doubt, made smaller where there are few."""
+    return result.measured.doubtful_cells / ((result.measured.nuclei or 0) + MIN_NUCLEI)
 
-    The draw depends on the images alone, so every reader and sitting gets the same spots.
-    """
 
-    def drawn(keys: set[int], purpose: str) -> list[int]:
-        lots = {key: f"{purpose} {results.spots[key].spot.identity}".encode() for key in keys}
-        return sorted(keys, key=lambda key: (hashlib.sha256(lots[key]).digest(), key))
-
-    answers = {k: own.machine.answer for k, own in results.spots.items() if own.spot.measured}
-    seen = {key for key, answer in answers.items() if answer.status != "missing"}
-    referred = {key for key in seen if answers[key].refer}
-    keys = drawn(referred | set(drawn(seen - referred, "sample")[:sample]), "order")
-    return {key: "referred" if key in referred else "random sample" for key in keys}
+def _can_teach(result: SpotResult) -> bool:
+    if result.place.core.role == "control" or has_any(result.answer.reasons, *FAULTS):
+        return False
+    return _doubt(result) > 0

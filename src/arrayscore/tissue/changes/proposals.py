@@ -1,18 +1,28 @@
-"""The changes that need no file to be read: settings, thresholds, orientation, places, removal."""
+"""The changes that need no file to be read: thresholds, orientation and places."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from arrayscore.errors import Code, InputError
 from arrayscore.tissue.changes.change import Change, propose
-from arrayscore.tissue.changes.fits import orient
+from arrayscore.tissue.changes.fits import orient, positions_of
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.markers import set_thresholds
 from arrayscore.tissue.changes.readings import require_as_seen
+from arrayscore.tissue.export.cards import is_unsettled
+from arrayscore.tissue.grid.fit import MapFit, every_fit
 from arrayscore.tissue.results.spots import SpotResult
-from arrayscore.tissue.score.markers import Thresholds
+from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.study.history import Kind, NewEvent
 from arrayscore.tissue.study.log import NewEntry, Sitting
 from arrayscore.tissue.study.records import Orientation
+
+
+class Problem(Code):
+    """Why thresholds or an orientation are refused."""
+
+    NO_LOWEST_THRESHOLD = "This marker needs a density from which a cell is positive"
+    NO_SUCH_FIT = "That is not one of this slide's fits; open the slide again"
 
 
 def propose_thresholds(
@@ -29,6 +39,8 @@ def propose_thresholds(
     """
     with live.draft() as draft:
         marker = live.results.markers[slide_id]
+        if thresholds:
+            require_lowest_threshold(marker, thresholds)
         details = {"marker": marker.label, "settings": {"threshold": thresholds_text(thresholds)}}
         if slide_only:
             set_thresholds(draft, marker.key, slide_id, thresholds)
@@ -39,10 +51,29 @@ def propose_thresholds(
         return propose(live, draft, NewEvent(sitting=sitting, kind=Kind.SETTINGS, details=details))
 
 
+def require_lowest_threshold(marker: Marker, thresholds: Thresholds) -> None:
+    """Only for a nuclear stain can the network say which cells are positive."""
+    if not thresholds.positive and marker.stain != "nuclear":
+        raise InputError(Problem.NO_LOWEST_THRESHOLD)
+
+
+def fits_of(live: LiveStudy, slide_id: int) -> list[MapFit]:
+    """Return the ways in which a slide's map could lie."""
+    slide = live.results.slides.get(slide_id)
+    if not slide or not slide.array_map:
+        return []
+    return every_fit(positions_of(live.study, slide_id), slide.array_map)
+
+
 def propose_orientation(live: LiveStudy, sitting: Sitting, slide_id: int, label: str) -> Change:
     """Propose a reader's word on how a slide's map lies. ``label`` names one of its fits."""
     with live.draft() as draft:
-        orient(draft, slide_id, Orientation(label, sitting.reader))
+        if label not in [fit.label for fit in fits_of(live, slide_id)]:
+            raise InputError(Problem.NO_SUCH_FIT)
+        slide = live.results.slides[slide_id]
+        is_confirmed = slide.orientation is not None and slide.orientation.label == label
+        if not is_confirmed or is_unsettled(slide):
+            orient(draft, slide_id, Orientation(label, sitting.reader))
         details = {"slide": live.results.slide_names[slide_id], "orientation": label}
         event = NewEvent(sitting=sitting, kind=Kind.ORIENTATION, details=details)
         return propose(live, draft, event)

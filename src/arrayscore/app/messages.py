@@ -1,0 +1,48 @@
+"""What the app says, and how any message is worded for a page."""
+
+from arrayscore.errors import Code, Message
+
+# A page has no options to type, so it calls them by what they set.
+_PAGE_NAMES = {
+    "mpp": "the pixel size",
+    "tissue review": "the desk",
+    "tissue history": "the study's history",
+    "tissue score": "the scoring",
+    "undo": "U",
+    "tissue undo": "U",
+}
+
+
+class Problem(Code):
+    """Why the app refuses something. A page gets the name too, and may offer a remedy."""
+
+    PORT_IN_USE = "<port> {port}: is in use or not allowed; give another, or leave it out"
+    WRONG_ADDRESS = "Open the address that <tissue review> printed."
+    TOO_LARGE = "The request is too large"
+    BAD_REQUEST = "The page sent a {field} that cannot be used ({cause}); reload it"
+    CANNOT_STORE = "The study cannot be read or written ({cause}); check its disk, and try again"
+    BLIND = "That needs the machine's answer, which a blind sitting hides"
+    NO_SUCH_SCORE = "This spot's marker has no such score; reload the page"
+    NO_SUCH_SLIDE = "The study has no such slide; reload the page"
+    NO_SLIDE_TO_SHOW = "These spots came as separate files, so there is no slide to show"
+    OPEN_OUTLINE = "Draw all the way round the region"
+    NO_PATIENT_ID = "Give the patient's id"
+    UNKNOWN_PATIENT = "The study has no patient {patient}.{hint}"
+    PREVIEW_OUTDATED = "The study has changed meanwhile. This is what the change would do now"
+
+
+class Notice(Code):
+    """What the terminal is told while the app runs."""
+
+    TABLES_BEHIND = "the tables could not be written ({cause}); decisions are still stored"
+
+
+def for_page(text: str) -> str:
+    """Return a message as a page says it, which is never with an option of the command line."""
+    if isinstance(text, Message):
+        return text.worded(_page_name)
+    return text
+
+
+def _page_name(name: str) -> str:
+    return _PAGE_NAMES.get(name, f"“{name}”")

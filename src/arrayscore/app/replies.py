@@ -1,0 +1,54 @@
+"""What the page is told of a decision, of an undo, and of a change before and after it is made."""
+
+import hashlib
+from collections.abc import Sequence
+
+from arrayscore.app.desk import Desk
+from arrayscore.app.messages import for_page
+from arrayscore.app.proposals import Proposal
+from arrayscore.app.views import spot_view
+from arrayscore.tissue.changes.previews import headline, preview_lines
+from arrayscore.tissue.export import wording
+from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.study.history import Event
+from arrayscore.tissue.study.log import NewEntry
+
+
+def decision_reply(desk: Desk, spot_id: int, stored: Sequence[NewEntry]) -> Json:
+    """Return the spot as it now is, and a line that names its marker and what was stored."""
+    name = desk.spot_name(spot_id)
+    said = f"Saved on {name}: you {_deeds(stored)}" if stored else f"Nothing changed on {name}"
+    return {"said": said, "spot": spot_view(desk, spot_id)}
+
+
+def reversal_reply(desk: Desk, event: Event) -> Json:
+    """Say which decision was undone or, if ``event`` was its undo, made again."""
+    decision_id = event.undoes or event.id
+    entries = [entry for entry in desk.results.log if entry.action.id == decision_id]
+    verb = "Redone" if event.undoes else "Undone"
+    for entry in entries:
+        for spot_id in desk.results.heirs.get(entry.spot_id or 0, ()):
+            said = f"{verb} on {desk.spot_name(spot_id)}: you {_deeds(entries)}"
+            return {"said": said, "spot_id": spot_id}
+    return {"said": f"{verb}: you {_deeds(entries)}"}
+
+
+def preview_reply(desk: Desk, proposal: Proposal) -> Json:
+    """Return what a change would do. ``state`` is a digest of that, to be sent back with it."""
+    lines = [] if desk.sitting.blind else preview_lines(proposal.change.effects)
+    state = hashlib.sha256(repr([proposal.title, lines]).encode()).hexdigest()
+    return {"title": proposal.title, "lines": [for_page(line) for line in lines], "state": state}
+
+
+def applied_reply(desk: Desk, proposal: Proposal) -> Json:
+    """Say that a change was made."""
+    if proposal.change.is_empty:
+        return {"said": "Nothing changed: it was so already"}
+    said = f"Saved. {proposal.title}."
+    if not desk.sitting.blind:
+        said += f" {headline(proposal.change.effects)}"
+    return {"said": said}
+
+
+def _deeds(entries: Sequence[NewEntry]) -> str:
+    return " and ".join(dict.fromkeys(map(wording.deed, entries))) or "decided"

@@ -1,0 +1,49 @@
+// All that the desk's page holds. Only `update` changes it, and each part of the page draws itself
+// again when what it watches has changed.
+import { pageData } from "shared/dom.js";
+
+export const isBlind = pageData.blind;
+
+export const state = {
+  /** The study's markers, slides, unsettled maps and teaching, as of its `revision`. */
+  study: null,
+  /** The queue's lines, each {id, name, origin, rank, done}, and the reader's place in them. */
+  queue: [],
+  position: 0,
+  /** The spot on screen, as the server sent it; null at the end of the queue. */
+  spot: null,
+  /** The score whose letter was pressed, and whose digit comes next. */
+  awaitedScore: null,
+  /** The kind of region that is being drawn: "skip", "score" or null. */
+  pen: null,
+  /** The type of cell that clicks and strokes mark, or null; and the type that was used last. */
+  brush: null,
+  lastBrush: "tumour",
+  /** The points of the outline or stroke under the pointer, in the image's pixels. */
+  path: [],
+  /** The thresholds on the sliders, {marker, thresholds, isMoved}; null while those are hidden. */
+  trial: null,
+  /** The slide in the dialog, {slide, spots, patients, fits}; null while that is closed. */
+  slideView: null,
+  /** The label of the fit that is drawn on it, if any. */
+  shownFit: null,
+  /** Whether a click on it is the place to which the spot moves. */
+  isRelocating: false,
+};
+
+const watchers = [];
+
+/** Call `draw` with the state as it was before, whenever one of the named parts is set. */
+export function watch(names, draw) {
+  watchers.push({ names, draw });
+}
+
+export function update(changes) {
+  const before = { ...state };
+  Object.assign(state, changes);
+  for (const { names, draw } of watchers) {
+    if (names.some((name) => name in changes)) {
+      draw(before);
+    }
+  }
+}
