@@ -34,7 +34,6 @@ SMALLEST_ARRAY_UM = 800.0  # no grid is sought on a narrower image
 SMALLEST_ARRAY_PIXELS = 2000  # the same, where the pixel size is not known
 SAME_SCALE = 0.1  # pixel sizes from a diameter that differ by less than this share are one
 FEW_SLIDES = 8  # up to so many are surveyed without starting workers
-NO_GRID = Message(GridProblem.NO_GRID, path="").removeprefix(": ")
 
 
 class NoGridError(InputError):
