@@ -12,12 +12,13 @@ from arrayscore.tissue.grid.dearray import find_grid
 from arrayscore.tissue.grid.exchange import checked_grid, write_grid, write_qptma
 from arrayscore.tissue.grid.fit import Fitting, advice, fit_map, in_words, read_orientation
 from arrayscore.tissue.grid.layout import Position
-from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.grid.messages import Notice, Problem
 from arrayscore.tissue.grid.picture import draw_fit, draw_grid
 from arrayscore.tissue.grid.roles import cores_named
 from arrayscore.tissue.images.modality import is_fluorescence
 from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, Box, Image, read_overview
+from arrayscore.tissue.inputs.messages import Problem as InputProblem
+from arrayscore.tissue.inputs.options import MapOptions
 from arrayscore.tissue.inputs.survey import MIN_SPOT_UM
 
 File = str | Path
@@ -94,21 +95,19 @@ def dearray(
     outputs = [folder / name for name in (TABLE, PICTURE, FOR_QUPATH)]
     require_apart(outputs, [slide, map, patients, grid])
 
-    array_map = None
-    if map:
-        map_file = MapFile(
-            path=Path(map),
-            sheet=sheet,
-            patients=Path(patients) if patients else None,
-            controls=names_in(controls),
-            range=range,
-            ids=names_in(ids),
-        )
-        array_map = map_file.read(block)
-        if not array_map.cells:
-            raise InputError(Problem.MAP_WITHOUT_POSITIONS, path=map)
-    elif orientation or patients or range:
-        raise InputError(Problem.MAP_OPTIONS_WITHOUT_MAP)
+    map_file = MapOptions(
+        path=Path(map) if map else None,
+        sheet=sheet,
+        patients=patients,
+        range=range,
+        controls=names_in(controls),
+        ids=names_in(ids),
+    ).file()
+    array_map = map_file.read(block) if map_file else None
+    if array_map and not array_map.cells:
+        raise InputError(InputProblem.MAP_WITHOUT_POSITIONS, path=map)
+    if orientation and not array_map:
+        raise InputError(InputProblem.ORIENTATION_WITHOUT_MAP)
     if orientation:
         orientation = read_orientation(orientation)
 

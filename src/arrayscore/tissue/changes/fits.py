@@ -87,7 +87,8 @@ class _Section:
         self.name = slide.path.name
         self.array_map: ArrayMap = slide.array_map
         self.positions = positions_of(study, slide.id)
-        self.fitting = fit_map(self.positions, self.array_map, slide.told)
+        given_label = slide.orientation.label if slide.orientation else None
+        self.fitting = fit_map(self.positions, self.array_map, given_label)
         self.chosen = self.fitting.chosen
         self.proposed = self.fitting.likeliest
         self.matches: str | None = None
@@ -171,7 +172,7 @@ def _settle(sections: Sequence[_Section]) -> list[_Section]:
     settled = [section for section in sections if section.chosen]
     for reference in settled:  # which grows, so that a far section is reached through a nearer one
         for section in sections:
-            if section.chosen or section.slide.told:
+            if section.chosen or section.slide.orientation:
                 continue
             _settle_by_tissue(section, reference)
             if section.chosen:

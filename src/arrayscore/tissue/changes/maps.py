@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from arrayscore.errors import Message
 from arrayscore.tissue.changes.fits import BY_OPTION, fit_slides
@@ -26,14 +25,8 @@ class GivenMap:
     orientation: str | None = None
 
 
-def assign(study: Study, files: Sequence[GivenMap], ids: Any = None) -> list[Message]:
+def assign(study: Study, files: Sequence[GivenMap]) -> list[Message]:
     """Store the files' maps and apply them. Returns what the user should know."""
-    if ids is not None:  # the earlier form, with planned files
-        planned: Any = files
-        files = [
-            GivenMap(spot_ids[0], file.array_map, file.map_file, file.asked.orientation)
-            for file, spot_ids in zip(planned, ids, strict=True)
-        ]
     spots = study.spots.every()
     slides = study.slides.current()
     given: dict[int, GivenMap] = {}  # by slide; a folder's spot files are one slide

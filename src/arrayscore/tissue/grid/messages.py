@@ -72,12 +72,6 @@ class Problem(Code):
 
     # Finding a slide's grid, and laying the map on it
     UNKNOWN_ORIENTATION = "{where}: {text!r} is not known; give one of {orientations}"
-    MAP_OPTIONS_WITHOUT_MAP = (
-        "<orientation>, <patients> and <range> describe a map; give it with <map>"
-    )
-    MAP_WITHOUT_POSITIONS = (
-        "{path}: has names but no positions; give a grid, or positions such as A1"
-    )
     FLUORESCENCE = "{path}: is fluorescence, on which no grid is sought; give a brightfield scan"
     NO_GRID = (
         "{path}: no grid of spots was found on this slide; if it is a tissue microarray, "

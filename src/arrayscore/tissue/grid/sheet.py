@@ -9,8 +9,7 @@ from arrayscore.errors import InputError
 from arrayscore.files.rows import Row, listing, plain
 from arrayscore.tissue.grid.addresses import Range, address
 from arrayscore.tissue.grid.headers import Texts, without_headers
-from arrayscore.tissue.grid.ids import has_digit, tidy
-from arrayscore.tissue.grid.ids import is_nothing as is_nothing
+from arrayscore.tissue.grid.ids import has_digit, is_nothing, tidy
 from arrayscore.tissue.grid.messages import Problem
 from arrayscore.tissue.grid.tissues import control_word
 
