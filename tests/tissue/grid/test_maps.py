@@ -212,3 +212,13 @@ def test_real_maps_in_dutch(data):
 def test_only_normal_tissue_is_taken_for_normal(tmp_path, tissue, is_normal):
     (path := tmp_path / "map.csv").write_text(f"position,patient,tissue\nA1,P1,T\nA2,P1,{tissue}")
     assert ("normal" in read_map(path).tissues.values()) == is_normal
+
+
+def test_as_much_dcis_as_metastasis_makes_neither_the_tumour(tmp_path):
+    (tmp_path / "map.csv").write_text("P101 dcis,P101 met\nP102 dcis,P102 met\n")
+    assert set(read_map(tmp_path / "map.csv").tissues.values()) == {"dcis", "metastasis"}
+
+
+def test_abnormal_is_not_normal(tmp_path):
+    (tmp_path / "map.csv").write_text("P101 abnormal,P102 abnormal\nP103 abnormal,P104 abnormal\n")
+    assert read_map(tmp_path / "map.csv").tissues == {}

@@ -137,11 +137,17 @@ def _control_pattern(name: str) -> re.Pattern[str]:
 
 
 def _with_studied_tissue(tissues: dict[str, str], patients_cores: Sequence[str]) -> dict[str, str]:
-    """In an array of metastases, or of DCIS, those are what is studied: call them tumour."""
+    """In an array of metastases, or of DCIS, those are what is studied: call them tumour.
+
+    With as many of the one as of the other, nothing says which, and neither counts.
+    """
     if any(tissues.get(text, "tumour") == "tumour" for text in patients_cores):
         return tissues
     counts = Counter(tissue for tissue in tissues.values() if tissue != "normal")
-    studied = max(counts, key=counts.__getitem__, default=None)
+    commonest = [tissue for tissue, count in counts.items() if count == max(counts.values())]
+    if len(commonest) != 1:
+        return tissues
+    (studied,) = commonest
     return {text: "tumour" if tissue == studied else tissue for text, tissue in tissues.items()}
 
 
