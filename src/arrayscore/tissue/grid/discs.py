@@ -166,7 +166,7 @@ def _is_dirt(discs: Discs, textures: _Textures) -> NDArray[np.bool_]:
     darkness = np.maximum(textures.darkness, 1e-3)
 
     sharpness = textures.relief / darkness
-    usual_relief = np.median(textures.relief[typical])
+    usual_relief = float(np.median(textures.relief[typical]))
     is_blurred = sharpness < min(0.15, 0.6 * np.median(sharpness[typical]))
     is_blurred &= textures.relief < usual_relief / 2
     is_flat = (textures.relief < min(0.006, usual_relief / 4)) & (discs.fill < 0.85)

@@ -149,7 +149,7 @@ class _Growth:
         placed = np.append(placed, point)
         affected = self.waiting & (self.distances[point] < np.maximum(self.reach, NEIGHBOURHOOD))
         for neighbour in np.flatnonzero(affected):
-            self._guess(neighbour, placed)
+            self._guess(int(neighbour), placed)
 
     def _is_doubtful(self, point: int, placed: NDArray[np.intp], miss: float) -> bool:
         crosses_a_lane = self.reach[point] > GAP
