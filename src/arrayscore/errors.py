@@ -73,7 +73,7 @@ class Message(str):
 class InputError(ValueError):
     """Something the user can mend. Its message is one line: the file, the cause, the remedy."""
 
-    def __init__(self, code: Code | str, /, **values: Any) -> None:
+    def __init__(self, code: Code | Message, /, **values: Any) -> None:
         self.message = Message(code, **values) if isinstance(code, Code) else code
         super().__init__(self.message)
 

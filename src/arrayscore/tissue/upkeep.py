@@ -38,6 +38,24 @@ from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.study.upgrade import author
 
+__all__ = [
+    "ScoreSheet",
+    "Sitting",
+    "Update",
+    "calibrate",
+    "export_study",
+    "history",
+    "import_scores",
+    "mark_cells",
+    "redo",
+    "remove_spots",
+    "rewrite",
+    "share_report",
+    "undo",
+    "undo_import",
+    "undo_marks",
+]
+
 File = str | Path
 HISTORY_COLUMNS = ("number", "time", "reader", "change", "in_force", "patients")
 

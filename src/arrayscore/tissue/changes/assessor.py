@@ -2,11 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from arrayscore.tissue.changes.lessons import Lessons
-from arrayscore.tissue.measure.measurement import Measurement, detector
-from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.results.regions import regions_by_spot
 from arrayscore.tissue.results.spots import SpotAssessments
 from arrayscore.tissue.results.targets import heirs_of
@@ -119,23 +117,3 @@ class Assessor:
         assessment = assess(cells, self._markers[spot.slide_id], findings, regions, spot.corner)
         self._cache.add(spot.id, key, assessment)
         return assessment
-
-
-def derive(study: Study) -> Results:
-    """Use `LiveStudy`."""
-    return derive_taught(study)[0]
-
-
-def derive_taught(study: Study) -> tuple[Results, Lessons]:
-    """Use `LiveStudy`."""
-    contents = study.contents()
-    assessor = Assessor(study, contents, AssessmentCache(study))
-    current = [spot.id for spot in contents.spots.values() if spot.current]
-    return Results(contents, assessor.assess_all(current), detector()), assessor.lessons
-
-
-def assess_spots(
-    study: Study, contents: Contents, log: list[Entry], lessons: Lessons, spot_ids: Iterable[int]
-) -> dict[int, SpotAssessments]:
-    """Use `LiveStudy`."""
-    return Assessor(study, replace(contents, log=log), AssessmentCache(study)).assess_all(spot_ids)

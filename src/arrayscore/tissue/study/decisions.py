@@ -36,22 +36,6 @@ class Decisions:
         """Return every entry, oldest first."""
         return self.log_after([], 0)
 
-    def add(self, sitting: Sitting, entries: Sequence[NewEntry], because: str = "") -> list[Entry]:
-        """Use `History.add`."""
-        from arrayscore.tissue.study.history import History, Kind, NewEvent
-
-        if not entries:
-            return []
-        event = NewEvent(sitting, Kind.DECISION, entries=entries, shown_because=because)
-        action = History(self._db).add(event)
-        return [Entry(**vars(entry), action=action) for entry in entries]
-
-    def undo(self, sitting: Sitting, action: Action) -> None:
-        """Use `History.add`."""
-        from arrayscore.tissue.study.history import History, Kind, NewEvent
-
-        History(self._db).add(NewEvent(sitting, Kind.UNDO, undoes=action.id))
-
     def log_after(self, log: Sequence[Entry], last_action_id: int) -> list[Entry]:
         """Bring up to date a log that was read when ``last_action_id`` was the latest action."""
         sql = self._db.sql

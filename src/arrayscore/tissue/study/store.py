@@ -127,7 +127,7 @@ class Study:
 
 
 @contextmanager
-def open_study(folder: Path, *, create: bool = False, write: bool = True) -> Iterator[Study]:
+def open_study(folder: Path, *, create: bool = False) -> Iterator[Study]:
     """Open the study in a folder. With ``create``, a folder that has none gives an empty one."""
     path = folder / STORE
     with _explained(path), tempfile.TemporaryDirectory() as temporary:
