@@ -101,6 +101,13 @@ def test_the_commands_for_readers(study, tmp_path, command):
         assert command(line.replace("--slide er", "--slide slide"))[0] == 0, line
 
 
+def test_the_commands_for_changes(study, tmp_path, command):
+    shutil.move(study, tmp_path / "study")
+    for line in "".join(examples("docs/changes.md", "sh")).splitlines():
+        assert command(line.removeprefix("arrayscore "))[0] == 0, line
+    assert set(pd.read_csv(tmp_path / "study" / "spots.csv").cutoff) == {80}
+
+
 def test_the_tutorial(demo, tmp_path, command):
     shutil.copytree(demo[0] / "simulated", tmp_path / "arrayscore-demo" / "simulated")
     # The slide is then known by its content, and is not analysed again.
