@@ -138,6 +138,7 @@ def test_undo_and_redo_say_the_marker_and_the_value(study, page):
     with serving(study) as address:
         open_all_spots(page, address)
         page.keyboard.type("40\n u")
+        expect(page.locator(".waiting")).to_have_count(0)
         expect(page.locator("#message")).to_have_text("Undone on ER A-1: you gave 40%")
         expect(page.locator("#name")).to_have_text("A-1")
         expect(page.locator("[data-field=percent_positive]")).to_have_value("")

@@ -131,7 +131,7 @@ function drawValues() {
 }
 
 function drawAwaitedScore() {
-  for (const row of byId("scores").children) {
+  for (const row of byId("scores").querySelectorAll("div[data-field]")) {
     row.classList.toggle("waiting", row.dataset.field === state.awaitedScore?.name);
   }
 }
