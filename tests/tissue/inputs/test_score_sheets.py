@@ -33,6 +33,8 @@ def test_a_long_table_is_imported_once_and_can_be_taken_back(load, study, tmp_pa
     [
         ("spot,percent,patient\nB1,70,SIM-2", "is patient SIM-4"),
         ("spot,percent\nB1,70", "shows the map mirrored"),
+        ("marker,spot,percent\npr,B1,70", r"B1 \(marker pr\) is no spot"),
+        ("spot,percent\n", "no scores below"),
         ("patient,percent\nSIM-1,70", "fits 2 spots"),
         ("slide,spot,proportion\nslide,B1,3", "could be Allred's"),
         ("slide,spot,allred\nslide,B1,1", "cannot be"),

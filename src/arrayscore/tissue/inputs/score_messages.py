@@ -39,6 +39,7 @@ class Problem(Code):
     # The sheet
     UNKNOWN_SLIDE = "<slide>: the study has no {slide!r}; give one of {known}"
     UNKNOWN_SCORE = "<score>: {score!r} is not known; give one of {known}"
+    NO_ROWS = "{path}: has headings but no scores below them; check that it was saved whole"
     NO_SCORES = "{path}: holds no scores; name its columns {known}"
     NO_KEY_COLUMN = (
         "{path}: has no column named spot, core or patient; if it is shaped like the map, say what "

@@ -77,7 +77,9 @@ class SubjectFinder:
             raise record.error(Problem.NAMES_NO_SPOT)
         subjects = self._by_spot(record, values) if record["spot"] else self._by_id(record, values)
         if not subjects:
-            raise record.error(Problem.UNKNOWN_SPOT, name=name)
+            columns = [column for column in ("slide", "block", "marker") if record[column]]
+            about = listing(f"{column} {record[column]}" for column in columns)
+            raise record.error(Problem.UNKNOWN_SPOT, name=f"{name} ({about})" if about else name)
         if len(subjects) > 1:
             self._require_one_patients_result(record, name, subjects, values)
         first = subjects[0].spot_id or subjects[0]

@@ -54,6 +54,8 @@ def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list
     slide_ids = _chosen_slides(results, given.slide)
     codes = {word.strip().casefold() for word in given.unknown.split(",")}
     records = None if given.score else find_records(path, rows, _COLUMNS, ())
+    if records == []:
+        raise InputError(Problem.NO_ROWS, path=path)
     if records and {"spot", "core", "patient"} & set(records[0].cells):
         readings = _read_long(records, SubjectFinder(results, slide_ids), codes)
         notices = unread_note(records[0])
