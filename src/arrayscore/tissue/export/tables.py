@@ -10,12 +10,16 @@ from arrayscore.tissue.results import credit
 from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score.kinds import KINDS
-from arrayscore.tissue.score.scales import OF_SOME_MARKERS, SHOWN
+from arrayscore.tissue.score.scales import SHOWN
 from arrayscore.tissue.study.folder import PATIENTS, TABLE
 
 Row = dict[str, Any]
 
-# Users' scripts rely on this order, so new columns go at the end.
+OF_SOME_MARKERS = (
+    *(name for name, kind in KINDS.items() if kind.has_column and name not in SHOWN),
+    "tumour_mm2",
+    "stroma_mm2",
+)
 SPOT_COLUMNS = (
     *("slide", "spot", "block", "marker", "patient", "role", "status", "tissue_class"),
     *("epithelial_nuclei", *SHOWN, "refer", "reason", "source"),

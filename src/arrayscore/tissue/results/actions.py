@@ -22,8 +22,6 @@ from arrayscore.tissue.study.log import (
     ANSWER,
     CLASS,
     NOTE,
-    UPGRADE,
-    Action,
     Between,
     CoreName,
     Entry,
@@ -228,28 +226,3 @@ def _machines_part(result: SpotResult) -> Answer:
             kept += [marker.main_score.name, "percent_low", "percent_high"]
         scores = Scores().having({name: getattr(scores, name) for name in kept})
     return replace(machine, reasons=(), scores=scores, class_confirmed=False)
-
-
-def last_action(log: Sequence[Entry], sitting: Sitting) -> Action | None:
-    """Return the sitting's last action that can be taken back."""
-    own = [entry for entry in of_sitting(log, sitting) if not entry.undone]
-    if not own:
-        return None
-    restated = {entry.spot_id: age(entry) for entry in log if entry.action.sitting.name == UPGRADE}
-    return own[-1].action if restated.get(own[-1].spot_id, 0) < age(own[-1]) else None
-
-
-def typing(
-    entries: Sequence[Entry], sitting: Sitting, values: Mapping[str, Given], status: Scale | None
-) -> list[NewEntry]:
-    """Use `give`."""
-    seen = seen_by(entries, sitting, status)
-    return [NewEntry(n, v) for n, v in values.items() if _is_new(seen, sitting, n, v)]
-
-
-def accepting(
-    verdict: Verdict, machine: Answer, sitting: Sitting, status: Scale | None
-) -> list[NewEntry]:
-    """Use `accept`."""
-    answer = verdict.accepted or replace(machine, reasons=(), class_confirmed=False)
-    return [] if _has_accepted(verdict, sitting, status) else [NewEntry(ANSWER, answer, "accepted")]

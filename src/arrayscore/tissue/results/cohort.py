@@ -21,7 +21,7 @@ from arrayscore.tissue.results.spots import (
 from arrayscore.tissue.results.stain_warnings import Stained, stain_warnings
 from arrayscore.tissue.results.targets import Target, heirs_of, targets_of
 from arrayscore.tissue.results.verdicts import age, settle
-from arrayscore.tissue.score.markers import Marker, MarkerSettings
+from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import Reason, Why, because, has_any
 from arrayscore.tissue.study.log import PLACE, Entry
 from arrayscore.tissue.study.records import Contents, Spot
@@ -57,7 +57,10 @@ class Results:
         self.heirs = heirs_of(contents.spots)
         self.ids = names.PatientIds(self.slides)
         self.prefixes = self.ids.prefixes
-        self.markers = self._markers_by_slide()
+        self.markers = {
+            slide_id: contents.marker(slide.settings.marker, slide_id)
+            for slide_id, slide in self.slides.items()
+        }
         self._assessments = dict(assessments)
 
         current = [spot for spot in contents.spots.values() if spot.current]
@@ -98,7 +101,7 @@ class Results:
     def reassess(self, assessments: Mapping[int, SpotAssessments]) -> None:
         """Take in new assessments of some spots, as after a region or teaching."""
         self._assessments.update(assessments)
-        self.redo(assessments)
+        self._redo(assessments, set())
 
     def check_stains(self) -> None:
         """Look again for slides whose stain may have failed, or whose pixel size may be wrong."""
@@ -107,18 +110,7 @@ class Results:
         for slide_id, section in self._sections.items():
             warnings = section.stain_warning, section.scale_warning
             if warnings != (before[slide_id].stain_warning, before[slide_id].scale_warning):
-                self.redo(spot.id for spot in self._on_slide[slide_id])
-
-    def redo(self, spot_ids: Iterable[int]) -> None:
-        """Work out some spots and their patients again."""
-        self._redo(spot_ids, set())
-
-    def take_settings(self, settings: dict[str | None, MarkerSettings]) -> None:
-        """Take in the markers' settings. Spots follow as they are redone."""
-        self.contents = replace(self.contents, marker_settings=settings)
-        self.markers = self._markers_by_slide()
-        for slide_id, section in self._sections.items():
-            self._sections[slide_id] = replace(section, marker=self.markers[slide_id])
+                self._redo([spot.id for spot in self._on_slide[slide_id]], set())
 
     @property
     def stranded(self) -> list[str]:
@@ -299,12 +291,6 @@ class Results:
 
     def _order(self, spot: Spot) -> tuple[list[str | int], str]:
         return names.natural(f"{self.slide_names[spot.slide_id]}/{spot.name} {spot.stored_path}")
-
-    def _markers_by_slide(self) -> dict[int, Marker]:
-        return {
-            slide_id: self.contents.marker(slide.settings.marker, slide_id)
-            for slide_id, slide in self.slides.items()
-        }
 
     def _in_a_mixture(self, spots: Sequence[Spot], detector: str) -> set[int]:
         """Find spots measured otherwise than today, where their marker's are not all alike."""

@@ -17,9 +17,6 @@ SCORES = tuple(kind.name for kind in _GIVEN if kind.belongs_to == "spot")
 PATIENT_SCORES = tuple(kind.name for kind in _GIVEN if kind.belongs_to == "patient")
 _WITH_GUIDELINE = [kind for kind in _GIVEN if kind.guideline]
 
-PERCENT, PROPORTION, STRENGTH = "percent_positive", "quickscore_proportion", "quickscore_strength"
-HER2 = "her2_score"
-
 
 def narrowed(spans: Spans, name: str, value: Any, status: Scale | None) -> Spans:
     """Return what is still possible once a score is given. Nothing is, if it contradicts."""

@@ -7,7 +7,7 @@ from typing import Any
 from arrayscore.tissue.results.given import PATIENT_SCORES, SCORES, go_together, narrowed
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import EPITHELIAL
-from arrayscore.tissue.score.kinds import ANYTHING, ISH, KINDS
+from arrayscore.tissue.score.kinds import ANYTHING, KINDS
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.scales import Scale
@@ -47,11 +47,6 @@ class Verdict:
     def patient_scores(self) -> dict[str, Any]:
         """The results that readers gave its patient, by name."""
         return {name: entry.value for name, entry in self.of_patient.items()}
-
-    @property
-    def ish(self) -> str | None:
-        """Its patient's ISH result."""
-        return self.patient_scores.get(ISH.name)
 
     @property
     def has_scores(self) -> bool:

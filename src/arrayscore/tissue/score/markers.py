@@ -130,16 +130,6 @@ class Marker:
             return self.key or ""
         return f"{self.stain} {self.cells}"
 
-    @property
-    def is_her2(self) -> bool:
-        """Use `lists`."""
-        return self.lists(kinds.HER2_SCORE.name)
-
-    @property
-    def has_hot_spot(self) -> bool:
-        """Use `lists`."""
-        return self.lists(kinds.HOT_SPOT.name)
-
     def kind(self, name: str) -> ScoreKind | None:
         """Return one of its scores by name, or None if it does not list that one."""
         return self._by_name.get(name)

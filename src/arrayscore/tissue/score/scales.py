@@ -91,7 +91,7 @@ class Scores:
         return self.having({name: round(value, 3) for name, value in numbers.items()})
 
 
-# The columns of scores, in the order of the tables: the early ones, and the last ones.
+# The columns of the scores that follow from a percent and a strength, in the order of the tables.
 SHOWN = (
     "percent_positive",
     "percent_low",
@@ -103,8 +103,6 @@ SHOWN = (
     "irs",
     "marker_status",
 )
-DENSITIES = ("positive_per_mm2", "tumour_per_mm2", "stroma_per_mm2", "tumour_mm2", "stroma_mm2")
-OF_SOME_MARKERS = ("her2_score", "ish", "hot_spot_percent", *DENSITIES)
 
 
 def intensity(dab: ArrayLike, cuts: tuple[float, float] = USUAL_CUTS) -> NDArray[np.intp]:

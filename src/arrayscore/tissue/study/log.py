@@ -6,7 +6,6 @@ from typing import Literal
 from arrayscore.errors import Code, InputError
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.score.assessment import Answer
-from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.teaching.marks import Mark
 
@@ -14,12 +13,9 @@ from arrayscore.tissue.score.teaching.marks import Mark
 CLASS = "tissue_class"
 NOTE = "note"
 ANSWER = "answer"  # the machine's, as a reader accepted it
-ISH = "ish"
-THRESHOLDS = "thresholds"
 REGIONS = "regions"
 MARKS = "marks"
 PLACE = "place"
-ORIENTATION = "orientation"
 
 UPGRADE = "before the upgrade"  # the sitting that restates what a study of format 1 showed
 
@@ -94,24 +90,6 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A choice of orientation, with the label and author of the one that it replaced."""
-
-    label: str
-    before: tuple[str, str] | None
-
-
-@dataclass(frozen=True)
-class Adjustment:
-    """New thresholds for a marker or, with ``slide``, one of its slides; and those before."""
-
-    marker: str | None
-    slide: int | None
-    thresholds: Thresholds | None
-    before: Thresholds | None
-
-
-@dataclass(frozen=True)
 class PatientName:
     """A patient's id as her map has it, with its block if the ids count from 1 in each block."""
 
@@ -134,14 +112,12 @@ class CoreName:
 
 
 Given = int | float | str | Between | None  # a class, a score or a note; None takes it back
-Value = Given | Answer | Drawing | Marking | Move | Turn | Adjustment
+Value = Given | Answer | Drawing | Marking | Move
 VALUE_TYPES: dict[str, type] = {
     ANSWER: Answer,
     REGIONS: Drawing,
     MARKS: Marking,
     PLACE: Move,
-    ORIENTATION: Turn,
-    THRESHOLDS: Adjustment,
 }
 
 
