@@ -1,4 +1,4 @@
-"""What two readers, blind sittings and imports do to each other's decisions."""
+"""Readers' decisions in a stored study, and what agreement and training make of them."""
 
 import pytest
 
@@ -14,75 +14,13 @@ from arrayscore.tissue.upkeep import import_scores
 SCORED = ["A-1", "A-2", "B-1", "B-3", "B-5", "C-4", "C-5", "D-2"]
 
 
-def shown(row, *names):
-    return tuple(row[name] for name in names)
-
-
-def test_a_note_does_not_bring_back_an_overruled_score(sit):
-    sit("ann").give("B-5", percent_positive=40.0)
-    sit("ben").give("B-5", percent_positive=0.0)
-    row = sit("ann").give("B-5", note="odd")
-    assert shown(row, "percent_positive", "score_reader", "note") == (0, "ben", "ann: odd")
-
-
-def test_each_field_has_its_own_reader(sit):
-    sit("ann").give("B-5", percent_positive=40.0)
-    row = sit("ben").give("B-5", tissue_class="normal")
-    assert shown(row, "tissue_class", "class_reader", "score_reader") == ("normal", "ben", "ann")
-
-
-def test_older_scores_that_together_contradict_a_newer_one_are_set_aside(sit):
-    sit("Ben").give("B-5", quickscore_strength=1, allred=3)
-    row = sit("cy").give("B-5", marker_status="negative")
-    assert shown(row, "allred", "refer", "score_reader") == (2, False, "cy, Ben")
-    assert sit("BEN").give("B-5", tissue_class="tumour")["class_reader"] == "Ben"
-
-
-def test_a_corrected_percent_leaves_a_benign_spot_benign(sit):
-    sit("ann").give("B-1", tissue_class="normal")
-    ben = sit("ben")
-    assert shown(ben.give("B-1", percent_positive=90.0), "tissue_class", "used") == (
-        "normal",
-        False,
-    )
-    assert ben.patient("SIM-4")["marker_status"] == "negative"
-
-
-def test_accepting_takes_what_is_on_screen(sit):
-    sit("ann").give("B-5", percent_positive=30.0)
-    ben = sit("ben")
-    ben.give("B-5", quickscore_strength=1)
-    assert shown(ben.accept("B-5"), "percent_positive", "allred") == (30, 4)
-
-
-def test_what_a_decision_contradicts_or_leaves_open_is_empty(sit):
-    ann = sit("ann")
-    row = ann.give("C-4", quickscore_proportion=2)  # 5 to 19%, across ER's 10%
-    assert shown(row, "percent_positive", "marker_status", "allred") == (None,) * 3
-    assert row["refer"] and ann.patient("SIM-5")["source"] == "mixed"
-    ann.give("C-4", percent_positive=40.0)
-    row = ann.accept("C-4")
-    assert shown(row, "quickscore_proportion", "allred", "h_score", "refer") == (4, 7, None, False)
-    assert ann.patient("SIM-5")["percent_positive"] == (40 + 1) / 2
-    assert ann.give("C-4", tissue_class="invalid")["status"] == "not_scored"
-    ann.undo()
-    assert ann.row("C-4") == row
-
-
 def test_names_match_in_any_case_and_idle_keys_use_up_no_undo(sit):
     sit("Ann").give("B-5", percent_positive=40.0)
     ann = sit("ann")
     ann.give("B-5", percent_positive=40.0), ann.give("B-5", note=None)
     ann.move("B-5", None), ann.undo(), ann.undo()
     assert ann.row("B-5")["source"] == "machine"
-
-
-def test_a_blind_sitting_changes_nothing_that_was_decided(sit):
-    ann = sit("ann")
-    ann.give("C-4", tissue_class="tumour")
-    before = ann.accept("C-4")
-    row = sit("ben", blind=True).give("C-4", tissue_class="normal", percent_positive=80.0)
-    assert row | {"disagreement": None} == before and "ben" in row["disagreement"]
+    assert ann.give("B-5", tissue_class="tumour")["class_reader"] == "Ann"
 
 
 def test_blind_sittings_hide_the_machine_and_alone_count_against_it(sit, study, tmp_path):

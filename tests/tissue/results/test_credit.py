@@ -78,6 +78,31 @@ def test_older_scores_that_together_contradict_a_newer_one_are_set_aside(er):
     assert shown(row, "allred", "refer", "score_reader") == (2, False, "cy, ben")
 
 
+def test_a_corrected_percent_leaves_a_benign_spot_benign(er):
+    er.give(ANN, 1, tissue_class="normal")
+    row = er.give(BEN, 1, percent_positive=90.0)
+    assert shown(row, "tissue_class", "used", "disagreement") == ("normal", False, None)
+    assert er.patient("P1")["percent_positive"] == 60
+
+
+def test_accepting_takes_both_readers_scores(er):
+    er.give(ANN, 1, percent_positive=30.0)
+    er.give(BEN, 1, quickscore_strength=1)
+    assert shown(er.accept(BEN, 1), "percent_positive", "allred") == (30, 4)
+
+
+def test_what_a_decision_contradicts_or_leaves_open_is_empty(er):
+    row = er.give(ANN, 1, quickscore_proportion=2)  # 5 to 19%, across ER's 10%
+    assert shown(row, "percent_positive", "marker_status", "allred") == (None,) * 3
+    assert row["refer"] and er.patient("P1")["source"] == "mixed"
+    row = er.give(ANN, 1, percent_positive=40.0)
+    assert shown(row, "quickscore_proportion", "h_score", "refer") == (4, None, False)
+    assert er.patient("P1")["percent_positive"] == (40 + 60) / 2
+    assert er.give(ANN, 1, tissue_class="invalid")["status"] == "not_scored"
+    er.undo()
+    assert er.row(1) == row
+
+
 def test_a_blind_sitting_changes_nothing_that_was_decided(er):
     er.give(ANN, 1, tissue_class="tumour")
     before = er.accept(ANN, 1)
