@@ -1,218 +1,359 @@
-"""Any sequence of decisions gives what a plain model of the rules gives."""
+"""Any sequence of decisions and changes, by several readers at once, follows a plain model."""
 
 import shutil
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
+from arrayscore.app import proposals
 from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
 from arrayscore.simulate.slides import write_slide
 from arrayscore.tissue import score_spots
+from arrayscore.tissue.changes import outputs
+from arrayscore.tissue.changes.change import apply
+from arrayscore.tissue.changes.imports import propose_import
+from arrayscore.tissue.changes.live import LiveStudy, open_live
+from arrayscore.tissue.changes.messages import Problem
 from arrayscore.tissue.export.tables import patient_row, spot_row
 from arrayscore.tissue.inputs.score_sheets import ScoreSheet
+from arrayscore.tissue.score.markers import Thresholds
+from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.log import Move, Sitting
 from arrayscore.tissue.study.store import open_study
-from arrayscore.tissue.upkeep import import_scores
+from arrayscore.tissue.study.upgrade import author
+from tests.app import model
 from tests.app.conftest import Reader
+from tests.app.model import Said
 from tests.fixed_cells import fix_measurements
 
-PATIENTS = {"same:1": {"A-1": "P1", "A-2": "P2"}, "mirror:1": {"A-1": "P2", "A-2": "P1"}}
-WHOLE, LEFT_HALF = 60, 100  # percent positive
-SPOTS, PERCENTS = st.sampled_from(["A-1", "A-2"]), st.sampled_from([0.0, 5.0, 40.0])
-NAMES = st.sampled_from(["ann", "ben"])
+OPEN = st.sampled_from([("ann", False), ("ben", False)])
+ANYONE = OPEN | st.sampled_from([("ann", True), ("ben", True)])
+COMMANDS = ("cy", False)  # who scores slides again
+HISTORIES = ANYONE | st.just(COMMANDS)
+SLIDES = st.sampled_from(["er", "her2"])
+SPOTS = st.sampled_from(model.SPOTS)
+LEVELS = st.integers(0, 3)
+PERCENTS = (0.0, 5.0, 40.0, 90.0)
 
 
-@dataclass(frozen=True)
-class Said:
-    """One field. It is about a spot's tissue or, if it was imported, about a patient's core."""
-
-    time: int
-    reader: str
-    blind: bool
-    about: str
-    field: str
-    value: object
-    how: str = "typed"
+def write_map(path, slide, *, swapped):
+    first, second = model.PATIENTS[slide]
+    top = f"{second},{first}" if swapped else f"{first},{second}"
+    path.write_text(f"{top}\n{first[0]}4,{first[0]}5")
 
 
-def latest(entries):
-    return {entry.field: entry for entry in entries}
+def score_of(spot, level):
+    """Return a score's column and one of its values."""
+    if model.slide_of(spot) == "her2":
+        return "her2_score", level
+    return "percent_positive", PERCENTS[level]
 
 
-def fills_a_gap(entry, earlier):
-    others = latest(e for e in earlier if (e.reader, e.blind) != (entry.reader, True))
-    if entry.field in others or "accepted" in others:
-        return False
-    if entry.field == "class":
-        return entry.value != "stroma" or "percent" not in others
-    return "class" not in others or others["class"].value != "stroma"
+def refusal_of(action):
+    """Run an action, and return the code with which it is refused, if it is."""
+    try:
+        action()
+    except InputError as error:
+        return error.message.code
+    return None
 
 
-def settled(said, spot):
-    """Return a spot's fields in force, its percent and its patient."""
-    turns = [entry.value for entry in said if entry.field == "orientation"]
-    patient = PATIENTS[turns[-1] if turns else "same:1"][spot]
-    own, kept = [entry for entry in said if entry.about in (spot, patient)], []
-    drawn = max((entry.time for entry in own if entry.field == "region"), default=0)
-    for entry in own:
-        blind = entry.blind and entry.how == "typed" and entry.field in ("class", "percent")
-        reopened = entry.how == "accepted" and entry.time < drawn
-        if not reopened and (not blind or fills_a_gap(entry, kept)):
-            kept.append(entry)
-    fields = latest(kept)
-    given, kind = fields.get("percent") or fields.get("accepted"), fields.get("class")
-    percent = given.value if given else LEFT_HALF if drawn else WHOLE
-    if (
-        kind
-        and kind.value == "stroma"
-        and kind.time > fields.get("percent", replace(kind, time=0)).time
-    ):
-        percent = None
-    return fields, percent, patient
+def tables(live):
+    live.sync()
+    live.catch_up()
+    spots = [spot_row(result) for result in live.results.spots.values()]
+    return spots, [patient_row(*pair) for pair in live.results.patients.items()]
 
 
 class Decisions(RuleBasedStateMachine):
+    """Each sitting has a desk of its own, which stays open while the others work."""
+
     def __init__(self, original, folder):
         super().__init__()
-        self.folder, self.stack, self.said = shutil.copytree(original, folder), ExitStack(), []
-        self.clock = count(1)
-        self.sit("ann", False)
+        self.folder = shutil.copytree(original, folder)
+        self.study = self.folder / "study"
+        self.stack = ExitStack()
+        self.history = model.History()
+        self.readers = {}
+        self.reader = self.sit(("ann", False))
+        self.first_tables = tables(self.reader.desk.live)
 
     def teardown(self):
         self.stack.close()
 
-    def record(self, action, *fields, who=None):
+    def sit(self, who):
+        if who not in self.readers:
+            live = self.stack.enter_context(open_live(self.study))
+            sitting = author(who[0]) if who == COMMANDS else Sitting(who[0], blind=who[1])
+            self.readers[who] = Reader(Desk(live, sitting))
+        self.reader = self.readers[who]
+        self.reader.desk.follow()
+        return self.reader
+
+    def record(self, who, action, *entries):
         """An action that stores nothing must be one that would change nothing."""
-        before, time = len(self.reader.desk.results.log), next(self.clock)
-        action()
-        said = [*self.said, *(Said(time, *(who or self.who), *field) for field in fields)]
-        if len(self.reader.desk.results.log) > before:
-            self.said = said
-        elif not who:  # a sheet that is imported again adds nothing
-            self.compare(said)
+        history = self.sit(who).desk.live.study.history
+        before = history.last_id()
+        action(self.reader)
+        if history.last_id() > before:
+            assert history.last_id() == before + 1
+            self.history.add(who, entries)
+        elif entries[0].how != "imported":  # a sheet that is imported again adds nothing
+            self.compare([*self.history.said, *self.history.stamped(who, entries)])
 
-    def outside(self, command):
-        self.stack.close()
-        command()
-        self.sit(*self.who)
+    def slide_id(self, slide):
+        return self.reader.desk.spot(self.reader.key(f"{slide}/A-1")).spot.slide_id
 
-    @rule(name=NAMES, blind=st.booleans())
-    def sit(self, name, blind):
-        self.stack.close()
-        self.who, store = (name, blind), self.stack.enter_context(open_study(self.folder / "s"))
-        self.reader = Reader(Desk(store, Sitting(name, blind=blind)))
+    def has_said(self, **wanted):
+        """Whether anyone ever has, since a redo may bring it back."""
+        entries = [entry for change in self.history.changes for entry in change.entries]
+        return any(vars(entry).items() >= wanted.items() for entry in entries)
 
-    @rule(spot=SPOTS, value=PERCENTS)
-    def type_a_percent(self, spot, value):
-        self.record(
-            lambda: self.reader.give(spot, percent_positive=value), (spot, "percent", value)
-        )
+    @rule(who=ANYONE, spot=SPOTS, level=LEVELS)
+    def type_a_score(self, who, spot, level):
+        name, value = score_of(spot, level)
+        self.record(who, lambda r: r.give(spot, **{name: value}), Said(spot, "score", value))
 
-    @rule(spot=SPOTS, value=st.sampled_from(["tumour", "normal", "stroma"]))
-    def give_a_class(self, spot, value):
-        self.record(lambda: self.reader.give(spot, tissue_class=value), (spot, "class", value))
+    @rule(who=ANYONE, spot=SPOTS, value=st.sampled_from(["tumour", "normal", "stroma"]))
+    def give_a_class(self, who, spot, value):
+        self.record(who, lambda r: r.give(spot, tissue_class=value), Said(spot, "class", value))
 
-    @rule(spot=SPOTS, text=st.sampled_from("xy"))
-    def write_a_note(self, spot, text):
-        self.record(lambda: self.reader.give(spot, note=text), (spot, "note", text))
+    @rule(who=ANYONE, spot=SPOTS, text=st.sampled_from("xy"))
+    def write_a_note(self, who, spot, text):
+        self.record(who, lambda reader: reader.give(spot, note=text), Said(spot, "note", text))
 
-    @rule(spot=SPOTS)
-    def accept(self, spot):
-        if self.who[1]:
-            return
-        fields, percent, _ = settled(self.said, spot)
-        machine = LEFT_HALF if "region" in fields else WHOLE
-        seen = [(spot, "accepted", machine, "accepted")]
-        for name, there in (("percent", percent is not None), ("class", True)):
-            if there and name in fields and fields[name].reader != self.who[0]:
-                seen += [(spot, name, fields[name].value, "accepted")] * (
-                    fields[name].value != "stroma"
+    @rule(
+        who=ANYONE,
+        spot=st.sampled_from(model.HER2_SPOTS),
+        result=st.sampled_from(["amplified", "not amplified", None]),
+    )
+    def give_or_clear_ish(self, who, spot, result):
+        patient = model.patient_of(self.history.said, spot)
+        self.record(who, lambda r: r.give(spot, ish=result), Said(patient, "ish", result))
+
+    @rule(who=OPEN, spot=SPOTS)
+    def accept(self, who, spot):
+        entries = model.accepting(self.history.said, spot, who[0])
+        self.record(who, lambda reader: reader.accept(spot), *entries)
+
+    @rule(who=OPEN, spot=SPOTS)
+    def draw(self, who, spot):
+        self.record(who, lambda reader: reader.draw(spot, right=-20), Said(spot, "region", True))
+
+    @rule(who=OPEN, spot=st.sampled_from(model.ER_SPOTS), cell=st.sampled_from(["stroma", "none"]))
+    def mark_or_erase(self, who, spot, cell):
+        def mark(reader):
+            stored = reader.desk.spot(reader.key(spot)).spot
+            cells = reader.desk.live.study.measurements.get(stored)[0].nuclei
+            points = np.column_stack([cells.x, cells.y])[np.asarray(cells.positive)]
+            leftmost = points[np.argsort(points[:, 0])[: model.MARKED_COUNT]] + stored.corner
+            reader.desk.mark(stored.id, Mark(cell, tuple(map(tuple, leftmost.tolist()))))
+
+        self.record(who, mark, Said(spot, "marked", cell == "stroma"))
+
+    @rule(who=OPEN, slide=SLIDES, choice=st.integers(0, 1), slide_only=st.booleans())
+    def set_thresholds(self, who, slide, choice, slide_only):
+        densities = model.THRESHOLDS[slide][choice]
+
+        def adjust(reader):
+            spot_id = reader.key(f"{slide}/A-1")
+            thresholds = Thresholds(*densities)
+            self.agree(
+                proposals.propose_thresholds(
+                    reader.desk, spot_id, thresholds, slide_only=slide_only
                 )
-        self.record(lambda: self.reader.accept(spot), *seen)
+            )
 
-    @rule(spot=SPOTS)
-    def draw(self, spot):
-        if not self.who[1]:
-            self.record(lambda: self.reader.draw(spot, right=-20), (spot, "region", True))
+        entries = [Said(slide, "slide thresholds", densities if slide_only else None)]
+        if not slide_only:
+            entries.append(Said(slide, "thresholds", densities))
+        self.record(who, adjust, *entries)
 
-    @rule(spot=SPOTS)
-    def give_to_another_patient(self, spot):
-        if not self.who[1] and not any(entry.how == "imported" for entry in self.said):
-            desk, key = self.reader.desk, self.reader.key(spot)
-            self.record(lambda: desk.move(key, Move(patient="P3")), (spot, "patient", "P3"))
+    @rule(who=OPEN, slide=SLIDES)
+    def return_to_the_usual_thresholds(self, who, slide):
+        def forget(reader):
+            self.agree(proposals.propose_usual_thresholds(reader.desk, reader.key(f"{slide}/A-1")))
 
-    @rule(label=st.sampled_from(list(PATIENTS)))
-    def orient(self, label):
-        if not self.who[1]:
-            self.record(lambda: self.reader.desk.orient(1, label), ("", "orientation", label))
+        has_its_own = model.last_value(self.history.said, slide, "slide thresholds")
+        name = "slide thresholds" if has_its_own else "thresholds"
+        self.record(who, forget, Said(slide, name, None))
 
-    @rule(name=NAMES, blind=st.booleans(), patient=st.sampled_from(["P1", "P2"]), value=PERCENTS)
-    def import_a_sheet(self, name, blind, patient, value):
-        if any(entry.field == "patient" for entry in self.said):
+    @rule(who=OPEN, spot=SPOTS, to_neighbour=st.booleans())
+    def give_to_another_patient(self, who, spot, to_neighbour):
+        if spot in model.ER_SPOTS and self.has_said(how="imported"):
+            return  # the model does not say whose an imported score is after a move
+        patient = model.PATIENTS[model.slide_of(spot)][0] if to_neighbour else "New"
+
+        def move(reader):
+            self.agree(proposals.propose_move(reader.desk, reader.key(spot), Move(patient=patient)))
+
+        self.record(who, move, Said(spot, "patient", patient))
+
+    @rule(who=OPEN, slide=SLIDES, label=st.sampled_from([model.AS_IT_IS, model.MIRRORED]))
+    def orient(self, who, slide, label):
+        def confirm(reader):
+            self.agree(proposals.propose_orientation(reader.desk, self.slide_id(slide), label))
+
+        self.record(who, confirm, Said(slide, "orientation", label))
+
+    @rule(slide=SLIDES, swapped=st.booleans())
+    def score_again_with_a_map(self, slide, swapped):
+        who = COMMANDS
+        label = model.last_value(self.history.said, slide, "orientation", model.AS_IT_IS)
+        path = self.folder / f"{slide}.csv"
+        write_map(path, slide, swapped=swapped)
+
+        def score(_):
+            image = self.folder / f"{slide}.tif"
+            score_spots(image, self.study, map=path, orientation=label, reader=who[0], workers=1)
+
+        self.record(who, score, Said(slide, "swapped", swapped), Said(slide, "orientation", label))
+
+    @rule(who=ANYONE, patient=st.sampled_from(model.PATIENTS["er"]), level=LEVELS)
+    def import_a_sheet(self, who, patient, level):
+        if any(self.has_said(about=spot, field="patient") for spot in model.ER_SPOTS):
             return
-        (path := self.folder / "scores.csv").write_text(f"patient,percent\n{patient},{value}")
-        given = self.folder / "s", ScoreSheet(path), Sitting(name, blind=blind)
-        self.record(
-            lambda: self.outside(lambda: import_scores(*given)),
-            (patient, "percent", value, "imported"),
-            who=(name, blind),
-        )
+        path = self.folder / "scores.csv"
+        path.write_text(f"patient,marker,percent\n{patient},ER,{PERCENTS[level]}")
+
+        def take_in(reader):
+            live = reader.desk.live
+            apply(live, propose_import(live, reader.desk.sitting, ScoreSheet(path)))
+
+        self.record(who, take_in, Said(patient, "score", PERCENTS[level], "imported"))
+
+    @rule(who=OPEN, spot=SPOTS, level=LEVELS, other_level=LEVELS)
+    def decide_at_the_same_time(self, who, spot, level, other_level):
+        """A reader looks at a spot, another scores it, and then the first one does."""
+        other = ("ben", False) if who[0] == "ann" else ("ann", False)
+        desk = self.sit(who).desk
+        spot_id = self.reader.key(spot)
+        seen = desk.state(desk.spot(spot_id))
+        clock = self.history.clock
+        self.type_a_score(other, spot, other_level)
+        has_changed = self.history.clock > clock
+        name, value = score_of(spot, level)
+
+        def give(_):
+            desk.give(spot_id, {name: value}, seen)
+
+        if has_changed:
+            assert refusal_of(lambda: give(None)) == Problem.SPOT_CHANGED
+        else:
+            self.record(who, give, Said(spot, "score", value))
+
+    @rule(who=HISTORIES, times=st.integers(1, 3))
+    def undo(self, who, times):
+        for _ in range(times):
+            self.reverse(self.sit(who).undo, self.history.to_undo(who), Problem.NO_DECISION_TO_UNDO)
+
+    @rule(who=HISTORIES)
+    def redo(self, who):
+        self.reverse(self.sit(who).redo, self.history.to_redo(who), Problem.NOTHING_TO_REDO)
 
     @rule()
-    def undo(self):
-        own = [entry for entry in self.said if (entry.reader, entry.blind) == self.who]
-        if not own:
-            with pytest.raises(InputError, match="no decision"):
-                self.reader.undo()
-            return
-        self.reader.undo()
-        self.said = [entry for entry in self.said if entry.time != own[-1].time]
+    def undo_everything_and_redo_it(self):
+        """Every change is taken back exactly, and made again exactly."""
+        live = self.reader.desk.live
+        before = tables(live)
+        standing = [change for change in self.history.changes if change.in_force]
+        for change in reversed(standing):
+            self.sit(change.who).undo()
+            self.history.reverse(change)
+        assert tables(live) == self.first_tables
+        for change in standing:
+            self.sit(change.who).redo()
+            self.history.reverse(change)
+        assert tables(live) == before
 
     @rule()
-    def score_again(self):
-        def tables():
-            results = self.reader.desk.results
-            patients = [patient_row(*pair) for pair in results.patients.items()]
-            return list(map(spot_row, results.spots.values())), patients
-
-        before = tables()
-        self.outside(lambda: score_spots(self.folder / "slide.tif", self.folder / "s", workers=1))
-        assert tables() == before
+    def every_desk_has_the_tables_of_a_study_just_opened(self):
+        with open_live(self.study) as fresh:
+            for reader in self.readers.values():
+                assert tables(reader.desk.live) == tables(fresh)
 
     @invariant()
     def the_tables_follow_the_rules(self):
-        self.compare(self.said)
+        self.compare(self.history.said)
+
+    def agree(self, proposal):
+        """Apply a change, which must give the very tables that its preview had."""
+        self.reader.agree(proposal)
+        previewed = [spot_row(result) for result in proposal.change.results.spots.values()]
+        assert tables(self.reader.desk.live)[0] == previewed
+
+    def reverse(self, action, change, if_none):
+        refusal = refusal_of(action)
+        if not change:
+            assert refusal == if_none
+        elif refusal:
+            assert refusal == Problem.LATER_CHANGE
+            assert self.history.may_be_blocked(change)
+        else:
+            self.history.reverse(change)
+        self.compare(self.history.said)
 
     def compare(self, said):
-        for spot in ("A-1", "A-2"):
-            (fields, percent, patient), row = settled(said, spot), self.reader.row(spot)
-            assert row["percent_positive"] == percent
-            assert row["patient"] == (fields["patient"].value if "patient" in fields else patient)
-            assert row["tissue_class"] == (
-                fields["class"].value if "class" in fields else "epithelial"
+        for spot in model.SPOTS:
+            row = self.reader.row(spot)
+            expected = model.expected_row(said, spot)
+            assert {name: row[name] for name in expected} == expected, spot
+            notes = sorted(note[-1] for note in row["note"].split("; ") if note)
+            assert notes == model.expected_notes(said, spot)
+
+
+def give_membranes(folder):
+    """Give every tumour cell of the HER2 slide a complete membrane."""
+    with open_study(folder) as study:
+        for result in LiveStudy(study).results.spots.values():
+            if result.slide != "her2":
+                continue
+            measurement, findings = study.measurements.get(result.spot)
+            clear = np.zeros(len(measurement.nuclei), np.float32)
+            brown = np.float32(model.HER2_DENSITY) * measurement.nuclei.epithelial
+            cells = replace(
+                measurement.nuclei,
+                dab=clear,
+                p_positive=clear,
+                ground=clear,
+                cytoplasm=clear,
+                membrane=brown,
+                ring=brown,
+                rim=brown,
             )
-            for name, column in (("class", "class_reader"), ("percent", "score_reader")):
-                entry = fields.get(name) or fields.get("accepted")
-                assert row[column] == (entry and entry.reader)
-            notes = {e.reader: e.value for e in said if (e.about, e.field) == (spot, "note")}
-            assert sorted(n[-1] for n in row["note"].split("; ") if n) == sorted(notes.values())
+            with study.transaction():
+                study.measurements.save(result.spot, replace(measurement, nuclei=cells), findings)
 
 
-def test_any_sequence_of_decisions(tmp_path, spot):
-    (folder := tmp_path / "original").mkdir()
-    write_slide(folder / "slide.tif", {divmod(k, 2): spot(seed=k).rgb for k in range(4)}, mpp=0.5)
-    (folder / "map.csv").write_text("P1,P2\nP4,P5")
-    options = {"map": folder / "map.csv", "orientation": "same:1", "marker": "er", "workers": 1}
-    score_spots(folder / "slide.tif", folder / "s", **options)
-    fix_measurements(folder / "s", dict.fromkeys(["A-1", "A-2"], (WHOLE, 500, False)))
+@pytest.fixture
+def original(tmp_path, spot):
+    folder = tmp_path / "original"
+    folder.mkdir()
+    for number, slide in enumerate(model.PATIENTS):
+        image = folder / f"{slide}.tif"
+        spots = {divmod(place, 2): spot(seed=(place + number) % 4).rgb for place in range(4)}
+        write_slide(image, spots, mpp=0.5)
+        write_map(folder / f"{slide}.csv", slide, swapped=False)
+        options = {"map": folder / f"{slide}.csv", "orientation": model.AS_IT_IS, "marker": slide}
+        score_spots(image, folder / "study", reader="setup", workers=1, **options)
+    cells = 100 * model.POSITIVE_COUNT / model.CELL_COUNT, model.CELL_COUNT, False
+    fix_measurements(folder / "study", dict.fromkeys(["A-1", "A-2", "B-1", "B-2"], cells))
+    give_membranes(folder / "study")
+    return folder
+
+
+def test_any_sequence_of_decisions_and_changes(original, tmp_path, monkeypatch):
+    for name in ("write_report", "write_workbook"):  # they are slow, and nothing here reads them
+        monkeypatch.setattr(outputs, name, lambda *_: None)
     copies = count()
     run_state_machine_as_test(
-        lambda: Decisions(folder, tmp_path / str(next(copies))),
-        settings=settings(max_examples=15, stateful_step_count=25),
+        lambda: Decisions(original, tmp_path / str(next(copies))),
+        settings=settings(max_examples=40, stateful_step_count=25),
     )
