@@ -32,7 +32,7 @@ class Record:
         """Say where a cell stands, to begin a message."""
         return Message(Place.CELL, path=self.path, row=self.row, column=name)
 
-    def error(self, problem: Code | str, /, **values: Any) -> InputError:
+    def error(self, problem: Code | Message, /, **values: Any) -> InputError:
         """Return an error that names the file and the row, and then the problem."""
         if isinstance(problem, Code):
             problem = Message(problem, **values)
