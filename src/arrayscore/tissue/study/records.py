@@ -65,11 +65,6 @@ class StoredSlide:
     fit: FitState
 
     @property
-    def told(self) -> str | None:
-        """The label of the fit that a person gave."""
-        return self.orientation.label if self.orientation else None
-
-    @property
     def size(self) -> int | None:
         """The bytes of a whole slide's file."""
         return int(self.stamp.split()[0]) if self.stamp else None
