@@ -6,6 +6,7 @@ Each function that changes a study returns an `Update`, which says whose results
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -103,7 +104,7 @@ def import_scores(
 ) -> Update:
     """Store a spreadsheet's scores as one change of a reader's."""
     with open_live(study) as live:
-        change = propose_import(live, sitting, sheet)
+        change = propose_import(live, sitting, replace(sheet, path=Path(sheet.path)))
         return carry_out(live, change, dry_run=dry_run, changed=change.spot_count)
 
 
