@@ -88,9 +88,22 @@ def run_demo(
     seed: int = 0,
 ) -> tuple[ScoredStudy, pd.DataFrame]:
     """Draw and score a block's sections in ``folder``. Returns the outcome and a table to print."""
-    if any(folder.glob("[!.]*")) and not (folder / "simulated").is_dir():
-        raise InputError(Problem.FOLDER_IN_USE, folder=folder)
+    manifest = draw_demo_files(folder, markers=markers, workers=workers, seed=seed)
+    outcome = score_spots([], folder, manifest=manifest, workers=workers, progress=progress)
+    known = pd.read_csv(folder / "truth.csv", keep_default_na=False, na_values={"true_percent": ""})
+    both = known.query("marker == 'er'").merge(outcome.spots, on=["spot", "marker"])
+    shown = ["spot", "core", "drawn_as", "true_percent", "percent_positive", "tissue_class"]
+    table = both[[*shown, "marker_status"]].round(1).assign(refer=both.refer.map({True: "yes"}))
+    return outcome, table.astype(object).where(table.notna(), "")
+
+
+def draw_demo_files(
+    folder: Path, *, markers: Sequence[str] = MARKERS, workers: int | None = None, seed: int = 0
+) -> Path:
+    """Make an empty study, with slides, a map and a clinical sheet. Returns their manifest."""
     inputs = folder / "simulated"
+    if any(folder.glob("[!.]*")) and not inputs.is_dir():
+        raise InputError(Problem.FOLDER_IN_USE, folder=folder)
     write_atomically(inputs / "map.csv", MAP)
     rows = [(patient, *values[3:]) for patient, values in PATIENTS.items()]
     follow_up = pd.DataFrame(rows, columns=["patient", "months", "recurrence"])
@@ -98,17 +111,13 @@ def run_demo(
     with open_study(folder, create=True) as study, study.transaction():
         study.set_setting("title", TITLE)
     drawn = dict(run_tasks(partial(_draw_section, inputs, seed), markers, Machines(workers)))
-    known = pd.concat([drawn[marker] for marker in markers])
-    write_frame(folder / "truth.csv", known)
-    slides = [{"path": _file(m), "block": "1", "marker": m, "map": "map.csv"} for m in markers]
+    write_frame(folder / "truth.csv", pd.concat([drawn[marker] for marker in markers]))
+    slides = [
+        {"path": _file(marker), "block": "1", "marker": marker, "map": "map.csv"}
+        for marker in markers
+    ]
     write_frame(inputs / "slides.csv", pd.DataFrame(slides))
-    outcome = score_spots(
-        [], folder, manifest=inputs / "slides.csv", workers=workers, progress=progress
-    )
-    both = known.query("marker == 'er'").merge(outcome.spots, on=["spot", "marker"])
-    shown = ["spot", "core", "drawn_as", "true_percent", "percent_positive", "tissue_class"]
-    table = both[[*shown, "marker_status"]].round(1).assign(refer=both.refer.map({True: "yes"}))
-    return outcome, table.astype(object).where(table.notna(), "")
+    return inputs / "slides.csv"
 
 
 def _file(marker: str) -> str:
