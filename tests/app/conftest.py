@@ -1,5 +1,6 @@
 from contextlib import ExitStack
 
+import platformdirs
 import pytest
 
 from arrayscore.app import proposals
@@ -9,6 +10,7 @@ from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.export.tables import patient_row, spot_row
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.study.log import Drawing, Sitting
+from tests.app.running import LAPTOP, running_app
 
 
 class Reader:
@@ -84,3 +86,23 @@ def sit(study):
             return Reader(Desk(live, Sitting(name, sitting, blind), sample))
 
         yield open_desk
+
+
+@pytest.fixture(autouse=True)
+def own_settings(tmp_path, monkeypatch):
+    """Keep the list of recent studies out of the developer's own."""
+    monkeypatch.setattr(platformdirs, "user_config_path", lambda *_, **__: tmp_path / ".config")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+
+
+@pytest.fixture
+def app():
+    with running_app() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser_page):
+    """A browser's page of a small laptop's size."""
+    browser_page.set_viewport_size(LAPTOP)
+    return browser_page

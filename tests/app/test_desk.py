@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from arrayscore.app import proposals, replies, views
+from arrayscore.app.offers import Offers
 from arrayscore.app.patient_ids import move_to_patient
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots
@@ -170,7 +171,7 @@ def test_a_move_names_the_patients_and_the_decisions_that_it_changes(sit):
     sit("ben").give("B-5", percent_positive=0.0)
     ann = sit("ann")
     proposal = proposals.propose_move(ann.desk, ann.key("B-5"), Move(patient="SIM-1"))
-    preview = replies.preview_reply(ann.desk, proposal)
+    preview = Offers().make(lambda: proposal)
     assert preview["title"] == "ER B-5 goes to SIM-1"
     assert "  slide/B-5, by ben: from SIM-2 to SIM-1" in preview["lines"]
     assert any(line.startswith("  SIM-1, ER:") for line in preview["lines"])

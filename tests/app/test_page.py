@@ -25,12 +25,6 @@ window.fetch = async (...request) => {
 """
 
 
-@pytest.fixture
-def page(browser_page):
-    browser_page.set_viewport_size({"width": 1366, "height": 650})
-    return browser_page
-
-
 def rest(page):
     """Wait until every key has had its turn."""
     expect(page.locator("body")).to_have_attribute("aria-busy", "false")

@@ -1,1 +1,1 @@
-"""The review desk: a local web app over a study."""
+"""The app: local web pages over a study, of which the review desk is one."""

@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from arrayscore.app import proposals
 from arrayscore.app.desk import Desk
 from arrayscore.app.messages import Problem
+from arrayscore.app.offers import Proposal
 from arrayscore.app.patient_ids import move_to_patient
-from arrayscore.app.proposals import Proposal
 from arrayscore.errors import InputError
 from arrayscore.tissue.inputs.marker_options import HIGHEST_DAB, LOWEST_DAB
 from arrayscore.tissue.inputs.score_cells import read_score
@@ -22,11 +22,13 @@ Points = Annotated[list[tuple[Coordinate, Coordinate]], Field(max_length=20_000)
 Density = Annotated[float, Field(ge=LOWEST_DAB, le=HIGHEST_DAB)]
 
 
-class _Body(BaseModel):
+class Body(BaseModel):
+    """What any page sends. A field that is not known is refused."""
+
     model_config = ConfigDict(extra="forbid")
 
 
-class Decision(_Body):
+class Decision(Body):
     """``seen`` is the state in which the reader saw the spot."""
 
     seen: str
@@ -81,7 +83,7 @@ class Stroke(Decision):
         return Mark(self.cell, tuple(self.points), BRUSH_UM if self.brush else 0.0)
 
 
-class Sliders(_Body):
+class Sliders(Body):
     """The DAB densities from which a cell is positive, moderate and strong."""
 
     positive: Density | None = None
@@ -94,10 +96,9 @@ class Sliders(_Body):
         return higher.starting_at(self.positive) if self.positive else higher
 
 
-class NewThresholds(_Body):
+class NewThresholds(Body):
     """For a spot's marker or slide. Without thresholds, the usual ones return."""
 
-    kind: Literal["thresholds"]
     spot_id: int
     scope: Literal["marker", "slide", "usual"]
     thresholds: Sliders | None = None
@@ -111,10 +112,9 @@ class NewThresholds(_Body):
         return proposals.propose_thresholds(desk, self.spot_id, thresholds, slide_only=slide_only)
 
 
-class NewOrientation(_Body):
+class NewOrientation(Body):
     """One of a slide's fits."""
 
-    kind: Literal["orientation"]
     slide_id: int
     label: str
 
@@ -123,10 +123,9 @@ class NewOrientation(_Body):
         return proposals.propose_orientation(desk, self.slide_id, self.label)
 
 
-class NewPlace(_Body):
+class NewPlace(Body):
     """A spot's place, patient or role. ``to`` the spot itself leaves it where it now is."""
 
-    kind: Literal["move"]
     spot_id: int
     to: int | None = None
     back: bool = False  # to its own place on the map
@@ -152,7 +151,7 @@ class NewPlace(_Body):
         return move_to_patient(desk.results, slide_id, self.patient, new=self.new)
 
 
-class Reversal(_Body):
+class Reversal(Body):
     """The sitting's next undo or redo, where that reaches beyond one spot."""
 
     kind: Literal["undo", "redo"]
@@ -161,15 +160,3 @@ class Reversal(_Body):
         """Work out what it would do."""
         event = desk.to_undo() if self.kind == "undo" else desk.to_redo()
         return proposals.propose_to_reverse(desk, event)
-
-
-class Proposed(_Body):
-    """A change whose preview is asked for."""
-
-    change: NewThresholds | NewOrientation | NewPlace | Reversal = Field(discriminator="kind")
-
-
-class Agreed(Proposed):
-    """A change that is to be made. ``seen`` is the state of the preview that its reader saw."""
-
-    seen: str

@@ -17,7 +17,8 @@ class Problem(Code):
     """Why the app refuses something. A page gets the name too, and may offer a remedy."""
 
     PORT_IN_USE = "<port> {port}: is in use or not allowed; give another, or leave it out"
-    WRONG_ADDRESS = "Open the address that <tissue review> printed."
+    WRONG_ADDRESS = "This address opens nothing. Each launch of the app has new ones."
+    NOT_ALLOWED = "Your address does not allow that; ask whoever runs the study"
     TOO_LARGE = "The request is too large"
     BAD_REQUEST = "The page sent a {field} that cannot be used ({cause}); reload it"
     CANNOT_STORE = "The study cannot be read or written ({cause}); check its disk, and try again"
@@ -25,6 +26,12 @@ class Problem(Code):
     NO_SUCH_SCORE = "This spot's marker has no such score; reload the page"
     NO_SUCH_SLIDE = "The study has no such slide; reload the page"
     NO_SLIDE_TO_SHOW = "These spots came as separate files, so there is no slide to show"
+    NO_PATH = "Give a folder or a file"
+    CANNOT_LIST = "{folder}: cannot be opened ({cause}); choose another folder"
+    UNUSABLE_STUDY_NAME = (
+        "Give the study a name without / \\ : * ? or quotation marks"
+    )
+    STUDY_NAME_TAKEN = "{folder}: is there already; give the study another name, or open that one"
     OPEN_OUTLINE = "Draw all the way round the region"
     NO_PATIENT_ID = "Give the patient's id"
     UNKNOWN_PATIENT = "The study has no patient {patient}.{hint}"

@@ -1,25 +1,15 @@
 """The desk's changes that reach beyond one spot. Each is shown before it is applied."""
 
-from dataclasses import dataclass
-
 from arrayscore.app.desk import Desk
 from arrayscore.app.messages import for_page
+from arrayscore.app.offers import Proposal
 from arrayscore.tissue.changes import decisions, proposals
-from arrayscore.tissue.changes.change import Change
 from arrayscore.tissue.changes.deeds import Narrator
 from arrayscore.tissue.changes.undo import propose_reversal
 from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.study.history import Event
 from arrayscore.tissue.study.log import Move
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A change with its preview, and a title that says what was asked for."""
-
-    title: str
-    change: Change
 
 
 def propose_thresholds(

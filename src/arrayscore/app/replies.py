@@ -1,13 +1,9 @@
-"""What the page is told of a decision, of an undo, and of a change before and after it is made."""
+"""What the page is told of a decision, and of its undo."""
 
-import hashlib
 from collections.abc import Sequence
 
 from arrayscore.app.desk import Desk
-from arrayscore.app.messages import for_page
-from arrayscore.app.proposals import Proposal
 from arrayscore.app.views import spot_view
-from arrayscore.tissue.changes.previews import headline, preview_lines
 from arrayscore.tissue.export import wording
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.study.history import Event
@@ -31,23 +27,6 @@ def reversal_reply(desk: Desk, event: Event) -> Json:
             said = f"{verb} on {desk.spot_name(spot_id)}: you {_deeds(entries)}"
             return {"said": said, "spot_id": spot_id}
     return {"said": f"{verb}: you {_deeds(entries)}"}
-
-
-def preview_reply(desk: Desk, proposal: Proposal) -> Json:
-    """Return what a change would do. ``state`` is a digest of that, to be sent back with it."""
-    lines = [] if desk.sitting.blind else preview_lines(proposal.change.effects)
-    state = hashlib.sha256(repr([proposal.title, lines]).encode()).hexdigest()
-    return {"title": proposal.title, "lines": [for_page(line) for line in lines], "state": state}
-
-
-def applied_reply(desk: Desk, proposal: Proposal) -> Json:
-    """Say that a change was made."""
-    if proposal.change.is_empty:
-        return {"said": "Nothing changed: it was so already"}
-    said = f"Saved. {proposal.title}."
-    if not desk.sitting.blind:
-        said += f" {headline(proposal.change.effects)}"
-    return {"said": said}
 
 
 def _deeds(entries: Sequence[NewEntry]) -> str:

@@ -1,7 +1,6 @@
 """What all of the app's pages share: the secret address, the scripts, and the form of a refusal."""
 
 import re
-import secrets
 import sqlite3
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -10,7 +9,22 @@ from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 
+from arrayscore.app.addresses import App, Forbidden
 from arrayscore.app.messages import Problem, for_page
+from arrayscore.app.pages import (
+    desk,
+    disk,
+    gallery,
+    grid,
+    history,
+    home,
+    maps,
+    offers,
+    readers,
+    results,
+    slides,
+    viewer,
+)
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.export.report import TEMPLATE
 
@@ -23,18 +37,21 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 # The app's own modules, and those that it shares with the report.
-_SCRIPT_FOLDERS = (Path(__file__).with_name("static"), TEMPLATE.with_name("shared"))
+_STATIC_FOLDERS = (Path(__file__).with_name("static"), TEMPLATE.with_name("shared"))
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_PAGES = (home, disk, offers, slides, maps, grid, viewer, desk, gallery, readers, results, history)
 
 
-def make_site(token: str, pages: APIRouter) -> FastAPI:
-    """Serve pages under ``/token/``. A cookie would also reach other servers on this machine."""
+def make_site(app: App) -> FastAPI:
+    """Serve every page under ``/token/``. Each route says which rights its address needs."""
     site = FastAPI(openapi_url=None)
+    site.state.app = app
 
     @site.middleware("http")
     async def guard(
         request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        if not _is_from_our_page(request, token):
+        if not _is_from_our_page(request, app):
             return PlainTextResponse(Message(Problem.WRONG_ADDRESS), 403)
         size = request.headers.get("content-length", "")
         if request.method == "POST" and not (size.isdecimal() and int(size) <= MAX_BODY):
@@ -46,7 +63,7 @@ def make_site(token: str, pages: APIRouter) -> FastAPI:
 
     @site.exception_handler(InputError)
     def refuse(_: Request, error: InputError) -> Response:
-        return _refusal(error.message, 400)
+        return _refusal(error.message, 403 if isinstance(error, Forbidden) else 400)
 
     @site.exception_handler(sqlite3.Error)
     @site.exception_handler(OSError)
@@ -59,36 +76,39 @@ def make_site(token: str, pages: APIRouter) -> FastAPI:
         field = [part for part in fault["loc"] if isinstance(part, str)][-1]
         return _refusal(Message(Problem.BAD_REQUEST, field=field, cause=fault["msg"]), 422)
 
-    site.include_router(pages, prefix=f"/{token}")
-    site.include_router(_script_routes(), prefix=f"/{token}")
+    for page in _PAGES:
+        site.include_router(page.routes, prefix="/{token}")
+    site.include_router(_static_routes(), prefix="/{token}")
     return site
 
 
-def _is_from_our_page(request: Request, token: str) -> bool:
+def _is_from_our_page(request: Request, app: App) -> bool:
     host = request.headers.get("host", "")
     if not _HOST.fullmatch(host) or request.headers.get("origin") not in (None, f"http://{host}"):
         return False
     given = request.scope["path"][1:].partition("/")[0]
-    return secrets.compare_digest(given.encode(errors="replace"), token.encode())
+    return app.is_home(given) or app.find(given) is not None
 
 
-def _refusal(message: str, status: int) -> Response:
-    code = message.code.name if isinstance(message, Message) else None
-    return JSONResponse({"error": for_page(message), "code": code}, status)
+def _refusal(message: Message, status: int) -> Response:
+    """``options`` are those that the message names, for a page to offer as the remedy."""
+    answer = {"error": for_page(message), "code": message.code.name, "options": message.options}
+    return JSONResponse(answer, status)
 
 
-def _script_routes() -> APIRouter:
-    """Serve the scripts by name, and with a type that does not depend on Windows's registry."""
+def _static_routes() -> APIRouter:
+    """Serve scripts and styles by name, with types that do not depend on Windows's registry."""
     routes = APIRouter()
-    scripts = {}
-    for folder in _SCRIPT_FOLDERS:
-        for path in folder.rglob("*.js"):
-            scripts[path.relative_to(folder.parent).as_posix()] = path
+    files = {}
+    for folder in _STATIC_FOLDERS:
+        for path in folder.rglob("*"):
+            if path.suffix in _MEDIA_TYPES:
+                files[path.relative_to(folder.parent).as_posix()] = path
 
-    @routes.get("/{name:path}.js")
-    def get_script(name: str) -> Response:
-        if path := scripts.get(f"{name}.js"):
-            return FileResponse(path, media_type="text/javascript")
+    @routes.get("/{name:path}")
+    def get_static(name: str) -> Response:
+        if path := files.get(name):
+            return FileResponse(path, media_type=_MEDIA_TYPES[path.suffix])
         return Response(status_code=404)
 
     return routes

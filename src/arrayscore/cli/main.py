@@ -39,6 +39,20 @@ def arrayscore(
     """Classify and score tissue and expression microarrays. For research use, not diagnosis."""
 
 
+@app.command("app")
+def open_app(
+    study: Annotated[
+        Path | None, typer.Argument(metavar="[STUDY]", help="A study folder to open at once.")
+    ] = None,
+    port: options.Port = 0,
+    browser: options.Browser = True,
+) -> None:
+    """Open the app in your browser: from slides to results, on this machine only."""
+    from arrayscore.app.server import serve_app
+
+    serve_app(study, port=port, browser=browser)
+
+
 @app.command()
 def demo(output: options.Folder = Path("arrayscore-demo"), workers: options.Workers = None) -> None:
     """Draw a small simulated cohort and matrix, analyse them, and compare with the truth."""

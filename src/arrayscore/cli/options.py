@@ -31,3 +31,5 @@ DryRun = Annotated[bool, Option("--dry-run", help="Only say what would change, a
 Author = Annotated[
     str | None, Option(metavar="NAME", help="Who the history names; your login name by default.")
 ]
+Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="A free one by default.")]
+Browser = Annotated[bool, Option(help="Open a browser.")]

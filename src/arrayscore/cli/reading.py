@@ -29,14 +29,14 @@ def review(
     sample: Annotated[
         int, Option(min=0, metavar="N", help="Unreferred spots to mix in when blind.")
     ] = 50,
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="A free one by default.")] = 0,
-    browser: Annotated[bool, Option(help="Open a browser.")] = True,
+    port: options.Port = 0,
+    browser: options.Browser = True,
 ) -> None:
     """Open the review desk, on this machine only. Ctrl-C ends it."""
-    from arrayscore.app.server import serve
+    from arrayscore.app.server import serve_desk
     from arrayscore.tissue.study.log import Sitting
 
-    serve(
+    serve_desk(
         study,
         Sitting(reader or getpass.getuser(), sitting, blind),
         sample=sample,

@@ -6,13 +6,20 @@ import { dropWaiting, inTurn } from "./turns.js";
 
 const dialog = byId("preview");
 
-/** Show a change's preview. `afterwards` is called once the reader has had it applied. */
-export async function propose(change, afterwards) {
-  const preview = await post("previews", { change });
+/**
+ * Post a change to a route that answers with an offer, and show its preview. `afterwards` is
+ * called once the reader has had it applied.
+ */
+export async function propose(path, change, afterwards) {
+  const preview = await post(path, change);
+  const again = () => propose(path, change, afterwards);
   dropWaiting(); // no key answers a question that has not been seen
   byId("preview-title").textContent = preview.title;
-  byId("preview-body").replaceChildren(...preview.lines.map(previewLine));
-  byId("preview-apply").onclick = () => inTurn(() => apply(change, preview, afterwards));
+  byId("preview-body").replaceChildren(
+    ...preview.notes.map((note) => element("div", "note", note)),
+    ...preview.lines.map(previewLine),
+  );
+  byId("preview-apply").onclick = () => inTurn(() => apply(preview, again, afterwards));
   byId("preview-cancel").onclick = () => dialog.close();
   byId("preview-apply").onkeydown = (event) => {
     if (event.repeat) {
@@ -31,16 +38,16 @@ function previewLine(line) {
   return element("div", line.startsWith(" ") ? "item" : "summary", line.trim());
 }
 
-async function apply(change, preview, afterwards) {
+async function apply(preview, again, afterwards) {
   if (!dialog.open) {
     return; // a second click, or it was cancelled
   }
   let answer;
   try {
-    answer = await post("changes", { change, seen: preview.state });
+    answer = await post(`offers/${preview.id}`);
   } catch (refusal) {
     if (refusal.code === "PREVIEW_OUTDATED") {
-      await propose(change, afterwards);
+      await again();
     }
     throw refusal;
   }

@@ -1,10 +1,11 @@
 // Talking to the server. Addresses are relative, so they stay under the page's secret path.
 
-/** The server's reason for not doing something. `code` names its kind. */
+/** The server's reason for not doing something. `code` names its kind, and `options` the remedies. */
 export class Refusal extends Error {
-  constructor(message, code) {
+  constructor(message, code, options = []) {
     super(message);
     this.code = code;
+    this.options = options;
   }
 }
 
@@ -19,13 +20,13 @@ export function post(path, body = {}) {
 
 async function request(path, options) {
   const response = await fetch(path, options).catch(() => null);
-  if (!response || response.status === 403) {
-    throw new Refusal("The desk has stopped; start it again and open its new address", "STOPPED");
+  const answer = await response?.json().catch(() => null);
+  if (!response || (response.status === 403 && !answer)) {
+    throw new Refusal("arrayscore has stopped; start it again, and open its new address", "STOPPED");
   }
-  const answer = await response.json().catch(() => null);
   if (!response.ok || answer === null) {
-    const message = answer?.error ?? "The desk has a fault; its terminal says more";
-    throw new Refusal(message, answer?.code);
+    const message = answer?.error ?? "arrayscore has met a fault of its own; please report it";
+    throw new Refusal(message, answer?.code, answer?.options);
   }
   return answer;
 }

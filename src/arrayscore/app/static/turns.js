@@ -40,7 +40,7 @@ async function runWaiting() {
       await action();
     } catch (error) {
       dropWaiting();
-      warn(`Not saved: ${error.message}`);
+      warn(`${document.body.dataset.refused ?? ""}${error.message}`);
       if (!(error instanceof Refusal)) {
         reportError(error);
       }

@@ -50,7 +50,7 @@ export function redo() {
 async function moveInHistory(direction) {
   const { said, spot_id: spotId, needs_preview: needsPreview } = await post(direction);
   if (needsPreview) {
-    await propose({ kind: direction }, reload); // it reaches beyond one spot
+    await propose("reversal", { kind: direction }, reload); // it reaches beyond one spot
     return;
   }
   await reload();

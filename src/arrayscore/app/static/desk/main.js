@@ -12,6 +12,7 @@ import { followOthers, loadStudy } from "./study.js";
 import { startTeaching } from "./teaching.js";
 import { startThresholds } from "./thresholds.js";
 
+document.body.dataset.refused = "Not saved: ";
 startQueue();
 startPicture();
 startDetails();

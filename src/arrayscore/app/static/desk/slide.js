@@ -70,7 +70,7 @@ function chooseSpot(spot) {
 
 function proposeFit(fit) {
   const slideId = state.slideView.slide_id;
-  return propose({ kind: "orientation", slide_id: slideId, label: fit.label }, async () => {
+  return propose("orientation", { slide_id: slideId, label: fit.label }, async () => {
     await reload();
     await loadQueue();
     await openSlide(slideId);
@@ -80,7 +80,7 @@ function proposeFit(fit) {
 async function proposeMove(destination) {
   update({ isRelocating: false });
   try {
-    await propose({ kind: "move", spot_id: state.spot.id, ...destination }, async () => {
+    await propose("move", { spot_id: state.spot.id, ...destination }, async () => {
       byId("patient").value = "";
       await reload();
     });

@@ -100,8 +100,8 @@ async function drawTrialResult() {
 /** `scope` is "marker", "slide", or "usual" to forget the lab's own. */
 function proposeThresholds(scope) {
   const thresholds = scope === "usual" ? null : rising(state.trial);
-  const change = { kind: "thresholds", spot_id: state.spot.id, scope, thresholds };
-  return propose(change, async () => {
+  const change = { spot_id: state.spot.id, scope, thresholds };
+  return propose("thresholds", change, async () => {
     await reload();
     update({ trial: newTrial() });
   });

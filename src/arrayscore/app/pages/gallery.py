@@ -1,0 +1,5 @@
+"""A marker's spots side by side."""
+
+from fastapi import APIRouter
+
+routes = APIRouter()

@@ -1,0 +1,5 @@
+"""Correcting a slide's grid."""
+
+from fastapi import APIRouter
+
+routes = APIRouter()

@@ -1,0 +1,5 @@
+"""The study's history."""
+
+from fastapi import APIRouter
+
+routes = APIRouter()

@@ -1,0 +1,5 @@
+"""Readers' addresses and packs."""
+
+from fastapi import APIRouter
+
+routes = APIRouter()

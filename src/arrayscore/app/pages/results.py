@@ -1,0 +1,5 @@
+"""The study's results."""
+
+from fastapi import APIRouter
+
+routes = APIRouter()

@@ -1,0 +1,5 @@
+"""Adding slides, and scoring them."""
+
+from fastapi import APIRouter
+
+routes = APIRouter()

@@ -1,0 +1,4 @@
+// What every page does by itself.
+import { byId } from "shared/dom.js";
+
+byId("news")?.showModal();
