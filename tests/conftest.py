@@ -15,6 +15,7 @@ from arrayscore.simulate.demo import COHORT, run_demo
 from arrayscore.simulate.spots import draw_spot
 from arrayscore.tissue.grid.layout import position_name
 from arrayscore.tissue.measure.cell_table import cell_table
+from benchmarks.browser import find_chromium
 from benchmarks.data import DATA
 from tests.built_once import built_once
 from tests.fixed_cells import fix_measurements
@@ -121,7 +122,7 @@ def study(fixed_demo, tmp_path):
 @pytest.fixture
 def browser_page():
     """A page in headless Chromium, on which any script error or dialog fails the test."""
-    if not (chromium := shutil.which("chromium")):
+    if not (chromium := find_chromium()):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
         page, problems = playwright.chromium.launch(executable_path=chromium).new_page(), []
