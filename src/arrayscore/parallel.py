@@ -30,6 +30,7 @@ Progress = Callable[[int, int], None]  # called with the number of tasks done, a
 RemoteAnswer = bytes | tuple[str, str | None]
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.02  # how often a run that waits looks whether it was cancelled
+NICENESS = 10  # of workers that give way; it is what the command nice adds
 MAX_WINDOWS_WORKERS = 60  # Windows cannot wait on more processes at once
 
 _held: list[Callable[[Any], Any]] = []  # a worker's function, which is sent to it only once
@@ -66,10 +67,14 @@ class Cancelled(Exception):
 
 @dataclass(frozen=True)
 class Machines:
-    """Where to work: on ``workers`` cores (None for all, 1 for this process), or on a cluster."""
+    """Where to work: on ``workers`` cores (None for all, 1 for this process), or on a cluster.
+
+    With ``give_way``, this machine's workers take only the time that other programs leave.
+    """
 
     workers: int | None = None
     scheduler: str | None = None
+    give_way: bool = False
 
 
 def available_cores() -> int:
@@ -115,7 +120,8 @@ def run_tasks(
     elif machines.workers == 1 or (workers == 1 and not crashed):
         results = _in_this_process(function, waiting, cancel)
     else:
-        results = _on_cores(function, waiting, workers, crashed or _give_up, cancel)
+        start = (function, os.getpid(), machines.give_way)
+        results = _on_cores(start, waiting, workers, crashed or _give_up, cancel)
     with closing(results):
         if progress:
             progress(0, len(tasks))
@@ -150,29 +156,32 @@ def _in_this_process(
 
 
 def _on_cores(
-    function: Callable[[Task], Result],
+    start: tuple[Callable[[Task], Result], int, bool],
     waiting: Iterator[Task],
     workers: int,
     crashed: Callable[[Task], Result],
     cancel: threading.Event,
 ) -> Generator[tuple[Task, Result], None, None]:
-    while suspects := (yield from _until_broken(function, waiting, workers, 2 * workers, cancel)):
+    while suspects := (yield from _until_broken(start, waiting, workers, 2 * workers, cancel)):
         one_by_one = iter(suspects)
-        while culprits := (yield from _until_broken(function, one_by_one, 1, 1, cancel)):
+        while culprits := (yield from _until_broken(start, one_by_one, 1, 1, cancel)):
             yield culprits[0], crashed(culprits[0])
 
 
 def _until_broken(
-    function: Callable[[Task], Result],
+    start: tuple[Callable[[Task], Result], int, bool],
     waiting: Iterator[Task],
     workers: int,
     in_flight: int,
     cancel: threading.Event,
 ) -> Generator[tuple[Task, Result], None, list[Task]]:
-    """Run tasks in a new pool, and return those that were in flight if a worker dies."""
+    """Run tasks in a new pool, and return those that were in flight if a worker dies.
+
+    ``start`` holds the arguments of `_start`.
+    """
     # loky replaces a worker that has grown, which loses nothing.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=(function, os.getpid()))
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=start)
     running: dict[Future[Result], Task] = {}
     unsent: list[Task] = []
     all_done = False
@@ -242,11 +251,20 @@ def _handler_deferred() -> Iterator[None]:
         signal.raise_signal(signal.SIGINT)
 
 
-def _start(function: Callable[[Any], Any], parent: int) -> None:
+def _start(function: Callable[[Any], Any], parent: int, give_way: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides how to stop
+    if give_way:
+        _lower_priority()
     _held.append(function)
     use_one_thread()
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(NICENESS)
 
 
 def _call(task: Any) -> Any:
