@@ -5,7 +5,7 @@ tables for as long as the change that added their spots is in force.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +24,7 @@ from arrayscore.tissue.changes.messages import Notice, Problem
 from arrayscore.tissue.changes.previews import MOST_NAMED
 from arrayscore.tissue.inputs.options import ScoreOptions
 from arrayscore.tissue.inputs.plan import Plan
+from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.study.folder import MODELS, PICTURES, SCORING_LOCK, remove_partial_files
 from arrayscore.tissue.study.history import Kind, NewEvent
 from arrayscore.tissue.study.log import Sitting
@@ -106,21 +107,66 @@ def carry_out_run(
             record_failure(study, spots[spot_id], problem)
             for spot_id, problem in run.additions.unusable
         ]
-        analysed = 0
-        cancelled = False
-        try:
-            with closing(collect(study, run.waiting, machines, progress, cancel)) as stored_spots:
-                for _, failure in stored_spots:
-                    if failure:
-                        failures.append(failure)
-                    else:
-                        analysed += 1
-        except Cancelled:
-            cancelled = True
-        with study.transaction():
-            inherit(study, run.additions.entered_ids)
+        outcome = _analyse(study, run.waiting, machines, progress, cancel)
     live.reload()
-    return RunOutcome(analysed=analysed, failures=tuple(sorted(set(failures))), cancelled=cancelled)
+    return replace(outcome, failures=tuple(sorted({*failures, *outcome.failures})))
+
+
+def can_be_analysed(spot: Spot) -> bool:
+    """Say whether a spot can be analysed as it was entered, without adding its file again."""
+    is_usable = bool(spot.run.mpp and spot.fingerprint)
+    return spot.current and spot.present and is_usable and spot.run.detector == detector()
+
+
+def awaiting_analysis(study: Study, *, failed_too: bool = False) -> list[Spot]:
+    """Return the spots that lack a measurement or its pictures, slide by slide."""
+    spots = [spot for spot in study.spots.every().values() if can_be_analysed(spot)]
+    spots.sort(key=lambda spot: (spot.slide_id, spot.id))
+    return [spot for spot in spots if not is_done(study, spot) and (failed_too or not spot.error)]
+
+
+def analyse_spots(
+    study: Study,
+    spots: Sequence[Spot],
+    machines: Machines,
+    progress: Progress | None = None,
+    cancel: threading.Event | None = None,
+    on_stored: Callable[[Spot], None] | None = None,
+) -> RunOutcome:
+    """Analyse spots that the study has already. Each is stored as soon as it is done.
+
+    ``progress`` also counts each specimen's tiles, while ``on_stored`` is called once for a spot.
+    """
+    with _only_run(study):
+        return _analyse(study, spots, machines, progress, cancel, on_stored)
+
+
+def _analyse(
+    study: Study,
+    spots: Sequence[Spot],
+    machines: Machines,
+    progress: Progress | None,
+    cancel: threading.Event | None,
+    on_stored: Callable[[Spot], None] | None = None,
+) -> RunOutcome:
+    failures = set()
+    analysed = 0
+    cancelled = False
+    try:
+        with closing(collect(study, spots, machines, progress, cancel)) as stored_spots:
+            for spot, failure in stored_spots:
+                if failure:
+                    failures.add(failure)
+                else:
+                    analysed += 1
+                if on_stored:
+                    on_stored(spot)
+    except Cancelled:
+        cancelled = True
+    current_ids = [spot.id for spot in study.spots.every().values() if spot.current]
+    with study.transaction():
+        inherit(study, current_ids)
+    return RunOutcome(analysed=analysed, failures=tuple(sorted(failures)), cancelled=cancelled)
 
 
 @contextmanager
