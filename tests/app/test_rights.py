@@ -12,6 +12,7 @@ from arrayscore.app.addresses import Rights
 
 # All that is not listed here must be refused. A route's values in braces are left as they stand.
 FOR_BLIND_READERS = {
+    "/scoring",
     *("/", "/desk", "/revision", "/study", "/queue", "/spots/{spot_id}", "/slides/{slide_id:int}"),
     *("/spots/{spot_id}/values", "/spots/{spot_id}/accept", "/undo", "/redo", "/reversal"),
     *("/offers/{offer_id}", "/pictures/{name}", "/spots/{spot_id}/detail.jpg"),
