@@ -21,7 +21,7 @@ _PICTURE = re.compile(
     r"slide-\d+(-[a-z0-9-]+)?\.jpg"
     r"|(?P<spot>\d{1,12})-\d+(?P<ending>(-small|-full)?\.jpg|\.svg|-pixels\.png)"
 )
-_KEPT = {"Cache-Control": "private, max-age=3600"}
+KEPT = {"Cache-Control": "private, max-age=3600"}
 
 
 def picture_response(desk: Desk, lock: threading.Lock, name: str) -> Response:
@@ -36,7 +36,7 @@ def picture_response(desk: Desk, lock: threading.Lock, name: str) -> Response:
             return _overlay_response(desk, int(parts["spot"]))
     path = desk.live.study.folder / PICTURES / name
     if path.is_file() and not path.is_symlink():
-        return FileResponse(path, headers=_KEPT)
+        return FileResponse(path, headers=KEPT)
     return _not_found()
 
 
@@ -48,7 +48,7 @@ def detail_response(desk: Desk, spot_id: int, box: Box) -> Response:
     side = min(box[2], LARGEST_DETAIL_PX)
     with open_slide(result.spot.path) as slide:
         image = slide.read(box, (side, side))
-    return Response(jpeg(image), media_type="image/jpeg", headers=_KEPT)
+    return Response(jpeg(image), media_type="image/jpeg", headers=KEPT)
 
 
 def _overlay_response(desk: Desk, spot_id: int) -> Response:
@@ -68,7 +68,7 @@ def _full_response(desk: Desk, spot_id: int) -> Response:
         return _not_found()
     source = result.spot.source
     image, _ = source.read(max(source.mpp, longest_um / LARGEST_FULL_PX), alone=False)
-    return Response(jpeg(image), media_type="image/jpeg", headers=_KEPT)
+    return Response(jpeg(image), media_type="image/jpeg", headers=KEPT)
 
 
 def _with_unchanged_image(desk: Desk, spot_id: int) -> SpotResult | None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,15 +66,18 @@ def open_slide(path: Path) -> Iterator[Slide]:
 
     A handle is not kept between spots: one read error would disable it for good.
     """
-    with decoding(path):
-        if _has_vendor(path):
-            with openslide.OpenSlide(path) as handle:
-                yield _checked(path, _scanners_slide(handle))
-        elif is_tiff(path):
-            with tifffile.TiffFile(path) as tiff:
-                yield _checked(path, _plain_slide(path, tiff_levels(path, tiff)))
-        else:
-            yield _plain_slide(path, PictureLevels(path))
+    with decoding(path), ExitStack() as handles:
+        yield enter_slide(path, handles)
+
+
+def enter_slide(path: Path, handles: ExitStack) -> Slide:
+    """Open a slide until ``handles`` is closed. Call this, and each read, within `decoding`."""
+    if _has_vendor(path):
+        return _checked(path, _scanners_slide(handles.enter_context(openslide.OpenSlide(path))))
+    if is_tiff(path):
+        tiff = handles.enter_context(tifffile.TiffFile(path))
+        return _checked(path, _plain_slide(path, tiff_levels(path, tiff)))
+    return _plain_slide(path, PictureLevels(path))
 
 
 def read_overview(path: Path) -> tuple[Image, float, Slide]:
