@@ -12,6 +12,8 @@ from arrayscore.app.addresses import Rights
 
 # All that is not listed here must be refused. A route's values in braces are left as they stand.
 FOR_BLIND_READERS = {
+    *("/viewer/slides/{slide_id}", "/viewer/spots/{spot_id}"),
+    "/viewer/tiles/{name}/{level}/{column}/{row}",
     "/scoring",
     *("/", "/desk", "/revision", "/study", "/queue", "/spots/{spot_id}", "/slides/{slide_id:int}"),
     *("/spots/{spot_id}/values", "/spots/{spot_id}/accept", "/undo", "/redo", "/reversal"),
