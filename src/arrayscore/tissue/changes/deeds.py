@@ -47,6 +47,8 @@ class Narrator:
             case Kind.ORIENTATION:
                 lies = in_words(details["orientation"])
                 return Message(Deed.ORIENTED, slide=details["slide"], lies=lies)
+            case Kind.MAP:
+                return _map_deed(details)
             case Kind.IMPORT:
                 return Message(Deed.IMPORTED, file=details["file"])
             case Kind.MARKS:
@@ -69,6 +71,16 @@ class Narrator:
                 about = ", ".join(filter(None, [result.place.core.patient, result.marker.label]))
                 spot = f"{full_name(result)} ({about})" if about else full_name(result)
         return Message(Deed.DECIDED, deeds=deeds, spot=spot)
+
+
+def _map_deed(details: Mapping[str, Any]) -> Message:
+    slide = details["slide"]
+    if not details["file"]:
+        return Message(Deed.TOOK_MAP_AWAY, slide=slide)
+    if not details["orientation"]:
+        return Message(Deed.GAVE_MAP, slide=slide, file=details["file"])
+    lies = in_words(details["orientation"])
+    return Message(Deed.LAID_MAP, slide=slide, file=details["file"], lies=lies)
 
 
 def _options(values: Mapping[str, object]) -> str:

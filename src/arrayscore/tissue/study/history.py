@@ -22,6 +22,7 @@ class Kind(StrEnum):
     REMOVAL = auto()
     SETTINGS = auto()
     ORIENTATION = auto()
+    MAP = auto()
     IMPORT = auto()
     MARKS = auto()
     CALIBRATION = auto()
