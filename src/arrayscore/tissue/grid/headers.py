@@ -15,6 +15,7 @@ from arrayscore.tissue.grid.messages import Problem
 Texts = dict[tuple[int, int], str]  # by row and column of the sheet, from 0
 _Line = dict[int, str]  # the texts of one row, by column
 
+MOST_LOST = 2  # empty lines at a map's start that may have lost their labels too
 _LABEL = re.compile(r"(?:(?:row|col|column|r|c)_?)?(\d{1,3})|(?:(?:row|col|column)_)?([a-z]{1,2})")
 
 
@@ -37,13 +38,15 @@ def without_headers(path: Path, texts: Texts) -> Texts:
     down = {row: text for row, text in left_line.items() if row != top}
 
     corner = texts.get((top, left), "")
-    both_count = ordinal(corner) is None and _counts(across) and _counts(down)
+    both_count = (
+        ordinal(corner) is None and _counts(across, texts) and _counts(down, _transposed(texts))
+    )
     has_both = both_count or (not has_digit(corner) and _are_distances(across, down))
     if has_both or _is_lone_header(path, top_line, texts):
         texts = _without_row(texts, across)
         left_line = down
-    if has_both or _is_lone_header(path, left_line, texts):
-        transposed = _transposed(texts)
+    transposed = _transposed(texts)
+    if has_both or _is_lone_header(path, left_line, transposed):
         texts = _transposed(_without_row(transposed, _line(transposed, left)))
     return texts
 
@@ -67,7 +70,7 @@ def _without_row(texts: Texts, header: _Line) -> Texts:
     return {cell: text for cell, text in texts.items() if cell[0] not in header_rows}
 
 
-def _counts(line: _Line) -> bool:
+def _counts(line: _Line, texts: Texts) -> bool:
     """Say whether texts run 1, 2, 3 or A, B, C, either way, perhaps afresh in each sector."""
     numbers = [number for number in map(ordinal, line.values()) if number is not None]
     if len(line) < 2 or len(numbers) < len(line):
@@ -75,10 +78,20 @@ def _counts(line: _Line) -> bool:
     offsets = {number - column for number, column in zip(numbers, line, strict=True)}
     if numbers[0] in (0, 1) and len(line) > 2 and len(offsets) == 1:
         return True  # even with holes, where an empty line has lost its header too
+    if len(offsets) == 1 and _starts_on_empty_lines(numbers[0], min(line), texts):
+        return True
     are_letters = all(text.isalpha() for text in line.values())
     return _rises(numbers, are_letters=are_letters) or _rises(
         numbers[::-1], are_letters=are_letters
     )
+
+
+def _starts_on_empty_lines(number: int, column: int, texts: Texts) -> bool:
+    """Say whether the labels before this first one would stand over columns that have no core."""
+    lost_columns = range(column - number + 1, column)
+    if not 0 < len(lost_columns) <= MOST_LOST or lost_columns[0] < 0:
+        return False
+    return all(is_nothing(text) for cell, text in texts.items() if cell[1] in lost_columns)
 
 
 def _rises(numbers: Sequence[int], *, are_letters: bool) -> bool:
@@ -111,7 +124,7 @@ def _are_distances(across: _Line, down: _Line) -> bool:
 
 def _is_lone_header(path: Path, line: _Line, texts: Texts) -> bool:
     """Tell a lone header from a first line of cores that are numbered from 1, or else refuse."""
-    if not _counts(line):
+    if not _counts(line, texts):
         return False
     labels = list(line.values())
     rest = Counter(texts.values()) - Counter(labels)
