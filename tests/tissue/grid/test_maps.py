@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.grid.maps import read_map
+from arrayscore.tissue.grid.maps import MapFile, read_map
 
 
 @pytest.fixture
@@ -222,3 +222,38 @@ def test_as_much_dcis_as_metastasis_makes_neither_the_tumour(tmp_path):
 def test_abnormal_is_not_normal(tmp_path):
     (tmp_path / "map.csv").write_text("P101 abnormal,P102 abnormal\nP103 abnormal,P104 abnormal\n")
     assert read_map(tmp_path / "map.csv").tissues == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",,2,3\nA,,P1,P2\nB,,P3,P4\n",
+        ",,2,3\n1,x,P1,P2\n2,x,P3,P4\n",
+        ",,B,C\n1,,P1,P2\n2,,P3,P4\n",
+        ",2,3\n,P1,P2\n,P3,P4\n",
+        ",1,2\n,,\nB,P1,P2\nC,P3,P4\n",
+    ],
+)
+def test_an_empty_first_line_may_have_lost_its_label(read, text):
+    assert read(text) == {(0, 0): "P1", (0, 1): "P2", (1, 0): "P3", (1, 1): "P4"}
+
+
+def test_cores_numbered_from_two_are_not_headers(read):
+    assert list(read(",2,3,4\n,5,6,7\n,8,9,10").values()) == list(map(str, range(2, 11)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "P1,P2,Leeg\nP4,x,*\n",
+        "position,patient\nA1,P1\nA2,P2\nA3,Leeg\nB1,P4\nB2,x\nB3,*\n",
+    ],
+)
+def test_a_person_may_give_any_text_its_role(read, text):
+    cells = read(text, gaps=["leeg"], controls=["*"], ids=["x"])
+    assert cells == {(0, 0): "P1", (0, 1): "P2", (1, 0): "P4", (1, 1): "x", (1, 2): "control"}
+
+
+def test_a_text_keeps_only_the_role_that_it_was_given_last(tmp_path):
+    file = MapFile(tmp_path, ids=("a", "b"), gaps=("c",)).with_roles(controls=["a", "c"])
+    assert (file.ids, file.controls, file.gaps) == (("b",), ("a", "c"), ())

@@ -9,7 +9,7 @@ from arrayscore.files.records import Record
 from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.grid.cores import ArrayMap, Core, MapCell, spot_key
 from arrayscore.tissue.grid.headers import ordinal
-from arrayscore.tissue.grid.ids import is_nothing, tidy
+from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.messages import Notice, Problem
 from arrayscore.tissue.grid.sheet import MONTHS
 from arrayscore.tissue.grid.tissues import control_word, tissue_described
@@ -23,20 +23,15 @@ _ROW_AND_COLUMN = re.compile(
 
 
 def map_from_table(path: Path, records: Sequence[Record]) -> ArrayMap:
-    """Return the map that one block's records give, taking every core for a patient's."""
+    """Return the map that one block's cores give, taking every one for a patient's."""
     has_dates = _positions_are_dates(path, records)
     cells: dict[MapCell, Core] = {}
     named: dict[str, Core] = {}
     for record in records:
-        text = tidy(record["patient"] or record["core"])
-        if is_nothing(text):
-            continue
+        text = id_in(record)
         core = _core(record, text)
-        position = record["position"]
-        if not position and record["row"]:
-            position = f"{record['row']}-{record['column']}"
-        cell = _month_and_day(position) or _row_and_column(position)
-        name = spot_key(record["image"] or position)
+        cell = cell_in(record)
+        name = name_in(record)
         if has_dates and not record["image"]:
             name = ""  # day and month may be either way round, which only a slide's gaps settle
         if not cell and not name:
@@ -46,11 +41,33 @@ def map_from_table(path: Path, records: Sequence[Record]) -> ArrayMap:
         cell_is_taken = cell and cells.setdefault(cell, core) != core and not record["image"]
         name_is_taken = name and named.setdefault(name, core) != core
         if cell_is_taken or name_is_taken:
-            raise record.error(Problem.LISTED_TWICE, place=record["image"] or position)
+            raise record.error(Problem.LISTED_TWICE, place=record["image"] or _position(record))
 
     if len(cells) < len(named):  # its positions do not tell its cores apart
         cells = {}
     return ArrayMap(name=path.stem, cells=cells, named=named, notes=_notes(records))
+
+
+def id_in(record: Record) -> str:
+    """Return a row's patient, or else its core id."""
+    return tidy(record["patient"] or record["core"])
+
+
+def cell_in(record: Record) -> MapCell | None:
+    """Return the place in the map that a row gives, if any."""
+    position = _position(record)
+    return _month_and_day(position) or _row_and_column(position)
+
+
+def name_in(record: Record) -> str:
+    """Return the `spot_key` of the spot file that a row would stand for."""
+    return spot_key(record["image"] or _position(record))
+
+
+def _position(record: Record) -> str:
+    if not record["position"] and record["row"]:
+        return f"{record['row']}-{record['column']}"
+    return record["position"]
 
 
 def _core(record: Record, text: str) -> Core:

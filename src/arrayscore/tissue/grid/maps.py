@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from arrayscore.files.rows import Row, listing, plain, read_sheets
 from arrayscore.files.workbooks import failed_formulas
 from arrayscore.tissue.grid.addresses import Range, address, cell_at, read_range
 from arrayscore.tissue.grid.cores import ArrayMap, Core, loose_id
+from arrayscore.tissue.grid.headers import Texts
 from arrayscore.tissue.grid.ids import is_nothing, tidy
-from arrayscore.tissue.grid.long_tables import map_from_table
+from arrayscore.tissue.grid.long_tables import id_in, map_from_table
 from arrayscore.tissue.grid.messages import Notice, Problem
 from arrayscore.tissue.grid.roles import with_roles
 from arrayscore.tissue.grid.sheet import grid_texts, require_no_errors
@@ -62,6 +63,7 @@ class MapFile:
     controls: tuple[str, ...] = ()
     range: str | None = None
     ids: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
 
     def exists(self) -> bool:
         """Say whether it can still be read."""
@@ -69,15 +71,33 @@ class MapFile:
 
     def read(self, block: str | None) -> ArrayMap:
         """Read one block's map."""
-        return read_map(
-            self.path,
-            sheet=self.sheet,
-            patients=self.patients,
-            block=block,
-            controls=self.controls,
-            range=self.range,
-            ids=self.ids,
+        return read_from_sheets(self, filled_sheets(self.path), block).array_map
+
+    def with_roles(
+        self, *, controls: Sequence[str] = (), ids: Sequence[str] = (), gaps: Sequence[str] = ()
+    ) -> "MapFile":
+        """Return it with each list that is given in place of the old. A text has only one role."""
+        given = {*controls, *ids, *gaps}
+
+        def latest(new: Sequence[str], old: Sequence[str]) -> tuple[str, ...]:
+            return tuple(new or (text for text in old if text not in given))
+
+        return replace(
+            self,
+            controls=latest(controls, self.controls),
+            ids=latest(ids, self.ids),
+            gaps=latest(gaps, self.gaps),
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapReading:
+    """A map, and what it was read from: a grid's ``texts``, or a long table's ``records``."""
+
+    array_map: ArrayMap
+    sheet: str
+    texts: Texts
+    records: list[Record]
 
 
 def read_map(
@@ -89,6 +109,7 @@ def read_map(
     controls: Sequence[str] = (),
     range: str | None = None,
     ids: Sequence[str] = (),
+    gaps: Sequence[str] = (),
 ) -> ArrayMap:
     """Read a grid of ids or a long table.
 
@@ -108,25 +129,54 @@ def read_map(
         The part of the sheet that is the map, such as ``"B2:M9"``.
     ids
         Texts that are patients, however they look.
+    gaps
+        Texts that mark a place without a core, besides "x", "empty" and the like.
     """
-    sheets = _filled_sheets(path)
-    link_sheets = _link_sheets(path, sheets)
-    offered = [name for name in sheets if name not in link_sheets]
-    name = choose_sheet(path, offered, sheet, block)
-    array_map = _read_sheet(path, name, sheets[name], read_range(range) if range else None, block)
+    file = MapFile(
+        path=path,
+        sheet=sheet,
+        patients=patients,
+        controls=tuple(controls),
+        range=range,
+        ids=tuple(ids),
+        gaps=tuple(gaps),
+    )
+    return file.read(block)
 
-    if patients:
-        link_records = read_records(patients, _LINK_COLUMNS, ("core", "patient"))
+
+def filled_sheets(path: Path) -> dict[str, list[Row]]:
+    """Return the rows of each sheet that is not empty, by its name."""
+    sheets = {name: list(rows) for name, rows in read_sheets(path, MAX_TABLE_BYTES)}
+    return {name: rows for name, rows in sheets.items() if any(map(any, rows))}
+
+
+def read_from_sheets(
+    file: MapFile, sheets: Mapping[str, list[Row]], block: str | None
+) -> MapReading:
+    """Read one block's map, given its file's `filled_sheets`."""
+    link_sheets = _link_sheets(file.path, sheets)
+    offered = [name for name in sheets if name not in link_sheets]
+    name = choose_sheet(file.path, offered, file.sheet, block)
+    reading = _read_sheet(file, name, sheets[name], block)
+
+    if file.patients:
+        link_records = read_records(file.patients, _LINK_COLUMNS, ("core", "patient"))
     else:
         link_records = next(iter(link_sheets.values()), [])
-    sure_ids = [tidy(text) for text in ids]
+    return replace(reading, array_map=_with_patients(reading.array_map, file, link_records, block))
+
+
+def _with_patients(
+    array_map: ArrayMap, file: MapFile, link_records: list[Record], block: str | None
+) -> ArrayMap:
+    sure_ids = [tidy(text) for text in file.ids]
     if not link_records:
-        return with_roles(array_map, None, controls, sure_ids)
+        return with_roles(array_map, None, file.controls, sure_ids)
 
     links = _links(_of_block(link_records, block))
-    array_map = with_roles(array_map, links, controls, sure_ids)
+    array_map = with_roles(array_map, links, file.controls, sure_ids)
     if links and not any(core.patient for core in array_map.cores):
-        raise InputError(Problem.NO_CORE_IS_LINKED, path=path)
+        raise InputError(Problem.NO_CORE_IS_LINKED, path=file.path)
     first = link_records[0]
     return replace(
         array_map, table=first.path.name, restarts=array_map.restarts and not first["block"]
@@ -137,6 +187,8 @@ def choose_sheet(path: Path, names: Sequence[str], sheet: str | None, block: str
     """Return the sheet asked for; else the only one, the block's, or the one called a map."""
     if not names:
         raise InputError(Problem.NO_MAP, path=path)
+    if sheet and sheet in names:
+        return sheet
     if sheet:
         asked = [name for name in names if plain(name) == plain(sheet)]
         if len(asked) != 1:
@@ -148,11 +200,6 @@ def choose_sheet(path: Path, names: Sequence[str], sheet: str | None, block: str
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(Problem.SEVERAL_SHEETS, path=path, sheets=listing(names))
-
-
-def _filled_sheets(path: Path) -> dict[str, list[Row]]:
-    sheets = {name: list(rows) for name, rows in read_sheets(path, MAX_TABLE_BYTES)}
-    return {name: rows for name, rows in sheets.items() if any(map(any, rows))}
 
 
 def _link_sheets(path: Path, sheets: Mapping[str, list[Row]]) -> dict[str, list[Record]]:
@@ -167,22 +214,26 @@ def _link_sheets(path: Path, sheets: Mapping[str, list[Row]]) -> dict[str, list[
     return link_sheets
 
 
-def _read_sheet(
-    path: Path, name: str, rows: list[Row], within: Range | None, block: str | None
-) -> ArrayMap:
+def _read_sheet(file: MapFile, name: str, rows: list[Row], block: str | None) -> MapReading:
     """Read either form of map, taking every core for a patient's."""
-    records = _long_records(path, _blank_outside(rows, within) if within else rows)
+    path = file.path
+    within = read_range(file.range) if file.range else None
+    records = _long_records(path, _blank_outside(rows, within) if within else rows) or []
+    texts: Texts = {}
     if records:
-        array_map = map_from_table(path, _of_block(records, block))
+        records = _of_block(records, block)
+        gaps = _gaps(file, {id_in(record) for record in records})
+        array_map = map_from_table(path, [row for row in records if id_in(row) not in gaps])
     else:
-        array_map = _map_from_grid(path, name, rows, within)
+        texts = _grid_texts(path, name, rows, within)
+        array_map = _map_from_grid(file, texts)
     if not array_map.cores:
         raise InputError(Problem.NO_IDS, path=path)
     row_count = len({row for row, _ in array_map.cells})
     column_count = len({column for _, column in array_map.cells})
     if max(row_count, column_count) > MAX_SIDE:
         raise InputError(Problem.MAP_TOO_LARGE, path=path, limit=MAX_SIDE)
-    return array_map
+    return MapReading(array_map=array_map, sheet=name, texts=texts, records=records)
 
 
 def _blank_outside(rows: list[Row], within: Range) -> list[Row]:
@@ -192,25 +243,39 @@ def _blank_outside(rows: list[Row], within: Range) -> list[Row]:
     return kept
 
 
-def _map_from_grid(path: Path, sheet: str, rows: list[Row], within: Range | None) -> ArrayMap:
+def _grid_texts(path: Path, sheet: str, rows: list[Row], within: Range | None) -> Texts:
     failed = failed_formulas(path, sheet)
     require_no_errors(path, [name for name in failed if not within or cell_at(name) in within])
     texts = grid_texts(path, rows, within)
     if not texts:
         raise InputError(Problem.NO_IDS, path=path)
+    return texts
+
+
+def _map_from_grid(file: MapFile, texts: Texts) -> ArrayMap:
     filled_rows, filled_columns = zip(*texts, strict=True)
     first = address((min(filled_rows), min(filled_columns)))
     last = address((max(filled_rows), max(filled_columns)))
 
-    ids = {cell: text for cell, text in texts.items() if not is_nothing(text)}
-    if _zero_marks_gaps(Counter(ids.values())):
-        ids = {cell: text for cell, text in ids.items() if text != "0"}
+    gaps = _gaps(file, texts.values())
+    counts = Counter(text for text in texts.values() if text not in gaps)
+    if _zero_marks_gaps(counts) and "0" not in (*file.ids, *file.controls):
+        gaps.add("0")
+    ids = {cell: text for cell, text in texts.items() if text not in gaps}
     return ArrayMap(
-        name=path.stem,
+        name=file.path.stem,
         cells={cell: Core(text, text, "patient") for cell, text in ids.items()},
         named={},
         notes=[Message(Notice.GRID_READ_FROM, first=first, last=last)],
     )
+
+
+def _gaps(file: MapFile, texts: Collection[str]) -> set[str]:
+    """Return the texts that mark a place without a core, as usual or as a person has said."""
+    cores = {tidy(text) for text in (*file.ids, *file.controls)}
+    said = {tidy(text).casefold() for text in file.gaps}
+    usual = {text for text in texts if is_nothing(text) and text not in cores}
+    return usual | {text for text in texts if not text or text.casefold() in said}
 
 
 def _zero_marks_gaps(counts: Counter[str]) -> bool:

@@ -78,7 +78,6 @@ class _RoleReader:
         sure_ids: Sequence[str],
     ) -> None:
         self.links = links
-        self.sure_ids = set(sure_ids)
         texts = []
         for core in cores:
             texts += [text for text in (core.core, core.patient) if text]
@@ -86,9 +85,13 @@ class _RoleReader:
         self.tissues = {text: part.tissue for text, part in parts.items()}
         self.bare = {text: parts[text].id if text in parts else text for text in texts}
         self.spellings = usual_spellings(self.bare[text] for text in texts)
+        self.sure_ids = {self.bare.get(text, text) for text in sure_ids}
+        self.sure_ids |= {self.spellings.get(text, text) for text in self.sure_ids}
 
         self.usual_controls = _usual_controls({*self.bare.values(), *(links or {}).values()})
-        self.given_controls = [_control_pattern(name) for name in controls if name]
+        self.given_controls = [
+            _control_pattern(self.bare.get(name, name)) for name in controls if name
+        ]
 
         self.not_ids: set[str] = set()
         if links is None:
@@ -114,7 +117,7 @@ class _RoleReader:
         for name in (self.bare[core.core], self._patient(core)):
             if name in self.sure_ids:
                 continue
-            is_given = any(pattern.fullmatch(plain(name)) for pattern in self.given_controls)
+            is_given = any(pattern.fullmatch(_spelt(name)) for pattern in self.given_controls)
             if is_given or name in self.usual_controls:
                 return name
         return None
@@ -130,10 +133,15 @@ def _usual_controls(ids: set[str]) -> set[str]:
 
 def _control_pattern(name: str) -> re.Pattern[str]:
     """A name that ends in a letter also stands for its numbered copies."""
-    pattern = re.escape(plain(name))
+    pattern = re.escape(_spelt(name))
     if name[-1].isalpha():
         pattern += r"(_?\d+)?"
     return re.compile(pattern)
+
+
+def _spelt(name: str) -> str:
+    """Return a name as `plain` does, unless it is only a sign, such as "*"."""
+    return plain(name) or name
 
 
 def _with_studied_tissue(tissues: dict[str, str], patients_cores: Sequence[str]) -> dict[str, str]:
