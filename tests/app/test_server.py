@@ -69,7 +69,7 @@ def test_closing_the_terminal_leaves_the_report_current(study, name):
     with serving(study, stop=getattr(signal, name)) as address:
         give(address, 1, note="last words")
     assert "last words" in (study / "report.html").read_text(encoding="utf-8")
-    spots = pd.read_excel(study / "scores.xlsx", "Spots", engine="calamine")
+    spots = pd.read_excel(study / "scores.xlsx", "Spots", engine="openpyxl")
     assert "ann: last words" in set(spots.Note)
 
 
