@@ -1,5 +1,6 @@
 """An open study with its results, which follow whatever any program does to it."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -17,6 +18,18 @@ from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.study.draft import Draft, draft_of
 from arrayscore.tissue.study.records import Contents
 from arrayscore.tissue.study.store import Study, open_study
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Python's searches for garbage among new rows would take two fifths of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class LiveStudy:
@@ -105,12 +118,14 @@ class LiveStudy:
                     yield draft
                     return
 
+    @_no_collection()
     def work_out(self, study: Study, contents: Contents) -> tuple[Results, Assessor]:
         """Return the results of some state of the study, or of a draft of it."""
         assessor = Assessor(study, contents, self.cache)
         current = [spot.id for spot in contents.spots.values() if spot.current]
         return Results(contents, assessor.assess_all(current), detector()), assessor
 
+    @_no_collection()
     def reload(self) -> None:
         """Read the whole study again. ``results`` is then a new object."""
         with self.study.reading():
