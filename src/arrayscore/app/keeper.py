@@ -33,7 +33,7 @@ def keeping_up(live: LiveStudy, lock: threading.Lock) -> Iterator[None]:
 
 
 def _keep_up(live: LiveStudy, lock: threading.Lock, ending: threading.Event) -> None:
-    written_version = live.version
+    written_version = None  # a crash may have left the tables behind the store
     rest = LOOK_EVERY_SECONDS
     while not ending.wait(rest):
         start = time.monotonic()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arrayscore.app.keeper import keeping_up
 from arrayscore.tissue.changes.live import LiveStudy, open_live
-from arrayscore.tissue.changes.outputs import write_outputs
+from arrayscore.tissue.changes.outputs import write_outputs, written_by_this_release
 from arrayscore.tissue.changes.update import open_for_reading
 
 
@@ -24,7 +24,9 @@ class OpenStudy:
         self.folder = live.study.folder
         self.lock = threading.Lock()
         self.cleanup = cleanup
-        self.news = open_for_reading(live)
+        self.news: list[str] = []
+        if not written_by_this_release(live.study):
+            self.news = open_for_reading(live)
 
     @contextmanager
     def turn(self) -> Iterator[LiveStudy]:

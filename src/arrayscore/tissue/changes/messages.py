@@ -57,10 +57,7 @@ class Notice(Code):
         "{name}: was edited, and is kept as {kept_name}. Edits there never reach the study; "
         "give scores with <tissue import> or at the review desk"
     )
-    TABLES_WERE_BEHIND = (
-        "The tables were written by another release, or before the latest decisions and spots. "
-        "Bringing them up to date:"
-    )
+    TABLES_WERE_BEHIND = "The tables were written by another release. By today's rules:"
     TO_ANALYSE = "{count} spot(s) would be analysed"
     AWAIT_ANALYSIS = "the results of {count} patient(s) would follow from that analysis: {patients}"
     OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"

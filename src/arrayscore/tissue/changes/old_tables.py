@@ -7,7 +7,7 @@ from typing import Any
 from arrayscore.files.guarding import unguarded
 from arrayscore.tissue.changes.effects import Effects, PatientChange, Values, compared_values
 from arrayscore.tissue.changes.live import LiveStudy
-from arrayscore.tissue.changes.outputs import was_edited
+from arrayscore.tissue.changes.outputs import was_edited, written_by_this_release
 from arrayscore.tissue.results.spots import PatientKey
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.markers import Marker
@@ -19,8 +19,10 @@ TOLERANCE = 0.002  # the tables have three decimals
 def effects_since_written(live: LiveStudy) -> Effects | None:
     """Return how the results differ from ``patients.csv``, or None if that cannot be said.
 
-    They differ where another release wrote the table by other rules, or a desk ended in a crash.
+    They can differ where another release wrote the table, by other rules.
     """
+    if written_by_this_release(live.study):
+        return Effects()
     old_rows = _written_rows(live)
     if old_rows is None:
         return None

@@ -10,6 +10,7 @@ from typing import Any
 
 import filelock
 
+from arrayscore import __version__
 from arrayscore.errors import Message
 from arrayscore.files.atomic import write_atomically, write_table
 from arrayscore.tissue.changes.live import LiveStudy
@@ -20,6 +21,7 @@ from arrayscore.tissue.export.tables import write_tables
 from arrayscore.tissue.export.workbook import write_workbook
 from arrayscore.tissue.measure.pictures import OVERLAY
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.score.assessment import RULES
 from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.study.folder import (
     OUTPUTS,
@@ -32,6 +34,8 @@ from arrayscore.tissue.study.store import Study
 
 Turn = AbstractContextManager[Any]  # a lock, for a program whose threads share the study
 _ALONE = nullcontext()
+_RELEASE = "release"  # stands among the written files, for the one that wrote the tables
+_THIS_RELEASE = [f"{__version__}/{RULES}"]
 
 
 def write_outputs(live: LiveStudy, turn: Turn = _ALONE) -> list[Message]:
@@ -70,6 +74,11 @@ def overlay_of(live: LiveStudy, result: SpotResult) -> bytes:
     return draw_overlay(cells, result.marker, result.verdict.regions, result.spot.corner)
 
 
+def written_by_this_release(study: Study) -> bool:
+    """Say whether the tables in a study's folder were worked out by today's rules."""
+    return study.written_files.digests([_RELEASE]).get(_RELEASE) == _THIS_RELEASE
+
+
 def was_edited(study: Study, name: str, digests: dict[str, list[str]]) -> bool:
     """Say whether a table holds something else than what the study wrote into it."""
     content = study.read_file(name)
@@ -94,7 +103,7 @@ def _publish(study: Study, new_files: Path, turn: Turn) -> list[Message]:
         for name, content in contents.items()
     }
     with turn, study.transaction():
-        study.written_files.record(either)
+        study.written_files.record(either | {_RELEASE: _THIS_RELEASE})
     for name, content in contents.items():
         write_table(study.folder / name, content)
     return notices
