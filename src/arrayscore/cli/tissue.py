@@ -24,6 +24,11 @@ Orientation = Annotated[
     str | None, Option(metavar="NAME", help="How the map lies, if its gaps cannot tell.")
 ]
 Grid = Annotated[Path | None, Option(metavar="FILE", help="A corrected grid.csv, or a .qptma.")]
+Array = Annotated[int | None, Option(metavar="N", help="Which of a slide's arrays, from 1.")]
+Area = Annotated[
+    str | None,
+    Option(metavar="X,Y,W,H|all", help="Where one array lies, in pixels; or the whole slide."),
+]
 Cutoff = Annotated[
     str | None,
     Option(metavar="PERCENT|guideline", help="Your cut-off for this marker; the study keeps it."),
@@ -73,6 +78,11 @@ def score(
     ids: Ids = "",
     orientation: Orientation = None,
     grid: Grid = None,
+    array: Array = None,
+    area: Area = None,
+    specimen: Annotated[
+        bool | None, Option(help="Score each file whole, and seek no grid; the study keeps it.")
+    ] = None,
     regions: Annotated[
         Path | None, Option(metavar="FILE", help="QuPath annotations to score or leave out.")
     ] = None,

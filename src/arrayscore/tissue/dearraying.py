@@ -19,7 +19,7 @@ from arrayscore.tissue.images.modality import is_fluorescence
 from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, Box, Image, read_overview
 from arrayscore.tissue.inputs.messages import Problem as InputProblem
 from arrayscore.tissue.inputs.options import MapOptions
-from arrayscore.tissue.inputs.survey import MIN_SPOT_UM
+from arrayscore.tissue.inputs.slide_survey import MIN_SPOT_UM
 
 File = str | Path
 TABLE = "grid.csv"

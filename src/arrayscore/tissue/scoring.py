@@ -77,6 +77,9 @@ def score_spots(
     ids: str = "",
     orientation: str | None = None,
     grid: File | None = None,
+    array: int | None = None,
+    area: Sequence[float] | str | None = None,
+    specimen: bool | None = None,
     regions: File | None = None,
     manifest: File | None = None,
     model: File | None = None,
@@ -113,6 +116,11 @@ def score_spots(
         ids: Ids in the map that are patients, though they look unlike the rest.
         orientation: How the map lies on the slide, if its gaps cannot tell.
         grid: A corrected ``grid.csv``, or QuPath's ``.qptma``.
+        array: Which of a slide's several arrays is meant, from 1.
+        area: Where that array lies: x, y, width and height in the slide's pixels. With "all", the
+            whole slide is one array.
+        specimen: True scores each file as one specimen, whatever it looks like. False looks for
+            its grid again.
         regions: QuPath's annotations of what to score or to leave out.
         manifest: A table with a row of such options for each slide.
         model: A file from ``train``, or "none".
@@ -146,6 +154,9 @@ def score_spots(
         ids=ids,
         orientation=orientation,
         grid=grid,
+        array=array,
+        area=area,
+        specimen=specimen,
         regions=regions,
         manifest=manifest,
         model=model,

@@ -89,7 +89,8 @@ def remarks(results: Results, plan: Plan, additions: Additions) -> list[str]:
     if any(results.markers[slide_id].key is None for slide_id in stains_apart):
         notices.append(Message(Notice.UNNAMED_STAINS))
     for result in results.spots.values():
-        if not result.spot.box and (result.machine.tissue_mm2 or 0) > LARGEST_SPOT_MM2:
+        is_large = (result.machine.tissue_mm2 or 0) > LARGEST_SPOT_MM2
+        if is_large and not result.spot.box and not result.spot.is_specimen:
             notices.append(Message(Notice.SCORED_AS_SPECIMEN, name=result.spot.path.name))
     if results.prefixes:
         notices.append(Message(Notice.IDS_RESTART))

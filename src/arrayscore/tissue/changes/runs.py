@@ -196,6 +196,6 @@ def _image_names(plan: Plan) -> list[str]:
 def _given_options(options: ScoreOptions) -> dict[str, str]:
     given = {}
     for name, value in vars(options).items():
-        if name != "inputs" and value not in (None, ""):
+        if name not in ("inputs", "rows") and value not in (None, ""):
             given[name] = Path(value).name if name in _FILE_OPTIONS else str(value)
     return given

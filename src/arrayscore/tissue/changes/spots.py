@@ -1,11 +1,13 @@
 """Entering spot files and slides in a study, and taking them out."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.grid.arrays import is_same_spot
 from arrayscore.tissue.grid.fit import fit_like
 from arrayscore.tissue.grid.layout import Position, grounds
 from arrayscore.tissue.images.slide import Box
@@ -25,39 +27,49 @@ def enter(draft: Study, scans: Sequence[Scan]) -> tuple[list[list[int]], list[Sp
     spots_before = list(draft.spots.every().values())
     known_spot_ids = _recognise_spot_files(scans, spots_before)
     known_slide_ids = _recognise_slides(draft, scans, spots_before)
+    _forget_removed(draft, scans, known_slide_ids, spots_before)
     scan_spot_ids = []
     for scan in scans:
         run = Run(mpp=scan.settings.mpp, detector=detector(), trained=scan.model)
         run_id = draft.spots.run_id(run)
         if scan.slide:
-            known_id = known_slide_ids.get(scan.path) or scan.slide.edited_slide_id
-            slide_id = _enter_slide(draft, scan, scan.slide, known_id)
+            known_id = known_slide_ids.get((scan.path, scan.slide.array))
+            slide_id = _enter_slide(draft, scan, scan.slide, known_id or scan.slide.edited_slide_id)
             earlier = [spot for spot in spots_before if spot.slide_id == slide_id]
             positions = scan.slide.positions
-            scan_spot_ids.append(_enter_grid(draft, scan, positions, slide_id, run_id, earlier))
+            taken_over = _from_other_arrays(scan.path, positions, slide_id, spots_before)
+            spot_ids = _enter_grid(draft, scan, positions, slide_id, run_id, earlier + taken_over)
+            scan_spot_ids.append(spot_ids)
             _keep_orientation(draft, slide_id, positions, earlier)
         else:
             group_id = draft.slides.put_group(scan.path.parent, scan.settings)
             known_id = known_spot_ids.get(scan.path)
             spot_id = draft.spots.put(known_id, scan.path, scan.fingerprint, group_id, run_id)
+            draft.spots.set_specimen(spot_id, scan.is_specimen)
             scan_spot_ids.append([spot_id])
     entered = {spot_id for spot_ids in scan_spot_ids for spot_id in spot_ids}
     others = [spot for spot in spots_before if spot.current and spot.id not in entered]
     return scan_spot_ids, _retire_replaced(draft, scans, others)
 
 
-def remove(draft: Study, paths: Sequence[Path]) -> int:
+def remove(draft: Study, paths: Sequence[Path], array: int | None = None) -> int:
     """Take the spots at or under ``paths`` out of the tables, and return how many they are.
 
-    Their measurements, decisions and settings stay stored, and return if they are scored again.
+    With ``array``, only each slide's array of that number leaves. Measurements, decisions and
+    settings stay stored, and return if the spots are scored again.
     """
     spots = [spot for spot in draft.spots.every().values() if spot.current]
+    slides = draft.slides.current()
     spot_ids = set()
     for path in paths:
-        chosen = [spot.id for spot in _spots_under(path, spots)]
+        chosen = _spots_under(path, spots)
         if not chosen:
             raise InputError(Problem.NOT_IN_STUDY, path=path)
-        spot_ids.update(chosen)
+        if array is not None:
+            chosen = [spot for spot in chosen if spot.box and slides[spot.slide_id].array == array]
+        if not chosen:
+            raise InputError(Problem.ARRAY_NOT_IN_STUDY, path=path, number=array)
+        spot_ids.update(spot.id for spot in chosen)
     draft.spots.remove(spot_ids)
     return len(spot_ids)
 
@@ -82,20 +94,59 @@ def _recognise_spot_files(scans: Sequence[Scan], spots: Sequence[Spot]) -> dict[
 
 def _recognise_slides(
     study: Study, scans: Sequence[Scan], spots: Sequence[Spot]
-) -> dict[Path, int]:
-    files = {scan.path: scan.fingerprint for scan in scans if scan.slide}
+) -> dict[tuple[Path, int], int]:
+    """Return the id of each array that is stored already, by its file and its number."""
     current_ids = {spot.slide_id for spot in spots if spot.current}
-    stored = [
-        StoredFile(
-            id=slide.id,
-            path=slide.path,
-            fingerprint=slide.fingerprint,
-            current=slide.id in current_ids,
-        )
-        for slide in study.slides.every().values()
-        if slide.fingerprint
+    stored = defaultdict(list)
+    for slide in study.slides.every().values():
+        if slide.fingerprint:
+            is_current = slide.id in current_ids
+            file = StoredFile(
+                id=slide.id, path=slide.path, fingerprint=slide.fingerprint, current=is_current
+            )
+            stored[slide.array].append(file)
+    files: dict[int, dict[Path, str]] = defaultdict(dict)
+    for scan in scans:
+        if scan.slide:
+            files[scan.slide.array][scan.path] = scan.fingerprint
+    slide_ids = {}
+    for number, fingerprints in files.items():
+        for path, slide_id in recognise(fingerprints, stored[number], Path.exists).items():
+            slide_ids[path, number] = slide_id
+    return slide_ids
+
+
+def _untouched_ids(scans: Sequence[Scan]) -> set[int]:
+    """Return the stored arrays that stay as they are, though others of their file are entered."""
+    return {slide_id for scan in scans if scan.slide for slide_id in scan.slide.untouched_ids}
+
+
+def _forget_removed(
+    draft: Study,
+    scans: Sequence[Scan],
+    known_slide_ids: Mapping[tuple[Path, int], int],
+    spots: Sequence[Spot],
+) -> None:
+    """What was removed of a slide has nothing to return to, once another layout follows it."""
+    slide_ids = set(known_slide_ids.values())
+    files = {(scan.path, scan.fingerprint) for scan in scans if scan.slide}
+    untouched_ids = _untouched_ids(scans)
+    for spot in spots:
+        is_followed = spot.slide_id in slide_ids or (spot.path, spot.fingerprint) in files
+        if spot.removed and is_followed and spot.slide_id not in untouched_ids:
+            draft.spots.retire([spot.id])
+
+
+def _from_other_arrays(
+    path: Path, positions: Sequence[Position], slide_id: int, spots: Sequence[Spot]
+) -> list[Spot]:
+    """Return the spots of a grid that were in another array of its file, before it was outlined."""
+    others = [spot for spot in spots if spot.slide_id != slide_id and spot.path == path]
+    return [
+        spot
+        for spot in others
+        if spot.position and any(is_same_spot(spot.position, new) for new in positions)
     ]
-    return recognise(files, stored, Path.exists)
 
 
 def _retire_replaced(draft: Study, scans: Sequence[Scan], others: Sequence[Spot]) -> list[Spot]:
@@ -103,8 +154,11 @@ def _retire_replaced(draft: Study, scans: Sequence[Scan], others: Sequence[Spot]
     paths = {scan.path for scan in scans}
     stems = {path.with_suffix("") for path in paths}
     gone = {path for path in {spot.path for spot in others} if not path.exists()}
+    untouched_ids = _untouched_ids(scans)
     replaced = []
     for spot in others:
+        if spot.slide_id in untouched_ids:
+            continue
         is_gone = spot.path in gone
         is_exported_again = is_gone and spot.path.with_suffix("") in stems  # in another format
         if spot.path in paths or is_exported_again:
@@ -112,6 +166,9 @@ def _retire_replaced(draft: Study, scans: Sequence[Scan], others: Sequence[Spot]
         elif is_gone and spot.error and not spot.position:
             draft.spots.retire([spot.id])  # a failure has nothing worth keeping without its file
     draft.spots.retire(spot.id for spot in replaced)
+    # A slide that is called one specimen keeps its grid and its map, in case it is called back.
+    specimens = {scan.path for scan in scans if scan.is_specimen}
+    draft.spots.remove(spot.id for spot in replaced if spot.position and spot.path in specimens)
     return replaced
 
 
@@ -124,8 +181,8 @@ def _enter_slide(draft: Study, scan: Scan, slide: WholeSlide, known_id: int | No
         stamp=slide.stamp,
         bounds=slide.bounds,
     )
-    if slide.cases is not None:
-        draft.slides.set_cases(slide_id, slide.cases)
+    draft.slides.set_array(slide_id, slide.array, slide.area)
+    draft.slides.set_cases(slide_id, slide.cases)
     draft.write_file(slide_picture(slide_id), slide.overview)
     return slide_id
 
@@ -143,7 +200,6 @@ def _enter_grid(
     A stored spot keeps its ground, so that its measurement stays true. Where a corrected grid
     gives it another, a new spot takes over its decisions.
     """
-    draft.spots.retire(spot.id for spot in earlier if spot.removed)  # this grid follows theirs
     same_file = [spot for spot in earlier if spot.fingerprint == scan.fingerprint]
     predecessors = _spots_at(positions, same_file)
     spot_ids = []

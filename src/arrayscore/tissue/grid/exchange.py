@@ -87,23 +87,28 @@ def read_grid(path: Path, bounds: Box) -> Grid:
 def checked_grid(path: Path, overview: Image, bounds: Box) -> Grid:
     """Read a grid and measure its places' tissue, refusing one that is another section's."""
     positions, patients = read_grid(path, bounds)
-    step = bounds[2] / overview.shape[1]
-    diameter = max(usual_diameter(positions) / step, 5)
-    centres = (np.array([(position.x, position.y) for position in positions]) - bounds[:2]) / step
-    painted, _ = rough_evidence(overview)
-    fills = measure_fills(fine_evidence(painted, diameter), centres, diameter)
-
+    positions = with_fills(positions, overview, bounds)
+    fills = np.array([position.fill for position in positions])
     present = np.array([position.present for position in positions])
     bare = int((present & (fills <= BARE)).sum())
     missed = int((~present & (fills > 0.6)).sum())
     has_other_losses = min(bare, missed) > 1 and bare + missed > 0.1 * len(positions)
     if bare > present.sum() / 2 or has_other_losses:
         raise InputError(Problem.ANOTHER_SLIDES_GRID, path=path, bare=bare, missed=missed)
-    measured = [
+    return positions, patients
+
+
+def with_fills(positions: Sequence[Position], overview: Image, bounds: Box) -> list[Position]:
+    """Measure how much tissue each position has. ``overview`` shows all within ``bounds``."""
+    step = bounds[2] / overview.shape[1]
+    diameter = max(usual_diameter(positions) / step, 5)
+    centres = (np.array([(position.x, position.y) for position in positions]) - bounds[:2]) / step
+    painted, _ = rough_evidence(overview)
+    fills = measure_fills(fine_evidence(painted, diameter), centres, diameter)
+    return [
         replace(position, fill=round(float(fill), 2))
         for position, fill in zip(positions, fills, strict=True)
     ]
-    return measured, patients
 
 
 def _full_grid(positions: Sequence[Position]) -> list[Position]:

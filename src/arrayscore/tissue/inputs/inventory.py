@@ -13,7 +13,7 @@ from arrayscore.tissue.study.store import Study
 
 @dataclass(frozen=True, kw_only=True)
 class StoredImage:
-    """A whole slide or a spot file, as the study has it or had it when it was removed."""
+    """A slide's array or a spot file, as the study has it or had it when it was removed."""
 
     path: Path
     fingerprint: str
@@ -23,6 +23,7 @@ class StoredImage:
     model: str | None
     measured: bool
     removed: bool
+    is_specimen: bool = False  # because a person said so
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Inventory:
     groups: dict[Path, StoredSlide] = field(default_factory=dict)  # each folder's latest
     removed_slides: list[StoredImage] = field(default_factory=list)
     removed_spot_files: dict[tuple[Path, str], StoredImage] = field(default_factory=dict)
+    removed_specimens: dict[Path, str] = field(default_factory=dict)  # their fingerprints
 
     def at(self, path: Path) -> StoredImage | None:
         """Return the image that the study has from this path, whatever the file holds now."""
@@ -49,13 +51,15 @@ class Inventory:
         """Return the image from this path, or else this very image as it was when removed."""
         if current := self.at(path):
             return current
+        if spot_file := self.removed_spot_files.get((path, fingerprint)):
+            return spot_file
         removed = [image for image in self.removed_slides if image.fingerprint == fingerprint]
         for image in removed:
             if image.path == path:
                 return image
         if removed and not any(image.fingerprint == fingerprint for image in self.slides):
             return removed[0]  # it has moved
-        return self.removed_spot_files.get((path, fingerprint))
+        return None
 
     def sections(self, block: str | None) -> list[StoredSlide]:
         """Return a named block's slides."""
@@ -126,7 +130,10 @@ def _add_spot_files(inventory: Inventory, group: StoredSlide, spots: list[Spot])
             model=spot.run.trained,
             measured=spot.measured,
             removed=spot.removed,
+            is_specimen=spot.is_specimen,
         )
+        if spot.removed and spot.is_specimen:
+            inventory.removed_specimens[spot.path] = spot.fingerprint
         if spot.removed:
             inventory.removed_spot_files[spot.path, spot.fingerprint] = image
         else:

@@ -8,6 +8,7 @@ from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP
+from arrayscore.tissue.inputs.layout_options import MAX_ARRAYS, LayoutOptions, read_layout_options
 from arrayscore.tissue.inputs.marker_options import MarkerOptions, is_stain, read_marker_options
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.options import ImageOptions, MapOptions
@@ -30,7 +31,11 @@ _COLUMNS = {  # with their other names
     "orientation": (),
     "grid": (),
     "regions": (),
+    "array": (),
+    "area": (),
+    "specimen": (),
 }
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def read_manifest(path: Path, defaults: ImageOptions) -> tuple[list[ImageOptions], list[Message]]:
@@ -39,13 +44,16 @@ def read_manifest(path: Path, defaults: ImageOptions) -> tuple[list[ImageOptions
         raise InputError(Problem.MANIFEST_WITH_SLIDE_OPTIONS, path=path)
     records = read_records(path, _COLUMNS, ["path"])
     rows = []
-    listed = set()
+    listed: dict[Path, ImageOptions] = {}
     for record in records:
         image = _existing_file(record, "path")
-        if image is None or image.resolve() in listed:
+        if image is None:
             raise record.error(Problem.ROW_WITHOUT_ITS_SLIDE)
-        listed.add(image.resolve())
-        rows.append(_read_row(record, image, defaults))
+        row = _read_row(record, image, defaults)
+        first = listed.setdefault(image.resolve(), row)
+        if first is not row and not row.layout.is_beside(first.layout):
+            raise record.error(Problem.ROW_WITHOUT_ITS_SLIDE)
+        rows.append(row)
     notices = []
     if unread := records[0].unread:
         notices.append(Message(Notice.COLUMNS_NOT_USED, name=path.name, columns=listing(unread)))
@@ -78,6 +86,7 @@ def _read_row(record: Record, image: Path, defaults: ImageOptions) -> ImageOptio
         map=_map_options(record, defaults.map),
         orientation=orientation,
         grid=_existing_file(record, "grid"),
+        layout=_layout_options(record, defaults.layout),
         regions=_existing_file(record, "regions"),
     )
 
@@ -115,6 +124,22 @@ def _map_options(record: Record, defaults: MapOptions) -> MapOptions:
     if record["patients"] and options.table:
         return replace(options, patients=_existing_file(record, "patients"))
     return options
+
+
+def _layout_options(record: Record, defaults: LayoutOptions) -> LayoutOptions:
+    answer = record["specimen"].casefold()
+    if answer and answer not in _ANSWERS:
+        where = record.place("specimen")
+        raise InputError(
+            Problem.UNKNOWN_WORD, where=where, given=record["specimen"], known="yes, no"
+        )
+    layout = read_layout_options(
+        array=record.whole("array", 1, MAX_ARRAYS),
+        area=record["area"] or None,
+        specimen=_ANSWERS.get(answer),
+        where=record.place("area"),
+    )
+    return defaults if layout == LayoutOptions() else layout
 
 
 def _existing_file(record: Record, column: str) -> Path | None:

@@ -50,22 +50,16 @@ def _with_map(
 def _lender(scan: Scan, inventory: Inventory) -> StoredSlide | None:
     """Return the slide whose map a scan takes: itself, or another section of its block."""
     block = scan.settings.block
-    before = inventory.last_entered(scan.path, scan.fingerprint)
+    before = scan.before
     removed = [before.slide] if before and before.removed else []
     if scan.slide:
-        slides = [image.slide for image in inventory.slides]
-        itself = [
-            slide
-            for slide in slides
-            if slide.fingerprint == scan.fingerprint or slide.id == scan.slide.edited_slide_id
-        ]
-        itself += [slide for slide in slides if slide.path == scan.path]
+        itself = [before.slide] if before and not before.removed else []
         sections = inventory.sections(block)
         # The block's map may have been corrected since this section was removed.
         if not any(_same_layout(section, slide) for section in sections for slide in removed):
             itself = removed + itself
     else:
-        itself = removed
+        itself = [slide for slide in removed if not (scan.is_specimen and slide.fingerprint)]
         if spot_file := inventory.spot_files.get(scan.path):
             itself.append(spot_file.slide)
         if group := inventory.groups.get(scan.path.parent):

@@ -17,7 +17,9 @@ class Problem(Code):
         "{where}: {given!r} is not one DAB density or three rising ones; give 0.2, or "
         "0.2,0.4,0.6 for weak, moderate and strong, or default"
     )
-    OPTIONS_OF_ONE_SLIDE = "<orientation>, <grid> and <regions> belong to one slide; use <manifest>"
+    OPTIONS_OF_ONE_SLIDE = (
+        "<orientation>, <grid>, <area> and <regions> belong to one slide; use <manifest>"
+    )
     OPTIONS_OF_ONE_MARKER = (
         "<stain>, <cells>, <threshold> and <scores> belong to one marker; give them in the manifest"
     )
@@ -46,10 +48,13 @@ class Problem(Code):
 
     # The manifest
     MANIFEST_WITH_SLIDE_OPTIONS = (
-        "{path}: orientation, grid and regions belong to one slide; give them in its row"
+        "{path}: orientation, grid, area and regions belong to one slide; give them in its row"
     )
     LISTED_FILE_MISSING = "{file} does not exist; give paths from the manifest's folder"
-    ROW_WITHOUT_ITS_SLIDE = "its path is empty or was listed before; give each slide one row"
+    ROW_WITHOUT_ITS_SLIDE = (
+        "its path is empty or was listed before; give each slide one row, or one for each of its "
+        "arrays, with its number in the column array"
+    )
 
     # Images
     MISNAMED = "{path!a}: the name is not valid UTF-8; rename it"
@@ -59,6 +64,32 @@ class Problem(Code):
     UNUSABLE = "{problem}"
     NOT_IN_STUDY = (
         "{path}: no spot of the study comes from here; give an image or folder as it was scored"
+    )
+
+    # Arrays and specimens
+    BAD_ARRAY = "<array>: {given} is not a number from 1 to {most}; the first array is 1"
+    BAD_AREA = "{where}: {given!r} is no area; give x,y,width,height in the slide's pixels, or all"
+    ARRAY_OF_WHOLE_SLIDE = "<area> all makes the whole slide one array; give it without <array>"
+    WHICH_ARRAY = (
+        "{name}: is parted into arrays ({arrays}), and a map, block or grid belongs to one; say "
+        "which with <array>, or give <area> all if the whole slide is one array"
+    )
+    NO_SUCH_ARRAY = "{name}: no array {number} was found on it; outline that array with <area>"
+    ARRAY_NOT_IN_STUDY = "{path}: the study has no array {number} of it; check <array>"
+    NO_GRID_IN_AREA = (
+        "{name}: no grid of spots was found in the area {area}; outline a whole array, within the "
+        "slide's {bounds}, or give its <grid>"
+    )
+    ARRAYS_OVERLAP = (
+        "{name}: some spots would be in array {number} and in another too; outline the arrays "
+        "apart with <area>, and say which is meant with <array>"
+    )
+    SLIDE_HAS_CHANGED = (
+        "{name}: the file has changed since its grid was found; score it again, and then correct "
+        "its grid"
+    )
+    SPECIMEN_WITH_GRID = (
+        "{name}: one specimen has no <grid>, <array> or <area>; give those or <specimen>, not both"
     )
 
     # Maps
@@ -139,6 +170,11 @@ class Notice(Code):
         "{name}: records {recorded:.4g} µm a pixel, but is scored at your {mpp:g}; <mpp> changes "
         "that"
     )
+    SEVERAL_ARRAYS = (
+        "{name}: shows {count} arrays, each with a grid of its own; give each its map with "
+        "<array>, or give <area> all if they are one array"
+    )
+    ARRAYS_LEFT_OUT = "{name}: shows {count} more array(s), which are not scored; see <array>"
     SETTING_REPLACED = (
         "{count} image(s) had another {setting} in an earlier run; this run's replaces it"
     )
@@ -188,7 +224,7 @@ class Notice(Code):
     )
     SCORED_AS_SPECIMEN = (
         "{name}: shows no grid of spots, and was scored as one specimen. If it is a microarray, "
-        "remove it from the study and score it with <grid>"
+        "outline it with <area>, or give its <grid>"
     )
     IDS_RESTART = (
         "ids count from 1 in several blocks, so each block's are kept apart; say whose they are "

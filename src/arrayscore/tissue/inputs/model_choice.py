@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.images.read import fingerprint
-from arrayscore.tissue.inputs.inventory import Inventory
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.scans import Scan
 from arrayscore.tissue.measure.measurement import detector
@@ -22,11 +21,11 @@ BUILT_IN = "none"  # in place of a model: drop the trained one
 
 
 def with_models(
-    scans: Sequence[Scan], model_path: Path | None, inventory: Inventory, study: Study
+    scans: Sequence[Scan], model_path: Path | None, study: Study
 ) -> tuple[list[Scan], list[Message]]:
     """Give each scan the model that is asked for, or else its own or its marker's last one."""
     if not model_path:
-        return _with_earlier_models(scans, inventory, study)
+        return _with_earlier_models(scans, study)
     if str(model_path).casefold() == BUILT_IN and not model_path.exists():
         return list(scans), []
     model = load(model_path)
@@ -42,11 +41,9 @@ def load(path: Path) -> "TissueModel":
     return load_model(path)
 
 
-def _with_earlier_models(
-    scans: Sequence[Scan], inventory: Inventory, study: Study
-) -> tuple[list[Scan], list[Message]]:
+def _with_earlier_models(scans: Sequence[Scan], study: Study) -> tuple[list[Scan], list[Message]]:
     markers = study.marker_settings()
-    chosen = [replace(scan, model=_earlier_model(scan, inventory, markers)) for scan in scans]
+    chosen = [replace(scan, model=_earlier_model(scan, markers)) for scan in scans]
     notices = []
     for digest in dict.fromkeys(scan.model for scan in chosen if scan.model):
         path = study.folder / model_copy(digest)
@@ -57,11 +54,9 @@ def _with_earlier_models(
     return chosen, notices
 
 
-def _earlier_model(
-    scan: Scan, inventory: Inventory, markers: Mapping[str | None, MarkerSettings]
-) -> str | None:
+def _earlier_model(scan: Scan, markers: Mapping[str | None, MarkerSettings]) -> str | None:
     marker = scan.settings.marker
-    before = inventory.last_entered(scan.path, scan.fingerprint)
+    before = scan.before
     if before and before.slide.settings.marker == marker:
         return before.model
     return markers.get(marker, MarkerSettings()).model

@@ -9,6 +9,7 @@ from arrayscore.files.rows import names_in
 from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.images.scale import check_mpp
+from arrayscore.tissue.inputs.layout_options import LayoutOptions, read_layout_options
 from arrayscore.tissue.inputs.marker_options import MarkerOptions, read_marker_options
 from arrayscore.tissue.inputs.messages import Problem
 from arrayscore.tissue.score.markers import marker_key
@@ -40,10 +41,14 @@ class ScoreOptions:
     ids: str = ""
     orientation: str | None = None
     grid: File | None = None
+    array: int | None = None
+    area: Sequence[float] | str | None = None
+    specimen: bool | None = None
     regions: File | None = None
     manifest: File | None = None
     model: File | None = None
     combine: str | None = None
+    rows: Sequence["ImageOptions"] = ()  # more images, each with options of its own
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,12 +103,18 @@ class ImageOptions:
     map: MapOptions = field(default_factory=MapOptions)
     orientation: str | None = None
     grid: Path | None = None
+    layout: LayoutOptions = field(default_factory=LayoutOptions)
     regions: Path | None = None
 
     @property
     def needs_one_slide(self) -> bool:
         """Whether some of them could not hold for several images."""
-        return bool(self.orientation or self.grid or self.regions)
+        return bool(self.orientation or self.grid or self.regions or self.layout.area)
+
+    @property
+    def describes_an_array(self) -> bool:
+        """Whether they say that a file has spots in rows and columns."""
+        return bool(self.grid or self.layout.names_an_array)
 
 
 def read_image_options(options: ScoreOptions) -> ImageOptions:
@@ -139,6 +150,7 @@ def read_image_options(options: ScoreOptions) -> ImageOptions:
         ),
         orientation=read_orientation(options.orientation) if options.orientation else None,
         grid=optional_path(options.grid),
+        layout=read_layout_options(options.array, options.area, options.specimen),
         regions=optional_path(options.regions),
     )
 

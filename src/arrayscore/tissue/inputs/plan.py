@@ -1,6 +1,6 @@
 """From a command's options to scans that are ready to enter. Nothing here changes a study."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -66,10 +66,10 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
     scans, region_notices = _with_regions(scans)
     scans = with_maps(scans, inventory)
     notices += scale_notices + region_notices
-    notices += _other_scales(scans)
-    notices += _earlier_settings(scans, inventory)
+    notices += dict.fromkeys(_other_scales(scans) + _about_arrays(scans))
+    notices += _earlier_settings(scans)
 
-    scans, model_notices = with_models(scans, optional_path(options.model), inventory, study)
+    scans, model_notices = with_models(scans, optional_path(options.model), study)
     notices += model_notices
     notices += _check_markers(scans, options, study)
     return Plan(options=options, scans=scans, notices=notices, misnamed=misnamed)
@@ -78,10 +78,12 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
 def _image_options(options: ScoreOptions) -> tuple[list[ImageOptions], list[Message]]:
     """Return the options of the command's own inputs and of its manifest's rows, and notices."""
     command = read_image_options(options)
-    if not options.manifest:
-        return [command], []
-    rows, notices = read_manifest(Path(options.manifest), command)
-    if command.inputs:
+    rows = list(options.rows)
+    notices: list[Message] = []
+    if options.manifest:
+        listed, notices = read_manifest(Path(options.manifest), command)
+        rows += listed
+    if command.inputs or not rows:
         return [command, *rows], notices
     return rows, notices
 
@@ -89,8 +91,9 @@ def _image_options(options: ScoreOptions) -> tuple[list[ImageOptions], list[Mess
 def _find_scans(
     all_options: Sequence[ImageOptions],
 ) -> tuple[list[Scan], list[Message], list[Message]]:
-    """Return a scan for each image file, notices, and the problems of misnamed files."""
-    scans: dict[Path, Scan] = {}
+    """Return a scan for each file of each row, notices, and the problems of misnamed files."""
+    scans: list[Scan] = []
+    first_rows: dict[Path, ImageOptions] = {}
     notices = []
     misnamed = []
     for options in all_options:
@@ -102,14 +105,16 @@ def _find_scans(
             raise InputError(Problem.MISNAMED, path=str(images[0]))
         for path in filter(is_misnamed, images):
             misnamed.append(Message(Problem.MISNAMED, path=str(path)))
-        if twice := scans.keys() & set(paths):
-            raise InputError(Problem.GIVEN_TWICE, path=min(twice))
+        for path in sorted(first_rows.keys() & set(paths)):
+            if not options.layout.is_beside(first_rows[path].layout):
+                raise InputError(Problem.GIVEN_TWICE, path=path)
         if len(paths) > 1 and options.needs_one_slide:
             raise InputError(Problem.OPTIONS_OF_ONE_SLIDE)
         shared = replace(options, inputs=())  # a scan goes to a worker, and need not list the rest
         for path in paths:
-            scans[path] = Scan(path=path, options=shared, settings=options.settings)
-    return list(scans.values()), notices, misnamed
+            first_rows.setdefault(path, shared)
+            scans.append(Scan(path=path, options=shared, settings=options.settings))
+    return scans, notices, misnamed
 
 
 def _require_usable(scans: Sequence[Scan], inventory: Inventory) -> None:
@@ -155,13 +160,28 @@ def _other_scales(scans: Sequence[Scan]) -> list[Message]:
     return notices
 
 
-def _earlier_settings(scans: Sequence[Scan], inventory: Inventory) -> list[Message]:
+def _about_arrays(scans: Sequence[Scan]) -> list[Message]:
+    """Name the slides that were parted into arrays unasked, and those with arrays left out."""
+    counts = Counter(scan.path for scan in scans)
+    notices = []
+    for scan in scans:
+        name = scan.path.name
+        if counts[scan.path] > 1 and not scan.before and not scan.options.layout.names_an_array:
+            notices.append(Message(Notice.SEVERAL_ARRAYS, name=name, count=counts[scan.path]))
+        if scan.slide and (left_out := scan.slide.arrays_left_out):
+            notices.append(Message(Notice.ARRAYS_LEFT_OUT, name=name, count=left_out))
+    return notices
+
+
+def _earlier_settings(scans: Sequence[Scan]) -> list[Message]:
     """Count the images that return after being removed, and those whose settings change."""
     returning = 0
     changed = dict.fromkeys(_SETTING_NAMES, 0)
     for scan in scans:
-        before = inventory.last_entered(scan.path, scan.fingerprint)
+        before = scan.before
         if scan.problem or not before:
+            continue
+        if before.path != scan.path and not before.removed:  # it may be a copy
             continue
         if before.removed:
             returning += 1

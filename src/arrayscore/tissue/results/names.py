@@ -24,16 +24,17 @@ def natural(name: str) -> tuple[list[str | int], str]:
 def slide_names(slides: Mapping[int, StoredSlide]) -> dict[int, str]:
     """Name a slide by its file's stem if that is enough, and else by its path below the others."""
     stems = {}
-    for slide_id, slide in slides.items():
+    for slide in slides.values():
         if slide.fingerprint:
-            stems[slide_id] = re.sub(r"(?i)\.ome$", "", slide.path.stem)
+            stems[slide.path] = re.sub(r"(?i)\.ome$", "", slide.path.stem)
     counts = Counter(stems.values())
-    names = {slide_id: stem for slide_id, stem in stems.items() if counts[stem] == 1}
-    paths = {slide_id: slide.path for slide_id, slide in slides.items() if slide_id not in names}
-    if len({path.anchor for path in paths.values()}) == 1:
-        top = Path(os.path.commonpath([path.parent for path in paths.values()]))
-        paths = {slide_id: path.relative_to(top) for slide_id, path in paths.items()}
-    return names | {slide_id: path.as_posix() for slide_id, path in paths.items()}
+    names = {path: stem for path, stem in stems.items() if counts[stem] == 1}
+    paths = {slide.path: slide.path for slide in slides.values() if slide.path not in names}
+    if len({path.anchor for path in paths}) == 1:
+        top = Path(os.path.commonpath([path.parent for path in paths]))
+        paths = {path: path.relative_to(top) for path in paths}
+    names |= {path: short.as_posix() for path, short in paths.items()}
+    return {slide_id: names[slide.path] + slide.which_array for slide_id, slide in slides.items()}
 
 
 class PatientIds:

@@ -49,7 +49,7 @@ class Orientation:
 
 @dataclass(frozen=True)
 class StoredSlide:
-    """A whole slide, or the spot files of one folder that share their settings."""
+    """A whole slide or one of its arrays, or a folder's spot files that share their settings."""
 
     id: int
     path: Path
@@ -63,6 +63,18 @@ class StoredSlide:
     cases: dict[str, str]  # the patients that a grid file names
     orientation: Orientation | None
     fit: FitState
+    array: int = 1  # its number among its file's arrays
+    area: Box | None = None  # where it lies, unless it has the whole slide
+
+    @property
+    def which_array(self) -> str:
+        """What follows its file's name, if it is only a part of that file."""
+        return f" (array {self.array})" if self.area else ""
+
+    @property
+    def label(self) -> str:
+        """What messages call it."""
+        return self.path.name + self.which_array
 
     @property
     def size(self) -> int | None:
@@ -100,6 +112,7 @@ class Spot:
     run: Run
     error: str | None
     measured: bool
+    is_specimen: bool = False  # a person said that its file is no array
 
     @property
     def corner(self) -> tuple[int, int]:

@@ -49,7 +49,10 @@ CREATE TABLE slides (
     -- These are for all slides.
     withdrawn INTEGER NOT NULL DEFAULT 0,  -- 1 once the change that added it was taken back
     batch TEXT,  -- the staining run or scanner, as the lab names it
-    correction TEXT  -- JSON: how its densities are brought in line with its marker's other slides
+    correction TEXT,  -- JSON: how its densities are brought in line with its marker's other slides
+    -- A file with several arrays has a row for each.
+    array INTEGER NOT NULL DEFAULT 1,
+    area TEXT  -- JSON: where that array lies; NULL is the whole slide
 );
 
 CREATE TABLE runs (
@@ -72,7 +75,8 @@ CREATE TABLE spots (
     current INTEGER NOT NULL DEFAULT 1,  -- 0 once replaced or removed
     tissue INTEGER REFERENCES spots,  -- an earlier spot with the same pixels
     withdrawn INTEGER NOT NULL DEFAULT 0,  -- as for slides
-    removed INTEGER NOT NULL DEFAULT 0  -- 1 if it was taken out on purpose, and not replaced
+    removed INTEGER NOT NULL DEFAULT 0,  -- 1 if it was taken out on purpose, and not replaced
+    specimen INTEGER NOT NULL DEFAULT 0  -- 1 if a person said that its file is no array
 );
 
 CREATE INDEX spots_by_image ON spots (fingerprint);

@@ -68,6 +68,10 @@ class Slides:
         )
         return slide_id
 
+    def set_array(self, slide_id: int, number: int, area: Box | None) -> None:
+        """Store which of its file's arrays a slide is, and where that lies."""
+        self._db.update("slides", slide_id, array=number, area=json.dumps(area) if area else None)
+
     def set_cases(self, slide_id: int, cases: dict[str, str]) -> None:
         """Store the patients that a grid file names."""
         self._db.update("slides", slide_id, cases=json.dumps(cases))
@@ -121,6 +125,8 @@ class Slides:
             cases=json.loads(row["cases"] or "{}"),
             orientation=orientation,
             fit=from_json(FitState, row["fitting"] or "{}"),
+            array=row["array"],
+            area=tuple(json.loads(row["area"])) if row["area"] else None,
         )
 
     def _map_file_as_json(self, file: MapFile) -> str:

@@ -68,6 +68,10 @@ class Spots:
         )
         self._db.update("assignments", spot_id, position=json.dumps(vars(position)))
 
+    def set_specimen(self, spot_id: int, is_specimen: bool) -> None:
+        """Store whether a person said that a spot's file is one specimen."""
+        self._db.update("spots", spot_id, specimen=is_specimen)
+
     def assign(self, spot_id: int, core: Core, map_cell: MapCell | None = None) -> None:
         """Give a spot its core."""
         row, column = map_cell or (None, None)
@@ -122,4 +126,5 @@ def _spot(row: sqlite3.Row, path: Path) -> Spot:
         run=Run(mpp=row["mpp"], detector=row["detector"], trained=row["trained"]),
         error=row["error"],
         measured=bool(row["measured"]),
+        is_specimen=bool(row["specimen"]),
     )
