@@ -1,14 +1,19 @@
 """The machine's class and scores for a study's spots, each worked out only once."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from arrayscore.tissue.changes.lessons import Lessons
+from arrayscore.tissue.images.shapes import Points
 from arrayscore.tissue.measure.measurement import Measurement
+from arrayscore.tissue.results.corrections import corrections_by_spot
 from arrayscore.tissue.results.regions import regions_by_spot
 from arrayscore.tissue.results.spots import SpotAssessments
 from arrayscore.tissue.results.targets import heirs_of
 from arrayscore.tissue.score.assessment import EMPTY, RULES, Answer, Assessment, assess
+from arrayscore.tissue.score.corrections import Correction, corrected, outcome_of
 from arrayscore.tissue.score.reasons import Why, because
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.study.log import Entry
@@ -54,7 +59,7 @@ class AssessmentCache:
 
 
 class Assessor:
-    """Assesses the spots of one state of a study, under its settings, marks and regions."""
+    """Assesses the spots of one state of a study, under its settings and readers' decisions."""
 
     def __init__(self, study: Study, contents: Contents, cache: AssessmentCache) -> None:
         self.lessons = Lessons(study, contents)
@@ -63,6 +68,7 @@ class Assessor:
         self._cache = cache
         self._heirs = heirs_of(contents.spots)
         self._regions = regions_by_spot(contents.log, self._heirs)
+        self._corrections = corrections_by_spot(contents.log, self._heirs)
         self._markers = {
             slide.id: contents.marker(slide.settings.marker, slide.id)
             for slide in contents.slides.values()
@@ -70,50 +76,82 @@ class Assessor:
         self._marker_texts = {slide_id: repr(marker) for slide_id, marker in self._markers.items()}
 
     def follow_regions(self, log: Sequence[Entry]) -> list[int]:
-        """Take in a changed log, and return the ids of the spots whose regions have changed."""
-        before = self._regions
-        self._regions = regions_by_spot(log, self._heirs)
-        return [
-            spot_id
-            for spot_id in before | self._regions
-            if before.get(spot_id) != self._regions.get(spot_id)
-        ]
+        """Take in a changed log. Returns the spots whose regions or corrections have changed."""
+        regions = regions_by_spot(log, self._heirs)
+        corrections = corrections_by_spot(log, self._heirs)
+        changed = _differing(self._regions, regions) | _differing(self._corrections, corrections)
+        self._regions = regions
+        self._corrections = corrections
+        return sorted(changed)
+
+    def corrections(self, spot: Spot) -> tuple[Correction, ...]:
+        """Return the corrections in force on a spot, oldest first."""
+        return self._corrections.get(spot.id, ())
 
     def taught_cells(self, spot: Spot) -> Measurement:
-        """Load a measured spot's cells, with the types that they were taught."""
+        """Load a measured spot's cells, as they were taught and corrected."""
         measurement, _ = self._study.measurements.get(spot)
-        return self.lessons.apply(spot, measurement)
+        return self._cells(spot, measurement, self.corrections(spot))
+
+    def deleted_points(self, spot: Spot) -> Points:
+        """Return where the cells lay that readers have deleted, in the image's pixels."""
+        if not self.corrections(spot):
+            return np.zeros((0, 2))
+        measurement, _ = self._study.measurements.get(spot)
+        outcome = outcome_of(measurement, self.corrections(spot), spot.corner)
+        count = len(measurement.nuclei)
+        return outcome.points[:count][outcome.deleted[:count]]
 
     def assess_all(self, spot_ids: Iterable[int]) -> dict[int, SpotAssessments]:
-        """Assess current spots, before and within the regions that readers drew on them."""
+        """Assess current spots, without and with readers' own regions and corrections."""
         assessments = {}
         for spot_id in spot_ids:
             spot = self._spots[spot_id]
             regions = self._regions.get(spot_id, ())
             imported = tuple(region for region in regions if region.imported)
-            measured = self._assess(spot, regions)
-            machine = measured if imported == regions else self._assess(spot, imported)
+            measured = self._assess(spot, regions, self.corrections(spot))
+            machine = measured
+            if imported != regions or self.corrections(spot):
+                machine = self._assess(spot, imported, ())
             assessments[spot_id] = SpotAssessments(machine=machine, measured=measured)
         return assessments
 
     def key(self, spot: Spot, regions: tuple[Region, ...]) -> str:
         """Return a digest of all that decides a spot's assessment and overlay."""
+        return self._key(spot, regions, self.corrections(spot))
+
+    def _key(
+        self, spot: Spot, regions: tuple[Region, ...], corrections: tuple[Correction, ...]
+    ) -> str:
         marker = self._marker_texts[spot.slide_id]
-        basis = f"{RULES} {spot.run_id} {marker} {regions} {self.lessons.digest(spot)}"
+        lesson = self.lessons.digest(spot)
+        basis = f"{RULES} {spot.run_id} {marker} {regions} {corrections} {lesson}"
         return hashlib.sha256(basis.encode()).hexdigest()
 
-    def _assess(self, spot: Spot, regions: tuple[Region, ...]) -> Assessment:
+    def _cells(
+        self, spot: Spot, measurement: Measurement, corrections: tuple[Correction, ...]
+    ) -> Measurement:
+        taught = self.lessons.apply(spot, measurement)
+        return corrected(taught, corrections, spot.corner, self._markers[spot.slide_id])
+
+    def _assess(
+        self, spot: Spot, regions: tuple[Region, ...], corrections: tuple[Correction, ...]
+    ) -> Assessment:
         if not spot.present:
             return Assessment(EMPTY)
         if spot.error:
             return Assessment(Answer("failed", None, (because(Why.FAILED, spot.error),)))
         if not spot.measured:
             return Assessment(Answer("not_scored", None, (because(Why.NOT_ANALYSED),)))
-        key = self.key(spot, regions)
+        key = self._key(spot, regions, corrections)
         if known := self._cache.get(spot.id, key):
             return known
         measurement, findings = self._study.measurements.get(spot)
-        cells = self.lessons.apply(spot, measurement)
+        cells = self._cells(spot, measurement, corrections)
         assessment = assess(cells, self._markers[spot.slide_id], findings, regions, spot.corner)
         self._cache.add(spot.id, key, assessment)
         return assessment
+
+
+def _differing(before: Mapping[int, object], after: Mapping[int, object]) -> set[int]:
+    return {spot_id for spot_id in {*before, *after} if before.get(spot_id) != after.get(spot_id)}

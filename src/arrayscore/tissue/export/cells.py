@@ -18,10 +18,10 @@ from arrayscore.tissue.score.regions import kept_cells
 from arrayscore.tissue.study.records import Spot
 
 NAME = "cells.csv.gz"
-COLUMNS = ("slide", "spot", "x", "y", "cell", "counted", "positive", "dab", "marked")
+COLUMNS = ("slide", "spot", "x", "y", "cell", "counted", "positive", "dab", "marked", "corrected")
 
 
-TaughtCells = Callable[[Spot], Measurement]  # loads a measured spot's cells, as they were taught
+TaughtCells = Callable[[Spot], Measurement]  # loads a measured spot's cells, as they now count
 
 
 def write_cells(folder: Path, taught_cells: TaughtCells, spots: Iterable[SpotResult]) -> Path:
@@ -50,8 +50,9 @@ def _table(result: SpotResult, measurement: Measurement) -> pd.DataFrame:
         "cell": _type_names(cells),
         "counted": _true_or_false(cells.counted & in_regions & is_scored),
         "positive": _true_or_false(cells.stained),
-        "dab": cells.signal.astype(float).round(3),
+        "dab": np.where(cells.added, np.nan, cells.signal.astype(float).round(3)),
         "marked": _true_or_false(cells.marked),
+        "corrected": np.select([cells.added, cells.stain_is_given], ["added", "stain"], ""),
     }
     return pd.DataFrame(columns, columns=COLUMNS)
 

@@ -12,7 +12,16 @@ from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.kinds import HER2_SCORE, KINDS, PERCENT
 from arrayscore.tissue.score.reasons import MISPLACED, Reason, Why
 from arrayscore.tissue.score.teaching.marks import ERASE
-from arrayscore.tissue.study.log import CLASS, NOTE, Between, Drawing, Marking, Move, NewEntry
+from arrayscore.tissue.study.log import (
+    CLASS,
+    NOTE,
+    Between,
+    Correcting,
+    Drawing,
+    Marking,
+    Move,
+    NewEntry,
+)
 
 _NO_DAB = {
     "he": "The stain is pink, as H&E is, not haematoxylin and DAB: no DAB score",
@@ -193,6 +202,8 @@ def deed(entry: NewEntry) -> str:
     if isinstance(value, Marking):
         cell_types = dict.fromkeys(mark.cell for mark in value.marks if mark.cell != ERASE)
         return f"marked cells as {', '.join(cell_types)}" if cell_types else "took marks away"
+    if isinstance(value, Correcting):
+        return _correcting(value)
     if isinstance(value, Move):
         return _move(value)
     return _field_given(entry)
@@ -239,6 +250,15 @@ def _drawing(drawing: Drawing) -> str:
     if drawing.passed_over:
         return "gave regions for other spots, and none to score here"
     return "drew a region" if drawing.regions else "took the regions away"
+
+
+def _correcting(correcting: Correcting) -> str:
+    if len(correcting.corrections) != 1:
+        return f"corrected {len(correcting.corrections)} cells"
+    correction = correcting.corrections[0]
+    if correction.adds:
+        return f"added a {correction.deed.removeprefix('add ')} cell"
+    return "deleted a cell" if correction.deed == "delete" else f"called a cell {correction.deed}"
 
 
 def _move(new_place: Move) -> str:

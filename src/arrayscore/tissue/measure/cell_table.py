@@ -41,6 +41,14 @@ class CellType(IntEnum):
         return self.name.lower()
 
 
+class GivenStain(IntEnum):
+    """What a reader said of a cell's stain."""
+
+    NONE = -1
+    NEGATIVE = 0
+    POSITIVE = 1
+
+
 @dataclass(frozen=True, eq=False)
 class CellTable:
     """Columns with a row for each cell. Densities are base-10 optical densities.
@@ -62,6 +70,10 @@ class CellTable:
         Whether a reader gave its type.
     taught
         Whether marks have taught the types, which then tell tumour from benign glands.
+    given_stain, added
+        Its `GivenStain`, and whether a reader added it. An added cell's densities are all 0.
+    corrected
+        Whether a reader has added, deleted or flipped any of the spot's cells.
     """
 
     x: Values
@@ -80,6 +92,9 @@ class CellTable:
     p_tumour: Values
     marked: Flags
     taught: bool
+    given_stain: NDArray[np.int8]
+    added: Flags
+    corrected: bool
 
     def __len__(self) -> int:
         return len(self.x)
@@ -100,6 +115,11 @@ class CellTable:
         return self.p_positive > 0.5
 
     @property
+    def stain_is_given(self) -> Flags:
+        """Which cells a reader has called positive or negative."""
+        return np.asarray(self.given_stain != GivenStain.NONE.value)
+
+    @property
     def has_compartments(self) -> bool:
         """Whether the stain around the nuclei was measured. The first release read only nuclei."""
         return not np.isnan(self.ground).any()
@@ -114,6 +134,14 @@ class CellTable:
         for name, column in vars(self).items():
             if isinstance(column, np.ndarray):
                 columns[name] = column[rows]
+        return replace(self, **columns)
+
+    def followed_by(self, others: Self) -> Self:
+        """Return the table with further rows."""
+        columns: dict[str, Any] = {}
+        for name, column in vars(self).items():
+            if isinstance(column, np.ndarray):
+                columns[name] = np.concatenate([column, getattr(others, name)])
         return replace(self, **columns)
 
     def untaught(self) -> "CellTable":
@@ -144,6 +172,9 @@ def cell_table(columns: Mapping[str, ArrayLike] | pd.DataFrame) -> CellTable:
         p_tumour=p_epithelial,
         marked=np.zeros(count, bool),
         taught=False,
+        given_stain=np.full(count, GivenStain.NONE, np.int8),
+        added=np.zeros(count, bool),
+        corrected=False,
     )
 
 

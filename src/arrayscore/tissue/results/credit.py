@@ -15,7 +15,7 @@ _GRADED = [name for name, kind in KINDS.items() if kind.guideline]
 
 def last_reader(verdict: Verdict) -> str | None:
     """Return who decided last."""
-    newest = max((*verdict.fields.values(), *verdict.drawings), key=age, default=None)
+    newest = max((*verdict.fields.values(), *verdict.recounts), key=age, default=None)
     return newest.reader if newest else None
 
 
@@ -28,14 +28,14 @@ def class_reader(verdict: Verdict) -> str | None:
 def score_readers(verdict: Verdict, status: Scale | None) -> list[str]:
     """Return those who gave or accepted the scores that are shown, the latest first.
 
-    Without such scores, it is those who drew the regions within which the machine counted.
+    Without such scores, it is those who drew regions or corrected cells for the machine to count.
     """
     if hides_scores(verdict):
         return []
     entries = [verdict.fields[name] for name in verdict.scores]
     if verdict.accepted and (not entries or _fills_main_score(verdict, status)):
         entries.append(verdict.fields[ANSWER])
-    newest_first = sorted(entries or verdict.drawings, key=age, reverse=True)
+    newest_first = sorted(entries or verdict.recounts, key=age, reverse=True)
     return list(dict.fromkeys(entry.reader for entry in newest_first))
 
 

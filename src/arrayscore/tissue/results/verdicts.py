@@ -11,7 +11,7 @@ from arrayscore.tissue.score.kinds import ANYTHING, KINDS
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.scales import Scale
-from arrayscore.tissue.study.log import ANSWER, CLASS, NOTE, REGIONS, Drawing, Entry
+from arrayscore.tissue.study.log import ANSWER, CLASS, CORRECTIONS, NOTE, REGIONS, Drawing, Entry
 
 JUDGED = (CLASS, *SCORES, ANSWER)
 
@@ -24,6 +24,7 @@ class Verdict:
     notes: tuple[Entry, ...] = ()  # each reader's latest
     regions: tuple[Region, ...] = ()
     drawings: tuple[Entry, ...] = ()  # those that drew these regions at the desk
+    corrections: tuple[Entry, ...] = ()  # of single cells
     passed_over: bool = False  # by a file of regions to score
     of_patient: dict[str, Entry] = field(default_factory=dict)  # results such as ISH
 
@@ -55,8 +56,13 @@ class Verdict:
 
     @property
     def is_decided(self) -> bool:
-        """Whether a reader has a part in the spot's result, if only by a region."""
-        return bool(self.fields or self.drawings)
+        """Whether a reader has a part in the spot's result, if only by a region or one cell."""
+        return bool(self.fields or self.recounts)
+
+    @property
+    def recounts(self) -> tuple[Entry, ...]:
+        """The entries by which readers changed what the machine counts."""
+        return (*self.drawings, *self.corrections)
 
     @property
     def scored_since_patient_result(self) -> bool:
@@ -99,13 +105,15 @@ def settle(entries: Sequence[Entry], status: Scale | None) -> Verdict:
         if isinstance(entry.value, Drawing):
             regions = redrawn(regions, entry.value)
             passed_over = entry.value.passed_over
-    reopened_at = age(drawings[-1]) if drawings else 0
+    corrections = tuple(entry for entry in entries if entry.field == CORRECTIONS)
+    reopened_at = max(map(age, (*drawings, *corrections)), default=0)
     notes = {entry.action.sitting.person: entry for entry in entries if entry.field == NOTE}
     return Verdict(
         fields=in_force(_admitted(entries, reopened_at, status), status),
         notes=tuple(entry for entry in notes.values() if entry.value),
         regions=regions,
         drawings=tuple(entry for entry in drawings if _drew_one_of(entry, regions)),
+        corrections=corrections,
         passed_over=passed_over,
         of_patient=_patient_results(entries),
     )
@@ -181,7 +189,7 @@ def _contradicted(scores: Sequence[Entry], status: Scale | None) -> list[Entry]:
 
 
 def _admitted(entries: Sequence[Entry], reopened_at: int, status: Scale | None) -> list[Entry]:
-    """Leave out what a later region has reopened, and what a blind sitting may not change."""
+    """Leave out what a later recount has reopened, and what a blind sitting may not change."""
     admitted: list[Entry] = []
     for entry in entries:
         if entry.field not in JUDGED:

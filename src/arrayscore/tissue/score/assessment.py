@@ -177,7 +177,7 @@ def _assess_cells(
 
 def _is_counted_as_trained(cells: CellTable, marker: Marker) -> bool:
     """Say whether the share of positive cells is still the one that a trained mapping saw."""
-    if marker.thresholds != Thresholds() or marker.cells != "tumour":
+    if marker.thresholds != Thresholds() or marker.cells != "tumour" or cells.corrected:
         return False
     before = cells.positive[cells.epithelial]
     now = cells.positive[cells.of_type(CellType.TUMOUR)]

@@ -74,6 +74,12 @@ def called(spot: Measurement, marker: Marker) -> CalledSpot:
     cells = spot.nuclei
     signal, ring_signal = _signals(cells, marker, spot.mpp)
     p_stained = _stain_chances(cells, signal, marker)
+    if cells.corrected:
+        p_stained = np.where(cells.stain_is_given, cells.given_stain, p_stained)
+        like_added = (p_stained > 0.5) & (_of_kind(cells, marker.cells) > 0.5) & ~cells.added
+        added_positive = cells.added & (p_stained > 0.5)
+        signal = _with_median(signal, like_added, added_positive)
+        ring_signal = _with_median(ring_signal, like_added, added_positive)
     p_counted_at_most = _not_benign(cells, p_stained) if marker.cells == "other" else 1
     if marker.is_immune:
         cells = _stained_as_immune(cells, p_stained)
@@ -88,6 +94,13 @@ def called(spot: Measurement, marker: Marker) -> CalledSpot:
     )
     fields: dict[str, Any] = {**vars(spot), "nuclei": called_cells}
     return CalledSpot(**fields)
+
+
+def _with_median(densities: Values, known: Flags, unknown: Flags) -> Values:
+    """An added positive cell was never measured, so it is taken to be like the spot's others."""
+    if not known.any():
+        return densities
+    return np.where(unknown, np.median(densities[known]), densities)
 
 
 def _of_kind(cells: CellTable, kind: str) -> Values:

@@ -1,11 +1,12 @@
 """The membrane rule of the breast guideline for HER2 (ASCO/CAP 2018), applied to cells."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincc
 
+from arrayscore.tissue.measure.cell_table import Flags, GivenStain
 from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.calling import CalledCells
 from arrayscore.tissue.score.kinds import HER2_SCORE
@@ -19,6 +20,36 @@ FEWER = 0.02  # under this share, intense complete membranes are taken for noise
 DENSITY_SPREAD = 0.2  # deviation of the log of a membrane's density
 LEVELS = 4
 
+Densities = NDArray[np.floating]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The score is at least ``level`` if over ``share`` of the cells are as ``words`` say.
+
+    That is, if their whole membrane, or else a part of it, reaches the named ``threshold``.
+    """
+
+    level: int
+    share: float
+    is_complete: bool
+    threshold: str
+    words: str
+
+    def met_by(self, partial: Densities, complete: Densities, thresholds: Thresholds) -> Flags:
+        """Say which cells are so."""
+        densities = complete if self.is_complete else partial
+        return np.asarray(densities >= (getattr(thresholds, self.threshold) or 0))
+
+
+RULES = (  # the highest level first
+    Rule(3, ENOUGH, True, "strong", "complete and intense"),
+    Rule(2, ENOUGH, True, "moderate", "complete, moderate or more"),
+    Rule(2, FEWER, True, "strong", "complete and intense"),
+    Rule(2, ENOUGH, False, "strong", "intense, at least in part"),
+    Rule(1, ENOUGH, False, "positive", "any staining"),
+)
+
 
 def applies_to(marker: Marker) -> bool:
     """Say whether a marker lists the score that this rule gives."""
@@ -30,8 +61,30 @@ def with_membrane_score(
 ) -> tuple[Scores, Posteriors]:
     """Add the rule's score of the counted cells, and its status. Also returns its posterior."""
     counted = cells.counted
-    score, chances = membrane_score(cells.signal[counted], cells.ring_signal[counted], thresholds)
+    partial, complete = densities_of(cells, thresholds)
+    score, chances = membrane_score(partial[counted], complete[counted], thresholds)
     return her2.with_status(replace(scores, her2_score=score)), {HER2_SCORE.name: chances}
+
+
+def densities_of(cells: CalledCells, thresholds: Thresholds) -> tuple[Densities, Densities]:
+    """Return the density that a part of each cell's membrane reaches, and that all of it does.
+
+    A cell that a reader called negative has none, and one called positive is at least faint.
+    """
+    if not cells.corrected:
+        return cells.signal, cells.ring_signal
+    negative = cells.given_stain == GivenStain.NEGATIVE
+    least = np.where(cells.given_stain == GivenStain.POSITIVE, thresholds.positive or 0, 0)
+    partial = np.where(negative, 0, np.maximum(cells.signal, least))
+    return partial, np.where(negative, 0, cells.ring_signal)
+
+
+def cell_levels(
+    partial: Densities, complete: Densities, thresholds: Thresholds
+) -> NDArray[np.intp]:
+    """Return the score that a spot would have if all its cells were like each one."""
+    levels = [rule.level * rule.met_by(partial, complete, thresholds) for rule in RULES]
+    return np.asarray(np.max(levels, axis=0))
 
 
 def doubts_about(scores: Scores, posteriors: Posteriors) -> list[Reason]:
@@ -57,21 +110,14 @@ def membrane_score(
     partial = np.asarray(partial) * gains
     complete = np.asarray(complete) * gains
     count = partial.shape[1]
-    rules = (
-        (1, partial >= (thresholds.positive or 0), ENOUGH),
-        (2, complete >= thresholds.moderate, ENOUGH),
-        (2, complete >= thresholds.strong, FEWER),
-        (2, partial >= thresholds.strong, ENOUGH),  # intense, but only at the sides
-        (3, complete >= thresholds.strong, ENOUGH),
-    )
     score = 0
     at_least = np.zeros((LEVELS + 1, len(STEPS)))  # the chance of each level or a higher one
     at_least[0] = 1
-    for level, meets_rule, share in rules:
-        hits = meets_rule.sum(axis=1)
-        if hits[as_measured] > share * count:
-            score = max(score, level)
-        chance = np.where(hits > 0, betaincc(hits + 0.5, count - hits + 0.5, share), 0)
-        at_least[: level + 1] = np.maximum(at_least[: level + 1], chance)
+    for rule in RULES:
+        hits = rule.met_by(partial, complete, thresholds).sum(axis=1)
+        if hits[as_measured] > rule.share * count:
+            score = max(score, rule.level)
+        chance = np.where(hits > 0, betaincc(hits + 0.5, count - hits + 0.5, rule.share), 0)
+        at_least[: rule.level + 1] = np.maximum(at_least[: rule.level + 1], chance)
     chances = -np.diff(at_least.mean(axis=1))
     return score, dict(enumerate(chances.tolist()))

@@ -47,6 +47,14 @@ def kept_cells(spot: Measurement, regions: Sequence[Region], corner: tuple[int, 
     return _kept(regions, [contains(list(region.rings), points) for region in regions])
 
 
+def keeps_point(regions: Sequence[Region], point: tuple[float, float]) -> bool:
+    """Say whether the regions leave in a point of the image."""
+    if not regions:
+        return True
+    points = np.array([point], float)
+    return bool(_kept(regions, [contains(list(region.rings), points) for region in regions])[0])
+
+
 def points_on_image(spot: Measurement, corner: tuple[int, int]) -> Points:
     """Return the cells' centres as regions and marks give places: from the file's top left edge."""
     return np.asarray(spot.nuclei.points.astype(float) + corner + 0.5)

@@ -6,6 +6,7 @@ from typing import Literal
 from arrayscore.errors import Code, InputError
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.score.assessment import Answer
+from arrayscore.tissue.score.corrections import Correction
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.teaching.marks import Mark
 
@@ -15,6 +16,7 @@ NOTE = "note"
 ANSWER = "answer"  # the machine's, as a reader accepted it
 REGIONS = "regions"
 MARKS = "marks"
+CORRECTIONS = "corrections"
 PLACE = "place"
 
 UPGRADE = "before the upgrade"  # the sitting that restates what a study of format 1 showed
@@ -80,6 +82,14 @@ class Marking:
 
 
 @dataclass(frozen=True)
+class Correcting:
+    """Corrections of single cells. They replace earlier ones from the same named ``source``."""
+
+    corrections: tuple[Correction, ...]
+    source: str = ""
+
+
+@dataclass(frozen=True)
 class Move:
     """To the place of the spot ``to``, perhaps its own; or else to a patient or a role."""
 
@@ -112,11 +122,12 @@ class CoreName:
 
 
 Given = int | float | str | Between | None  # a class, a score or a note; None takes it back
-Value = Given | Answer | Drawing | Marking | Move
+Value = Given | Answer | Drawing | Marking | Correcting | Move
 VALUE_TYPES: dict[str, type] = {
     ANSWER: Answer,
     REGIONS: Drawing,
     MARKS: Marking,
+    CORRECTIONS: Correcting,
     PLACE: Move,
 }
 
