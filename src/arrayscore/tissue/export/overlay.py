@@ -1,43 +1,20 @@
-"""The rings that show how each cell of a spot was called."""
+"""The report's rings, which show how each cell of a spot was called."""
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from arrayscore.tissue.measure.cell_table import CellType
+from arrayscore.tissue.export.looks import looks_of, nests_of, radii_um
 from arrayscore.tissue.measure.pictures import COLOURS
-from arrayscore.tissue.score.calling import CalledCells, CalledSpot
+from arrayscore.tissue.score.calling import CalledSpot
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.regions import Region, within_regions
-from arrayscore.tissue.score.spatial import tumour_area
 
-# Radii, in tenths of a µm: whole numbers are written more quickly than decimals.
-MARK = 12
-SMALL_CELL = 15
-BENIGN_CELL = 25
-NUCLEUS = 35
-WHOLE_CELL = 55
+MARK_UM = 1.2
 DOTS_BELOW = 0.8  # screen pixels to a µm, under which rings become dots
 
 _MARK_STYLE = 'style="fill:#fff;stroke:#000;stroke-width:1px"'  # seen on dark nuclei and on glass
-
-
-def shown_as(cells: CalledCells, marker: Marker) -> NDArray[np.str_]:
-    """Return each cell's name among ``COLOURS``."""
-    positive = cells.counted & cells.stained
-    incomplete = np.zeros(len(cells), bool)
-    if marker.stain == "membrane" and marker.cells == "tumour":
-        incomplete = positive & (cells.ring_signal < (marker.thresholds.positive or 0))
-    first_that_holds = {
-        "incomplete": incomplete,
-        "positive": positive,
-        "negative": cells.counted,
-        "normal": cells.of_type(CellType.NORMAL),
-        "immune": cells.of_type(CellType.IMMUNE),
-    }
-    return np.select(list(first_that_holds.values()), list(first_that_holds), "other")
 
 
 def draw_overlay(
@@ -48,17 +25,23 @@ def draw_overlay(
 ) -> bytes:
     """Draw rings that leave the stain visible, which become dots when shown small. Returns SVG.
 
-    Cells that the ``regions`` leave out get no ring. ``corner`` is as for `assess`.
+    An incomplete membrane gets half a ring. Cells that the ``regions`` leave out get none.
+    ``corner`` is as for `assess`.
     """
     scored = within_regions(spot, regions, corner)
     centres = _centres(scored)
-    names = shown_as(scored.nuclei, marker)
+    looks = looks_of(scored.nuclei, marker)
     paths = []
-    for name, radius in _radii(marker).items():
-        paths.append(_rings(centres[names == name], radius, f'color="{COLOURS[name]}"'))
+    for name, radius_um in radii_um(marker).items():
+        colour = f'color="{COLOURS[name]}"'
+        whole = looks.are(name) & ~looks.incomplete
+        half = looks.are(name) & looks.incomplete
+        paths.append(_rings(centres[whole], radius_um, colour))
+        paths.append(_rings(centres[half], radius_um, colour, is_half=True))
     if marker.cells != "tumour":
         paths.append(_nests(scored))
-    paths.append(_rings(_centres(spot)[spot.nuclei.marked], MARK, _MARK_STYLE))
+    by_reader = spot.nuclei.marked | spot.nuclei.stain_is_given
+    paths.append(_rings(_centres(spot)[by_reader], MARK_UM, _MARK_STYLE))
     width = spot.width * spot.mpp
     height = spot.height * spot.mpp
     return (
@@ -71,38 +54,26 @@ def draw_overlay(
     ).encode()
 
 
-def _radii(marker: Marker) -> dict[str, int]:
-    """Return the radius for each of ``COLOURS``, in the order in which they are drawn."""
-    of_tumour = marker.cells == "tumour"
-    return {
-        "other": SMALL_CELL,
-        "immune": SMALL_CELL,
-        "normal": BENIGN_CELL,
-        "negative": NUCLEUS if of_tumour else SMALL_CELL,
-        "incomplete": WHOLE_CELL,
-        "positive": WHOLE_CELL if of_tumour and marker.stain != "nuclear" else NUCLEUS,
-    }
-
-
 def _centres(spot: CalledSpot) -> NDArray[np.float32]:
-    """Return the cells' centres in tenths of a µm."""
+    """Return the cells' centres in tenths of a µm: whole numbers are written more quickly."""
     return np.asarray((spot.nuclei.points + 0.5) * spot.mpp * 10)
 
 
 def _nests(spot: CalledSpot) -> str:
-    """Outline the tumour, by which densities are split."""
-    inside, step = tumour_area(spot)
-    contours, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
     outlines = []
-    for contour in contours:
-        corners_um = ((contour[:, 0] + 0.5) * step * spot.mpp).round().astype(int)
+    for corners in nests_of(spot):
+        corners_um = (corners * spot.mpp).round().astype(int)
         outlines.append(f"M{' '.join(map(str, corners_um.ravel()))}z")
     return f'<path style="fill:none;stroke:#000" d="{"".join(outlines)}"/>'
 
 
-def _rings(centres: NDArray[np.float32], radius: int, look: str) -> str:
+def _rings(
+    centres: NDArray[np.float32], radius_um: float, look: str, *, is_half: bool = False
+) -> str:
     if not len(centres):
         return ""
+    radius = round(10 * radius_um)
+    arc = f"0 0 1 {2 * radius} 0" if is_half else "0 1 0 0-.5z"
     starts = (centres - (radius, 0)).round().astype(int).ravel().tolist()
-    rings = (f"M%d %da{radius} {radius} 0 1 0 0-.5z" * len(centres)) % tuple(starts)
+    rings = (f"M%d %da{radius} {radius} {arc}" * len(centres)) % tuple(starts)
     return f'<path transform="scale(.1)" {look} d="{rings}"/>'

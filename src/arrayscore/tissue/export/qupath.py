@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.guarding import as_text
 from arrayscore.tissue.export.cells import TaughtCells
-from arrayscore.tissue.export.overlay import shown_as
+from arrayscore.tissue.export.looks import LOOKS, looks_of
 from arrayscore.tissue.export.tables import spot_row
 from arrayscore.tissue.grid.exchange import write_grid, write_qptma
 from arrayscore.tissue.images.slide import scanned_corner
@@ -105,12 +106,13 @@ def _features(result: SpotResult, measurement: Measurement, origin: tuple[int, i
     corner = result.spot.corner
     cells = called(measurement, result.marker).nuclei
     in_regions = kept_cells(measurement, result.verdict.regions, corner)
-    names = np.where(in_regions, shown_as(cells, result.marker), OUTSIDE)
+    names = np.where(in_regions, np.array(LOOKS)[looks_of(cells, result.marker).indices], OUTSIDE)
     angles = np.linspace(0, 2 * np.pi, 9)
     octagon = np.column_stack([np.cos(angles), np.sin(angles)]).round(6)
     centres = points_on_image(measurement, corner) - origin
     outlines = (centres[:, None] + octagon * NUCLEUS_UM / measurement.mpp).round(1)
-    return list(map(_feature, outlines.tolist(), names.tolist(), cells.signal.tolist()))
+    signals = np.where(cells.added, np.nan, cells.signal)
+    return list(map(_feature, outlines.tolist(), names.tolist(), signals.tolist()))
 
 
 def _feature(outline: list[list[float]], name: str, signal: float) -> str:
@@ -121,7 +123,7 @@ def _feature(outline: list[list[float]], name: str, signal: float) -> str:
     properties = {
         "objectType": "detection",
         "classification": classification,
-        "measurements": {"DAB OD": round(signal, 3)},
+        "measurements": {} if isnan(signal) else {"DAB OD": round(signal, 3)},
     }
     geometry = {"type": "Polygon", "coordinates": [outline]}
     feature = {"type": "Feature", "geometry": geometry, "properties": properties}

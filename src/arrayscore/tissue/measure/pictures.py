@@ -17,13 +17,16 @@ MAX_VIEW_PX = 4000
 THUMBNAIL_PX = 400
 PIXEL_OPACITY = 150  # of 255
 
+# Of the cells in every overlay. The grades grow darker in turn, so that they do not rest on hue.
 COLOURS = {
-    "positive": "#f0202e",
-    "incomplete": "#ff8a00",
-    "negative": "#0b4fff",
-    "other": "#00a87e",
-    "normal": "#c026d3",
-    "immune": "#f5b400",
+    "other": "#5d6975",
+    "immune": "#00b39b",
+    "normal": "#d98cff",
+    "negative": "#1463ff",
+    "weak": "#ffe81a",
+    "moderate": "#ff8c00",
+    "strong": "#e00022",
+    "incomplete": "#ffe81a",
 }
 
 
@@ -37,7 +40,7 @@ def draw_pictures(rgb: NDArray[np.uint8]) -> dict[str, bytes]:
 def draw_pixels(labels: NDArray[np.uint8]) -> bytes:
     """Return a see-through PNG of a pixel labeller's negative and positive nuclei."""
     palette = [(0, 0, 0, 0)]  # the background
-    for name in ("negative", "positive"):
+    for name in ("negative", "strong"):
         red, green, blue = channels_of(name)
         palette.append((blue, green, red, PIXEL_OPACITY))
     return cv2.imencode(".png", np.array(palette, np.uint8)[labels])[1].tobytes()
