@@ -10,13 +10,11 @@ from arrayscore.tissue.changes import decisions, readings, undo
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.proposals import require_lowest_threshold
 from arrayscore.tissue.changes.samples import blind_sample
-from arrayscore.tissue.export.overlay import draw_overlay
 from arrayscore.tissue.results import actions
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import Verdict
 from arrayscore.tissue.score.assessment import Answer, assess
-from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.history import Event, Kind
@@ -93,8 +91,21 @@ class Desk:
         self.refuse_if_blind()
         return self._decide(spot_id, seen, lambda spot: decisions.mark(self.live, spot, mark))
 
-    def try_thresholds(self, spot_id: int, thresholds: Thresholds) -> tuple[Answer, bytes]:
-        """Return the machine's answer and its overlay, as SVG, under other thresholds."""
+    def correct(
+        self,
+        spot_id: int,
+        tool: decisions.Tool,
+        point: tuple[float, float],
+        seen: str | None = None,
+    ) -> list[NewEntry]:
+        """Add a cell at a point of the image, or flip or delete the one that is there."""
+        self.refuse_if_blind()
+        return self._decide(
+            spot_id, seen, lambda spot: decisions.correct(self.live, spot, tool, point)
+        )
+
+    def try_thresholds(self, spot_id: int, thresholds: Thresholds) -> Answer:
+        """Return the machine's answer under other thresholds."""
         self.refuse_if_blind()
         result = self.spot(spot_id)
         spot = result.spot
@@ -105,8 +116,7 @@ class Desk:
         _, findings = self.live.study.measurements.get(spot)
         cells = self.live.assessor.taught_cells(spot)
         assessment = assess(cells, marker, findings, result.verdict.regions, spot.corner)
-        overlay = draw_overlay(called(cells, marker), marker, result.verdict.regions, spot.corner)
-        return assessment.answer, overlay
+        return assessment.answer
 
     def to_undo(self) -> Event:
         """Return this sitting's last change that is in force."""

@@ -111,12 +111,12 @@ def spot_view(desk: Desk, spot_id: int) -> Json:
 
 
 def trial_view(desk: Desk, spot_id: int, thresholds: Thresholds) -> Json:
-    """Return a spot's scores and overlay as other thresholds would make them."""
-    answer, overlay = desk.try_thresholds(spot_id, thresholds)
+    """Return a spot's scores as other thresholds would make them."""
+    answer = desk.try_thresholds(spot_id, thresholds)
     result = desk.spot(spot_id)
     scores = vars(result.marker.shown(answer.scores))
     card = without_gaps(scores | {"status": answer.status, "marker": result.marker_name})
-    return {"spot": card, "overlay": overlay.decode()}
+    return {"spot": card}
 
 
 def slide_view(desk: Desk, slide_id: int) -> Json:

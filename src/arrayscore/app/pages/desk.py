@@ -6,16 +6,13 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 
-from arrayscore.app import bodies, pictures, replies, views
+from arrayscore.app import bodies, replies, views
 from arrayscore.app.addresses import Address, Anyone, Manager, Reader
 from arrayscore.app.desk import Desk
 from arrayscore.app.frame import study_page
 from arrayscore.app.offers import Proposal
 from arrayscore.tissue.export.cards import ENDINGS
-from arrayscore.tissue.export.report import legend
 from arrayscore.tissue.export.score_cards import Json, every_score_card
-from arrayscore.tissue.measure.pictures import COLOURS
-from arrayscore.tissue.score.teaching.marks import BRUSH_UM
 from arrayscore.tissue.study.history import Event
 
 routes = APIRouter()
@@ -24,16 +21,13 @@ routes = APIRouter()
 @routes.get("/desk")
 def get_page(request: Request, address: Anyone) -> Response:
     """Show the desk."""
-    taught_colours = {name: COLOURS[name] for name in ("normal", "immune")}
     data = {
         "scores": every_score_card(),
-        "endings": ENDINGS | {"full": pictures.FULL},
+        "endings": ENDINGS,
         "blind": address.sitting.blind,
-        "brush_um": BRUSH_UM,
     }
-    with address.study.turn() as live:
-        colours = legend(live.results) | taught_colours
-        return study_page(request, address, "desk.html", "desk", colours=colours, data=data)
+    with address.study.turn():
+        return study_page(request, address, "desk.html", "desk", data=data)
 
 
 @routes.get("/revision")

@@ -1,13 +1,17 @@
-"""The pictures that a viewer asks for."""
+"""The pictures and cells that a viewer asks for, and a reader's corrections of those cells."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path
 from fastapi.responses import JSONResponse, Response
+from pydantic import FiniteFloat
 
-from arrayscore.app import pictures
-from arrayscore.app.addresses import Anyone
+from arrayscore.app import bodies, pictures, replies
+from arrayscore.app.addresses import Anyone, Reader
+from arrayscore.app.cells import cells_view
 from arrayscore.app.images import TILES, images_of
+from arrayscore.tissue.changes import decisions
+from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.measure.pictures import jpeg
 from arrayscore.tissue.study.folder import PICTURES
 
@@ -16,18 +20,17 @@ routes = APIRouter()
 Count = Annotated[int, Path(ge=0, le=1_000_000)]
 
 
+class Click(bodies.Decision):
+    """A tool of correction, used at a point of the image."""
+
+    tool: decisions.Tool
+    point: tuple[FiniteFloat, FiniteFloat]
+
+
 @routes.get(f"/{PICTURES}/{{name}}")
 def get_picture(address: Anyone, name: str) -> Response:
     """Return one of the study's pictures."""
-    return pictures.picture_response(address.desk, address.study.lock, name)
-
-
-@routes.get("/spots/{spot_id}/detail.jpg")
-def get_detail(
-    address: Anyone, spot_id: int, x: int, y: int, side: Annotated[int, Query(ge=16, le=100_000)]
-) -> Response:
-    """Return a square of a specimen at the scan's own resolution."""
-    return pictures.detail_response(address.desk, spot_id, (x, y, side, side))
+    return pictures.picture_response(address, name)
 
 
 @routes.get("/viewer/slides/{slide_id}")
@@ -49,3 +52,23 @@ def get_tile(address: Anyone, name: str, level: Count, column: Count, row: Count
     if tile is None:
         return Response(status_code=404)
     return Response(jpeg(tile), media_type="image/jpeg", headers=pictures.KEPT)
+
+
+@routes.get("/viewer/spots/{spot_id}/cells")
+def get_cells(address: Reader, spot_id: int) -> Response:
+    """Return a spot's cells."""
+    return JSONResponse(cells_view(address.study, spot_id))
+
+
+@routes.post("/viewer/spots/{spot_id}/cells")
+def post_cells(address: Reader, spot_id: int, sliders: bodies.Sliders) -> Response:
+    """Return a spot's cells as other thresholds would call them."""
+    return JSONResponse(cells_view(address.study, spot_id, sliders.thresholds()))
+
+
+@routes.post("/spots/{spot_id}/corrections")
+def post_correction(address: Reader, spot_id: int, click: Click) -> Json:
+    """Add, flip or delete a cell."""
+    with address.study.turn():
+        stored = address.desk.correct(spot_id, click.tool, click.point, click.seen)
+        return replies.decision_reply(address.desk, spot_id, stored)

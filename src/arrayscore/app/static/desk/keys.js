@@ -13,11 +13,11 @@ import {
   typeInto,
 } from "./fields.js";
 import { step } from "./navigation.js";
-import { stage } from "./picture.js";
+import { showSlide, stage, toggleCells, togglePixels } from "./picture.js";
 import { togglePen } from "./regions.js";
 import { openSlide, pressKeyOnSlide } from "./slide.js";
 import { isBlind, state, update } from "./state.js";
-import { chooseBrush, toggleBrush } from "./teaching.js";
+import { chooseBrush, toggleBrush, toggleCorrecting } from "./teaching.js";
 import { toggleThresholds } from "./thresholds.js";
 
 const PAN_PX = 120;
@@ -32,6 +32,7 @@ const KEYS = {
   "shift+u": redo,
   m: () => openSlide(state.spot?.slide_id),
   z: () => stage.fit(),
+  "shift+z": showSlide,
   "+": () => stage.zoomIn(),
   "=": () => stage.zoomIn(),
   "-": () => stage.zoomOut(),
@@ -39,16 +40,17 @@ const KEYS = {
   "shift+arrowright": () => stage.moveBy(-PAN_PX, 0),
   "shift+arrowup": () => stage.moveBy(0, PAN_PX),
   "shift+arrowdown": () => stage.moveBy(0, -PAN_PX),
-  escape: () => update({ pen: null, brush: null, path: [], trial: null }),
+  escape: () => update({ pen: null, brush: null, trial: null }),
 };
 
 // These need the machine's answer, so a blind sitting has none of them.
 const OPEN_KEYS = {
   a: accept,
   b: toggleBrush,
+  v: toggleCorrecting,
   g: toggleThresholds,
-  o: () => document.body.classList.toggle("no-overlay"),
-  p: () => document.body.classList.toggle("with-pixels"),
+  o: toggleCells,
+  p: togglePixels,
   e: () => togglePen("skip"),
   r: () => togglePen("score"),
   w: () => decide("regions", { kind: "clear" }),

@@ -1,13 +1,11 @@
 // Moving through the queue, and keeping it in step with the decisions.
-import { byId, image } from "shared/dom.js";
+import { byId } from "shared/dom.js";
 import { learnMarkers } from "shared/markers.js";
-import { endings } from "shared/pictures.js";
 import { get } from "../server.js";
+import { preloadPicture } from "./picture.js";
 import { state, update } from "./state.js";
 
 export const FILTERS = ["show", "marker", "slide", "search"];
-
-let nextPictures = []; // kept, so that the browser goes on fetching them
 
 export function fetchQueue() {
   return get("queue", FILTERS.map((name) => [name, byId(name).value]));
@@ -53,7 +51,7 @@ export async function goTo(wanted) {
   await openSpot(state.queue[position].id);
   const next = state.queue[position + 1];
   if (next) {
-    fetchSpot(next.id).then(preloadPictures, () => {});
+    fetchSpot(next.id).then(preloadPicture, () => {});
   }
 }
 
@@ -91,10 +89,4 @@ function followRelated(queue, position, line) {
 
 function listsEveryOpenSpot() {
   return byId("show").value === "open" && !byId("search").value && byId("slide").value === "0";
-}
-
-function preloadPictures(spot) {
-  if (spot.picture) {
-    nextPictures = [endings.view, endings.full].map((end) => image("", spot.picture + end));
-  }
 }

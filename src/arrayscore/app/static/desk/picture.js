@@ -1,140 +1,127 @@
-// The spot's picture, with its cells, its regions and the line that is being drawn.
-import { byId, image, pageData, svgElement } from "shared/dom.js";
-import { endings, layers, overlayAddress, tissue } from "shared/pictures.js";
-import { Stage } from "shared/stage.js";
+// The spot's picture on its slide, and the tools that work on it.
+import { byId, element } from "shared/dom.js";
+import { get } from "../server.js";
+import { centreOf } from "../viewer/boxes.js";
+import { Viewer } from "../viewer/viewer.js";
+import { preloadCells, startCells } from "./cells.js";
+import { startNeighbours } from "./neighbours.js";
 import { isBlind, state, watch } from "./state.js";
 
-// A specimen is too large to fetch whole. Once it is drawn this wide, and the view has rested,
-// the part in view is fetched.
-const SPECIMEN_UM = 2000;
-const DETAIL_FROM_PX = 3000;
-const REST_MS = 200;
+export { toggleCells, togglePixels } from "./cells.js";
+export { showSlide } from "./neighbours.js";
 
-export const stage = new Stage(byId("stage"), byId("canvas"), byId("ruler"));
-let restTimer = null;
+const LINGER_MS = 150; // for which the last spot may stay on screen, so that nothing flickers
+
+export const stage = new Viewer(byId("stage"));
+
+const note = element("div", "viewer-note");
+const tools = [];
+let wantedKey = null;
+let shownSpotId = null;
+let ahead = null; // the next spot's image, as {key, answer}
+let keptPxPerUm = null; // set while the reader is zoomed in
 
 export function startPicture() {
-  window.onresize = () => stage.fit();
-  stage.onMove = () => {
-    clearTimeout(restTimer);
-    restTimer = setTimeout(drawDetail, REST_MS);
+  note.id = "empty";
+  stage.frame.append(note);
+  stage.onDrag = (point, event) => (event.shiftKey ? null : toolInUse()?.onDrag?.(point));
+  stage.onClick = (point) => toolInUse()?.onClick?.(point);
+  stage.onHover = (point) => toolInUse()?.cursorAt(point);
+  stage.onDoubleClick = (point) => {
+    if (!state.pen && !state.brush) {
+      stage.zoom(2, point);
+    }
   };
-  watch(["spot"], drawPicture);
-  watch(["spot", "queue"], drawExcuse);
-  watch(["spot", "path"], drawOutlines);
-  watch(["pen", "brush"], drawCursor);
-}
-
-/** Return the width and height of a spot in the pixels of its slide or file. */
-function sizeInPixels(spot) {
-  return spot.size_um.map((um) => um / spot.mpp);
-}
-
-/** Return the pixel of the slide or file that is under the pointer, as [x, y]. */
-export function pixelAt(event) {
-  const [width] = sizeInPixels(state.spot);
-  const [left, top] = state.spot.corner;
-  const scale = width / stage.width;
-  const x = left + (event.offsetX - stage.left) * scale;
-  const y = top + (event.offsetY - stage.top) * scale;
-  return [Math.round(x), Math.round(y)];
-}
-
-/** Show the cells as an SVG text has them; with none, as the study has them. */
-export function showOverlay(svg) {
-  const overlay = stage.canvas.querySelector(".overlay");
-  if (!overlay) {
-    return;
-  }
-  let address = overlayAddress(state.spot);
-  if (svg) {
-    address = `data:image/svg+xml,${encodeURIComponent(svg)}`;
-  }
-  if (overlay.getAttribute("src") !== address) {
-    overlay.src = address;
+  watch(["spot"], followSpot);
+  watch(["spot", "queue"], drawQueuesEnd);
+  startNeighbours();
+  if (!isBlind) {
+    startCells();
   }
 }
 
-function drawPicture(before) {
+/** Offer a tool, {isInUse, cursorAt, onClick, onDrag}. Of those in use, the last offered acts. */
+export function addTool(tool) {
+  tools.unshift(tool);
+}
+
+/** Return the spot that the picture shows, unless the desk has gone on to another. */
+export function spotInPicture() {
+  return stage.image && state.spot?.id === shownSpotId ? state.spot : null;
+}
+
+/** Fetch a spot's picture and cells ahead of its turn. */
+export function preloadPicture(spot) {
+  const next = { key: keyOf(spot), answer: get(`viewer/spots/${spot.id}`) };
+  ahead = next;
+  next.answer.then(
+    (image) => stage.preload(image),
+    () => (next.key = null),
+  );
+  if (!isBlind) {
+    preloadCells(spot);
+  }
+}
+
+function toolInUse() {
+  return spotInPicture() ? tools.find((tool) => tool.isInUse()) : null;
+}
+
+function keyOf(spot) {
+  return spot ? `${spot.id} ${spot.picture}` : null;
+}
+
+async function followSpot() {
   const { spot } = state;
-  if (!spot?.picture) {
-    stage.show([]);
-  } else if (spot.picture === before.spot?.picture) {
-    showOverlay(); // the view stays where the reader put it
-  } else {
-    const images = isBlind ? [tissue(spot)] : layers(spot);
-    stage.show(images, spot.size_um);
-    // The stored picture shows at once; the scan's own resolution replaces it when it is ready.
-    const full = image("full", spot.picture + endings.full, images[0].alt);
-    full.decode().then(() => images[0].replaceWith(full), () => {});
-  }
-}
-
-function drawExcuse() {
-  byId("empty").textContent = excuse();
-}
-
-/** Say why there is no picture. */
-function excuse() {
-  if (state.spot) {
-    return state.spot.picture ? "" : "No picture";
-  }
-  const open = state.queue.filter((line) => (isBlind ? !line.done : line.rank !== null));
-  if (open.length > 0) {
-    return `End of the queue: ${open.length} still open`;
-  }
-  return "Nothing is left to review here";
-}
-
-function drawCursor() {
-  stage.isLocked = Boolean(state.pen || state.brush);
-  stage.frame.classList.toggle("drawing", stage.isLocked);
-}
-
-function drawOutlines() {
-  const { spot, path, pen } = state;
-  stage.canvas.querySelector("svg")?.remove();
-  if (!spot?.picture) {
+  const key = keyOf(spot);
+  if (key === wantedKey) {
+    stage.redraw(); // the view stays where the reader put it
     return;
   }
-  const outlines = spot.regions.map((region) => outline(region.kind, region.rings));
-  if (path.length > 0) {
-    outlines.push(pen ? outline(pen, [path]) : brushStroke(path));
-  }
-  const viewBox = [...spot.corner, ...sizeInPixels(spot)].join(" ");
-  stage.canvas.append(svgElement("svg", { viewBox }, ...outlines));
-}
-
-function outline(kind, rings) {
-  const closedPaths = rings.map((ring) => `M${ring.join("L")}Z`);
-  return svgElement("path", { class: kind, d: closedPaths.join("") });
-}
-
-function brushStroke(points) {
-  const width = (2 * pageData.brush_um) / state.spot.mpp;
-  const style = `stroke-width: ${width}px`;
-  return svgElement("path", { class: "stroke", style, d: `M${points.join("L")}` });
-}
-
-async function drawDetail() {
-  const { spot } = state;
-  const isSpecimen = spot?.picture && Math.max(...spot.size_um) >= SPECIMEN_UM;
-  if (!isSpecimen || stage.width < DETAIL_FROM_PX || stage.canvas.querySelector(".full")) {
+  wantedKey = key;
+  noteZoom();
+  note.textContent = "";
+  stage.frame.dataset.spot = "";
+  if (!spot) {
+    stage.show(null);
     return;
   }
-  const [width, height] = sizeInPixels(spot);
-  const scale = width / stage.width;
-  const x = Math.round(-stage.left * scale);
-  const y = Math.round(-stage.top * scale);
-  const side = Math.round(Math.max(stage.frame.clientWidth, stage.frame.clientHeight) * scale);
-  const detail = image("detail", `spots/${spot.id}/detail.jpg?x=${x}&y=${y}&side=${side}`);
-  detail.style.left = `${(100 * x) / width}%`;
-  detail.style.top = `${(100 * y) / height}%`;
-  detail.style.width = `${(100 * side) / width}%`;
-  detail.style.height = `${(100 * side) / height}%`;
-  const hasArrived = await detail.decode().then(() => true, () => false);
-  if (hasArrived && state.spot?.id === spot.id) {
-    stage.canvas.querySelector(".detail")?.remove();
-    stage.canvas.firstChild.after(detail);
+  const linger = setTimeout(() => key === wantedKey && stage.show(null), LINGER_MS);
+  const answer = ahead?.key === key ? ahead.answer : get(`viewer/spots/${spot.id}`);
+  const image = await answer.catch(() => null);
+  clearTimeout(linger);
+  if (key === wantedKey) {
+    show(spot, image);
+  }
+}
+
+function drawQueuesEnd() {
+  if (!state.spot) {
+    const open = state.queue.filter((line) => (isBlind ? !line.done : line.rank !== null));
+    const end = `End of the queue: ${open.length} still open`;
+    note.textContent = open.length > 0 ? end : "Nothing is left to review here";
+  }
+}
+
+function noteZoom() {
+  const { image } = stage;
+  if (image) {
+    const isZoomedIn = !stage.isFitted && stage.scale > 1.01 * stage.scaleToFit(image.box);
+    keptPxPerUm = isZoomedIn && image.mpp ? stage.scale / image.mpp : null;
+  }
+}
+
+function show(spot, image) {
+  shownSpotId = spot.id;
+  stage.frame.dataset.spot = spot.id;
+  stage.show(image);
+  if (!image?.tiles && !image?.pictures.length) {
+    note.textContent = "No picture";
+    return;
+  }
+  stage.fit();
+  const keptScale = keptPxPerUm * image.mpp;
+  if (keptScale > stage.scale) {
+    stage.lookAt(centreOf(image.box), keptScale);
   }
 }

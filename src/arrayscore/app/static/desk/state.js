@@ -16,11 +16,9 @@ export const state = {
   awaitedScore: null,
   /** The kind of region that is being drawn: "skip", "score" or null. */
   pen: null,
-  /** The type of cell that clicks and strokes mark, or null; and the type that was used last. */
+  /** The tool that teaches or corrects cells, or null; and the type that was taught last. */
   brush: null,
   lastBrush: "tumour",
-  /** The points of the outline or stroke under the pointer, in the image's pixels. */
-  path: [],
   /** The thresholds on the sliders, {marker, thresholds, isMoved}; null while those are hidden. */
   trial: null,
   /** The slide in the dialog, {slide, spots, patients, fits}; null while that is closed. */

@@ -4,6 +4,7 @@ import { say } from "../message.js";
 import { get } from "../server.js";
 import { isIdle, watchForTurns } from "../turns.js";
 import { fetchQueue, fetchSpot, mergeQueue, showSpot } from "./navigation.js";
+import { stage } from "./picture.js";
 import { state, update } from "./state.js";
 
 const LOOK_EVERY_MS = 1000;
@@ -84,5 +85,5 @@ async function lookForChanges() {
 
 function isReaderAtWork() {
   const isTyping = document.querySelector("input[data-edited]") !== null;
-  return isTyping || state.awaitedScore !== null || state.path.length > 0;
+  return isTyping || state.awaitedScore !== null || stage.isPressed;
 }

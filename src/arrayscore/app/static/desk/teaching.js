@@ -1,100 +1,197 @@
-// Teaching cell types: a click marks one cell, and a drag brushes over many.
-import { byId, element, setPressed } from "shared/dom.js";
+// Working on single cells. Teaching says what they are, by a click or a brush, and the whole study
+// learns from it. Correcting adds, flips or deletes one, and changes this spot alone.
+import { button, element, setPressed } from "shared/dom.js";
 import { counted } from "shared/words.js";
 import { inTurn } from "../turns.js";
+import { cellsInPicture } from "./cells.js";
 import { decide, onSpotInView } from "./decisions.js";
-import { pixelAt, stage } from "./picture.js";
+import { addTool, stage } from "./picture.js";
 import { state, update, watch } from "./state.js";
 import { reload } from "./study.js";
 
 // A quick hand leaves gaps between events, which would miss cells. Points this far apart fill them.
 const STEP_UM = 3;
 const INVITATION =
-  "Mark some tumour cells and some others, on a few spots. The whole study learns from them.";
+  "Click or brush some tumour cells and some others, on a few spots. The whole study learns " +
+  "from them. Shift and drag moves the picture.";
 
-const cellButtons = [...document.querySelectorAll("[data-cell]")];
+// `state.brush` is the name of one of these, or null.
+const BRUSHES = [
+  { digit: "1", name: "tumour", label: "Tumour" },
+  { digit: "2", name: "normal", label: "Normal epithelium" },
+  { digit: "3", name: "stroma", label: "Stroma" },
+  { digit: "4", name: "immune", label: "Immune" },
+  { digit: "0", name: "none", label: "Erase" },
+];
+const CORRECTIONS = [
+  { digit: "1", name: "flip", label: "Flip + / −" },
+  { digit: "2", name: "add positive", label: "Add positive" },
+  { digit: "3", name: "add negative", label: "Add negative" },
+  { digit: "4", name: "delete", label: "Delete" },
+];
+
+const lesson = element("p", "");
+const teaching = palette("teaching", BRUSHES, lesson);
+const correcting = palette(
+  "correcting",
+  CORRECTIONS,
+  element("p", "", "Click a nucleus. Only this spot changes, and U takes it back."),
+);
+let stroke = null; // the one under the pointer
 
 export function startTeaching() {
-  for (const button of cellButtons) {
-    button.onclick = () => {
-      button.blur();
-      inTurn(() => chooseBrush(button.dataset.digit));
-    };
-  }
-  stage.frame.addEventListener("pointerdown", beginStroke);
-  stage.frame.addEventListener("pointermove", extendStroke);
-  stage.frame.addEventListener("pointerup", finishStroke);
-  watch(["brush"], drawBrushes);
+  lesson.id = "lesson";
+  stage.frame.append(teaching, correcting);
+  const cursorAt = () => "crosshair";
+  addTool({ isInUse: isTeaching, cursorAt, onClick: markCell, onDrag: beginStroke });
+  addTool({ isInUse: isCorrecting, cursorAt, onClick: correctCell });
+  stage.addLayer(drawStroke);
+  watch(["brush"], drawPalettes);
   watch(["study"], drawLesson);
+  watch(["brush", "spot"], dropStrokeIfOutdated);
 }
 
 export function toggleBrush() {
-  update({ brush: state.brush ? null : state.lastBrush, pen: null, path: [] });
+  update({ brush: isTeaching() ? null : state.lastBrush, pen: null });
 }
 
+export function toggleCorrecting() {
+  update({ brush: isCorrecting() ? null : CORRECTIONS[0].name, pen: null });
+}
+
+/** Take up the tool that has this digit on the palette in view. */
 export function chooseBrush(digit) {
-  const cell = cellButtons.find((button) => button.dataset.digit === digit)?.dataset.cell;
-  if (cell) {
-    update({ brush: cell, lastBrush: cell });
+  const tools = isCorrecting() ? CORRECTIONS : BRUSHES;
+  const name = tools.find((tool) => tool.digit === digit)?.name;
+  if (name) {
+    update(isCorrecting() ? { brush: name } : { brush: name, lastBrush: name });
   }
 }
 
-function beginStroke(event) {
-  if (state.brush && state.spot?.picture) {
-    const isMarking = event.button === 0 && !event.shiftKey;
-    stage.isLocked = isMarking;
-    update({ path: isMarking ? [pixelAt(event)] : [] });
-  }
+function isTeaching() {
+  return BRUSHES.some((tool) => tool.name === state.brush);
 }
 
-function extendStroke(event) {
-  if (!state.brush || state.path.length === 0) {
-    return;
-  }
-  const [fromX, fromY] = state.path.at(-1);
-  const [toX, toY] = pixelAt(event);
-  const steps = Math.floor((Math.hypot(toX - fromX, toY - fromY) * state.spot.mpp) / STEP_UM);
-  const path = [...state.path];
-  for (let step = 1; step <= steps; step += 1) {
-    const x = fromX + ((toX - fromX) * step) / steps;
-    const y = fromY + ((toY - fromY) * step) / steps;
-    path.push([Math.round(x), Math.round(y)]);
-  }
-  update({ path });
+function isCorrecting() {
+  return CORRECTIONS.some((tool) => tool.name === state.brush);
 }
 
-function finishStroke() {
-  const { brush: cell, path } = state;
-  if (!cell || path.length === 0) {
-    return;
+function palette(id, tools, text) {
+  const panel = element("div", "viewer-palette", element("div", "row", ...tools.map(choice)), text);
+  panel.id = id;
+  panel.hidden = true;
+  return panel;
+}
+
+function choice({ digit, name, label }) {
+  function choose(event) {
+    event.currentTarget.blur();
+    inTurn(() => chooseBrush(digit));
   }
-  update({ path: [] });
-  const isStroke = path.length > 2; // a click may slip a little
+  const node = button("", choose, element("kbd", "", digit), ` ${label}`);
+  node.dataset.cell = name;
+  return node;
+}
+
+function correctCell(point) {
+  const tool = state.brush;
+  onSpotInView(() => decide("corrections", { tool, point }));
+}
+
+function markCell(point) {
+  storeMark({ cell: state.brush, points: [point.map(Math.round)], brush: false });
+}
+
+function storeMark(mark) {
   onSpotInView(async () => {
-    await decide("marks", { cell, points: isStroke ? path : [path[0]], brush: isStroke });
+    await decide("marks", mark);
     await reload();
   });
 }
 
-function drawBrushes() {
-  byId("teaching").hidden = !state.brush;
-  for (const button of document.querySelectorAll("[data-key=b]")) {
-    setPressed(button, state.brush);
+function beginStroke(start) {
+  const drawn = { spotId: state.spot.id, cell: state.brush, points: [start.map(Math.round)] };
+  return {
+    move(point) {
+      if (drawn.points.length === 1 && isCurrent(drawn)) {
+        stroke = drawn;
+      }
+      extend(drawn.points, point);
+      stage.redraw();
+    },
+    end() {
+      if (stroke === drawn) {
+        const isStroke = drawn.points.length > 2; // a click may slip a little
+        const points = isStroke ? drawn.points : [drawn.points[0]];
+        storeMark({ cell: drawn.cell, points, brush: isStroke });
+      }
+      dropStroke();
+    },
+    cancel: dropStroke,
+  };
+}
+
+function extend(points, [toX, toY]) {
+  const [fromX, fromY] = points.at(-1);
+  const steps = Math.floor((Math.hypot(toX - fromX, toY - fromY) * stage.image?.mpp) / STEP_UM);
+  for (let step = 1; step <= steps; step += 1) {
+    const x = fromX + ((toX - fromX) * step) / steps;
+    const y = fromY + ((toY - fromY) * step) / steps;
+    points.push([Math.round(x), Math.round(y)]);
   }
-  for (const button of cellButtons) {
-    setPressed(button, button.dataset.cell === state.brush);
+}
+
+function isCurrent({ spotId, cell }) {
+  return spotId === state.spot?.id && cell === state.brush;
+}
+
+function dropStrokeIfOutdated() {
+  if (stroke && !isCurrent(stroke)) {
+    dropStroke();
+  }
+}
+
+function dropStroke() {
+  stroke = null;
+  stage.redraw();
+}
+
+function drawStroke(context) {
+  const cells = cellsInPicture();
+  if (stroke && cells) {
+    context.strokeStyle = "#ffffffa0";
+    context.lineWidth = (2 * cells.brush_um) / stage.image.mpp;
+    context.lineCap = "round";
+    context.lineJoin = "round";
+    context.beginPath();
+    stroke.points.forEach(([x, y]) => context.lineTo(x, y));
+    context.stroke();
+  }
+}
+
+function drawPalettes() {
+  teaching.hidden = !isTeaching();
+  correcting.hidden = !isCorrecting();
+  for (const node of document.querySelectorAll("[data-key=b]")) {
+    setPressed(node, isTeaching());
+  }
+  for (const node of document.querySelectorAll("[data-key=v]")) {
+    setPressed(node, isCorrecting());
+  }
+  for (const node of stage.frame.querySelectorAll("[data-cell]")) {
+    setPressed(node, node.dataset.cell === state.brush);
   }
 }
 
 function drawLesson() {
   const { notes, behind, turned } = state.study.teaching;
   if (notes.length === 0) {
-    byId("lesson").replaceChildren(INVITATION);
+    lesson.replaceChildren(INVITATION);
     return;
   }
-  byId("lesson").replaceChildren(element("div", "turned", progress(behind, turned)));
+  lesson.replaceChildren(element("span", "turned", progress(behind, turned)));
   for (const { text, warns } of notes) {
-    byId("lesson").append(element("span", warns ? "warning" : "", `${text} `));
+    lesson.append(element("span", warns ? "warning" : "", `${text} `));
   }
 }
 

@@ -4,7 +4,6 @@ import { byId } from "shared/dom.js";
 import { propose } from "../preview.js";
 import { post } from "../server.js";
 import { onSpotInView } from "./decisions.js";
-import { showOverlay } from "./picture.js";
 import { state, update, watch } from "./state.js";
 import { reload } from "./study.js";
 
@@ -47,7 +46,7 @@ function followSpot() {
 }
 
 function moveThreshold(name, value) {
-  const thresholds = { ...state.trial.thresholds, [name]: value };
+  const thresholds = rising({ thresholds: { ...state.trial.thresholds, [name]: value } });
   update({ trial: { ...state.trial, thresholds, isMoved: true } });
 }
 
@@ -73,7 +72,6 @@ function drawTrial() {
     drawTrialResult();
   } else {
     byId("trial").textContent = "";
-    showOverlay();
   }
 }
 
@@ -93,7 +91,6 @@ async function drawTrialResult() {
   } else {
     const scores = [outcome(answer.spot), ...briefScores(answer.spot)];
     byId("trial").textContent = `This spot: ${scores.join(", ")}`;
-    showOverlay(answer.overlay);
   }
 }
 

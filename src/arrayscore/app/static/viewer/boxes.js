@@ -16,3 +16,12 @@ export function holds([left, top, width, height], [x, y]) {
 export function centreOf([x, y, width, height]) {
   return [x + width / 2, y + height / 2];
 }
+
+/** Add a closed outline to a canvas's path. */
+export function traceRing(context, ring) {
+  context.moveTo(...ring[0]);
+  for (const point of ring.slice(1)) {
+    context.lineTo(...point);
+  }
+  context.closePath();
+}

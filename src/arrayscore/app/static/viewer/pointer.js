@@ -5,6 +5,7 @@ const WHEEL_PX = 400; // of scrolling, to zoom by a factor of e
 const PINCH_PX = 100; // a touchpad's pinch comes as a wheel with Ctrl, in far smaller steps
 const LINE_PX = 30; // some browsers count the wheel in lines
 
+/** Returns a function that says whether a press is going on. */
 export function followPointer(viewer, canvas) {
   let press = null;
 
@@ -71,4 +72,6 @@ export function followPointer(viewer, canvas) {
     const isPinch = event.ctrlKey && Math.abs(scrolled) < PINCH_PX / 2;
     viewer.zoom(Math.exp(-scrolled / (isPinch ? PINCH_PX : WHEEL_PX)), viewer.pointAt(event));
   };
+
+  return () => press !== null;
 }

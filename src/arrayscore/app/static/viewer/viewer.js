@@ -61,6 +61,7 @@ export class Viewer {
   #layers = [];
   #fitted = null; // the box that fills the frame, until the view is moved
   #isDue = false;
+  #isPressed;
 
   /** It fills `frame`, whose size is the page's to set. */
   constructor(frame) {
@@ -69,7 +70,7 @@ export class Viewer {
     frame.classList.add("viewer");
     frame.prepend(this.#canvas, this.#ruler);
     this.#ruler.hidden = true;
-    followPointer(this, this.#canvas);
+    this.#isPressed = followPointer(this, this.#canvas);
     new ResizeObserver(() => this.#onResize()).observe(frame);
   }
 
@@ -106,6 +107,11 @@ export class Viewer {
   /** Whether the view is still as `fit` left it. */
   get isFitted() {
     return this.#fitted !== null;
+  }
+
+  /** Whether the pointer is down on it. */
+  get isPressed() {
+    return this.#isPressed();
   }
 
   scaleToFit([, , width, height]) {
