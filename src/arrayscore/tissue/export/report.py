@@ -16,15 +16,14 @@ from arrayscore.tissue.export.cards import (
     spot_card,
 )
 from arrayscore.tissue.export.distributions import distributions
+from arrayscore.tissue.export.looks import legend
 from arrayscore.tissue.export.score_cards import every_score_card, marker_cards
-from arrayscore.tissue.measure.pictures import COLOURS, VIEW
+from arrayscore.tissue.measure.pictures import VIEW
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.study.folder import PICTURES, REPORT
-from arrayscore.tissue.study.log import MARKS
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 
-_COLOUR_WORDS = {"incomplete": "part of the membrane", "other": "not counted"}
 
 
 class Notice(Code):
@@ -72,20 +71,6 @@ def opening(results: Results) -> list[str]:
     if counts["referred"]:
         sentences.append(Message(Notice.HOW_TO_REVIEW))
     return sentences
-
-
-def legend(results: Results) -> dict[str, str]:
-    """Return the colours that this study's overlays can have, by their meaning."""
-    colours = dict(COLOURS)
-    readings = {(marker.stain, marker.cells) for marker in results.markers.values()}
-    if ("membrane", "tumour") not in readings:
-        del colours["incomplete"]
-    has_marks = any(entry.field == MARKS for entry in results.log)
-    has_model = any(result.spot.run.trained for result in results.spots.values())
-    if not has_marks and not has_model:
-        del colours["normal"]
-        del colours["immune"]
-    return {_COLOUR_WORDS.get(name, name): colour for name, colour in colours.items()}
 
 
 def _about_patients(results: Results, spots: str) -> list[str]:

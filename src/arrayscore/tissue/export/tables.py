@@ -116,6 +116,7 @@ def _reader_columns(result: SpotResult) -> Row:
         "class": verdict.tissue_class,
         "scores": verdict.scores,
         "regions": verdict.drawings,
+        "cells": verdict.corrections,
     }
     overruled = credit.overruled(result.entries, verdict, status)
     disagreements = [f"{entry.reader} {wording.deed(entry)}" for entry in overruled]

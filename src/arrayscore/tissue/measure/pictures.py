@@ -26,7 +26,6 @@ COLOURS = {
     "weak": "#ffe81a",
     "moderate": "#ff8c00",
     "strong": "#e00022",
-    "incomplete": "#ffe81a",
 }
 
 
