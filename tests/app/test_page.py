@@ -13,6 +13,7 @@ from arrayscore.simulate.slides import write_slide
 from arrayscore.tissue import score_spots
 from arrayscore.tissue.upkeep import rewrite
 from tests.app.serving import serving
+from tests.app.viewing import picture_box
 
 MARKUP = "<img src=x onerror=alert(1)>"
 SLOW_ANSWERS = """
@@ -48,7 +49,7 @@ def decided_rows(table, study):
 
 def drag(page, *corners):
     """Drag through points that are given as shares of the picture's width and height."""
-    box = page.locator("#canvas").bounding_box()
+    box = picture_box(page)
     for number, (across, down) in enumerate(corners):
         page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=3)
         if number == 0:
@@ -63,7 +64,7 @@ def test_ten_spots_by_keyboard_survive_a_killed_server(study, page, table, delay
         open_all_spots(page, address)
         page.keyboard.type(f"ta12.5\ni2 x nq3 s a7aac{MARKUP}\nta55\nu66\n")
         expect(page.locator("#details")).to_contain_text("66.0%")
-        expect(page.locator("#canvas .full")).to_be_visible()
+        expect(page.locator("#stage[data-sharp=true]")).to_be_visible()
     page.keyboard.press("a")
     expect(page.locator("#message")).to_contain_text("Not saved")
     with serving(study):
@@ -279,7 +280,7 @@ def test_a_blind_sitting_has_no_keys_that_need_the_machine(study, page):
         page.keyboard.type("ag40\n")
         expect(page.locator("#count")).to_contain_text("1 of")
         expect(page.locator(".history .hint")).to_have_count(1)
-        expect(page.locator("#canvas .overlay, .headline")).to_have_count(0)
+        expect(page.locator(".viewer-legend, .headline")).to_have_count(0)
         page.keyboard.press("m")
         expect(page.locator("#map-body")).to_contain_text("A-1")
         expect(page.locator("body")).not_to_contain_text("SIM-")

@@ -147,4 +147,4 @@ def test_cells_for_qupath_carry_classes_that_no_reader_gives(folder):
     features = json.loads(path.read_text())["features"]
     classes = {tuple(cell["properties"]["classification"]["names"]) for cell in features}
     assert {base for base, _ in classes} == {MACHINE_CLASS}
-    assert {"Positive", "Negative"} <= {name for _, name in classes}
+    assert {"Strong", "Negative"} <= {name for _, name in classes}
