@@ -107,6 +107,17 @@ def test_an_earlier_change_is_taken_back_unless_a_later_one_rests_on_it(lab):
         assert live.results.contents.combine == "max"
 
 
+def test_an_undo_after_a_redo_takes_back_the_same_change(lab):
+    lab.import_sheet("first.csv", "slide,spot,percent\nslide,A-1,11")
+    first = len(upkeep.history(lab.folder))
+    lab.import_sheet("second.csv", "slide,spot,percent\nslide,B-5,22")
+    upkeep.undo(lab.folder, first)
+    without_first = lab.tables()
+    upkeep.redo(lab.folder)
+    assert "first.csv" in upkeep.undo(lab.folder).notes[0]
+    assert lab.tables() == without_first
+
+
 def test_a_redo_does_not_bring_back_what_another_reader_took_back(lab):
     ann, ben = Sitting("ann", "commands"), Sitting("ben", "commands")
     upkeep.rewrite(lab.folder, cutoff=80, reader="ann")

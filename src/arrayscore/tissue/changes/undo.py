@@ -18,9 +18,12 @@ def standing_changes(live: LiveStudy, sitting: Sitting | None = None) -> list[Ev
 
 
 def last_change(live: LiveStudy, sitting: Sitting | None = None) -> Event:
-    """Return what an undo takes back: the last change in force, of everyone or of one sitting."""
-    if changes := standing_changes(live, sitting):
-        return changes[-1]
+    """Return what an undo takes back: the change in force that was made, or made again, last."""
+    standing = {event.id: event for event in standing_changes(live)}
+    for event in reversed(_events(live, sitting)):
+        change_id = event.details["number"] if event.kind == Kind.REDO else event.id
+        if event.in_force and change_id in standing:
+            return standing[change_id]
     if sitting:
         raise InputError(Problem.NO_DECISION_TO_UNDO)
     raise InputError(Problem.NOTHING_TO_UNDO, folder=live.study.folder)
