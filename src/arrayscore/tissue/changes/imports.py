@@ -42,16 +42,20 @@ def propose_import(live: LiveStudy, sitting: Sitting, sheet: ScoreSheet) -> Chan
 
 def file_details(study: Study, path: Path) -> dict[str, str]:
     """Return how the history knows a file: two of one name may lie in different folders."""
-    return {"file": path.name, "path": study.relative(path.resolve())}
+    path = path.resolve()
+    return {"file": f"{path.parent.name}/{path.name}", "path": study.relative(path)}
 
 
 def last_from_file(live: LiveStudy, sitting: Sitting, kind: Kind, path: Path) -> Event:
     """Return a sitting's last import of a file's scores or marks that is still in force."""
-    wanted = file_details(live.study, path)
+    stored_path = file_details(live.study, path)["path"]
     for event in reversed(standing_changes(live, sitting)):
-        known_by = "path" if "path" in event.details else "file"  # format 2 kept only the name
-        if event.kind == kind and event.details[known_by] == wanted[known_by]:
+        if event.kind != kind:
+            continue
+        if event.details.get("path") == stored_path:
             return event
+        if "path" not in event.details and event.details["file"] == path.name:
+            return event  # format 2 kept only the name
     problem = Problem.NO_IMPORT if kind == Kind.IMPORT else Problem.NO_MARKS
     raise InputError(problem, path=path, reader=sitting.reader)
 
