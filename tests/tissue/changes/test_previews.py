@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from arrayscore.errors import InputError
+from arrayscore.simulate.demo import MAP
 from arrayscore.tissue import score_spots, upkeep
 from arrayscore.tissue.changes import assessor
 from arrayscore.tissue.changes.live import open_live
@@ -60,9 +61,22 @@ def test_a_preview_names_the_decisions_that_move(lab):
     lab.type_percent("A-1", 90)
     preview = lab.swap_in_map("SIM-2", "SIM-4", dry_run=True).update.preview
     assert preview[-2:] == [
-        "Decisions on 1 spot(s) now count for someone else:",
+        "Decisions on 1 spot(s) now count for someone else, or not at all:",
         "  slide/B-5, by ann: from SIM-2 to SIM-4",
     ]
+
+
+def test_a_preview_names_a_score_that_a_moved_one_displaces(lab):
+    def with_single_cores(first, second, **options):
+        text = MAP.replace("SIM-1,SIM-1", f"{first},{second}")
+        return lab.score(map=lab.write("map.csv", text), **options).update.preview
+
+    with_single_cores("SIM-1", "SIM-9")
+    lab.import_sheet("by patient.csv", "patient,percent\nSIM-9,77")
+    lab.type_percent("A-2", 22)
+    preview = with_single_cores("SIM-9", "SIM-1", dry_run=True)
+    assert "  slide/A-2, by ann: from SIM-1 to SIM-9" in preview
+    assert "by ben: gives way to a later score, which now counts for SIM-9" in "\n".join(preview)
 
 
 def test_a_dry_run_promises_no_score_that_awaits_analysis(lab):

@@ -36,7 +36,10 @@ class PatientChange:
 
 @dataclass(frozen=True)
 class MovedDecision:
-    """What some readers decided on a spot, which now counts for someone else. None is nobody."""
+    """What some readers decided on a spot, which now counts for someone else. None is nobody.
+
+    With the same patient before and after, it has met a later decision, which overrules it.
+    """
 
     spot: str
     readers: tuple[str, ...]
@@ -53,6 +56,7 @@ class Effects:
     spots: tuple[str, ...] = ()
     added_spots: int = 0
     dropped_spots: int = 0
+    awaits_analysis: bool = False  # more will change once some spots are analysed
 
 
 def effects_between(before: Results, after: Results) -> Effects:
@@ -111,6 +115,10 @@ def _moved_decisions(before: Results, after: Results) -> tuple[MovedDecision, ..
     old_spots = _spots_by_entry(before)
     new_spots = _spots_by_entry(after)
     in_force_before = {_identity(entry) for entry in before.log if not entry.undone}
+    in_force_after = {_identity(entry) for entry in after.log if not entry.undone}
+    displaced = set()
+    if in_force_after == in_force_before:  # so no new decision is what overrules them
+        displaced = _in_verdicts(before) - _in_verdicts(after)
     readers: dict[tuple[str, str | None, str | None], dict[str, None]] = defaultdict(dict)
     for entry in after.log:
         identity = _identity(entry)
@@ -121,7 +129,7 @@ def _moved_decisions(before: Results, after: Results) -> tuple[MovedDecision, ..
         old_patient = old_spot.place.core.patient if old_spot else None
         new_patient = new_spot.place.core.patient if new_spot else None
         shown_spot = old_spot or new_spot
-        if shown_spot and old_patient != new_patient:
+        if shown_spot and (old_patient != new_patient or (new_patient and identity in displaced)):
             readers[full_name(shown_spot), old_patient, new_patient][entry.reader] = None
     return tuple(
         MovedDecision(spot=spot, readers=tuple(names), before=old_patient, after=new_patient)
@@ -139,6 +147,13 @@ def _spots_by_entry(results: Results) -> dict[object, SpotResult]:
     return {
         _identity(entry): result for result in results.spots.values() for entry in result.entries
     }
+
+
+def _in_verdicts(results: Results) -> set[object]:
+    identities = set()
+    for result in results.spots.values():
+        identities.update(map(_identity, result.verdict.fields.values()))
+    return identities
 
 
 def _identity(entry: Entry) -> object:

@@ -16,13 +16,16 @@ class Problem(Code):
     NOTHING_TO_UNDO = "{folder}: has no change to take back"
     NO_DECISION_TO_UNDO = "You have no decision to undo"
     NOTHING_TO_REDO = "There is nothing to redo: only an undo with no change after it can be redone"
-    NO_SUCH_CHANGE = "<change>: {number} is no change in force; see <tissue history>"
+    NO_SUCH_CHANGE = (
+        "Line {number} of the history is not there, was taken back, or is itself an undo; see "
+        "<tissue history>"
+    )
     LATER_CHANGE = (
         "That cannot be done, since {reader} later {deed} (change {number}); take that back first"
     )
     UPGRADE_IS_FINAL = (
-        "{folder}: its last change is the upgrade, which cannot be taken back here; the study as "
-        "it was is in {copy}"
+        "{folder}: its upgrade cannot be taken back here; the study as it was before is kept in "
+        "{copy}"
     )
     FROM_EARLIER_RELEASE = (
         "Change {number} was made by an earlier release, which kept too little to take it back; "
@@ -58,6 +61,9 @@ class Notice(Code):
         "give scores with <tissue import> or at the review desk"
     )
     TABLES_WERE_BEHIND = "The tables were written by another release. By today's rules:"
+    OTHERS_CHANGED_SETTINGS = (
+        "settings or maps were changed by others during this run, and their effects are listed too"
+    )
     TO_ANALYSE = "{count} spot(s) would be analysed"
     AWAIT_ANALYSIS = "the results of {count} patient(s) would follow from that analysis: {patients}"
     OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"

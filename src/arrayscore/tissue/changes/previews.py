@@ -16,13 +16,18 @@ def headline(effects: Effects) -> str:
     changed = [change for change in effects.patients if change.columns]
     if not changed:
         others = " other" if effects.patients else ""
-        return f"No{others} patient's score, status or referral changes."
+        until = " before the analysis" if effects.awaits_analysis else ""
+        return f"No{others} patient's score, status or referral changes{until}."
     of_status = [change for change in changed if kinds.STATUS.name in change.columns]
     of_referral = [change for change in changed if REFER in change.columns]
-    return (
-        f"The results of {_count(changed)} patient(s) change: the status of {_count(of_status)}, "
-        f"and the referral of {_count(of_referral)}."
-    )
+    sentence = f"The results of {_count(changed)} patient(s) change"
+    if of_status and of_referral:
+        return f"{sentence}: {_count(of_status)} in status, and {_count(of_referral)} in referral."
+    if of_status:
+        return f"{sentence}, {_count(of_status)} of them in status."
+    if of_referral:
+        return f"{sentence}, {_count(of_referral)} of them in referral. No status changes."
+    return f"{sentence}, but no status or referral."
 
 
 def preview_lines(effects: Effects) -> list[str]:
@@ -41,7 +46,8 @@ def preview_lines(effects: Effects) -> list[str]:
     lines.append(headline(effects))
     lines += [f"  {patient_line(change)}" for change in _gravest_first(effects.patients)]
     if effects.decisions:
-        lines.append(f"Decisions on {len(effects.decisions)} spot(s) now count for someone else:")
+        count = len(effects.decisions)
+        lines.append(f"Decisions on {count} spot(s) now count for someone else, or not at all:")
         lines += [f"  {decision_line(moved)}" for moved in effects.decisions]
     return lines
 
@@ -64,6 +70,10 @@ def decision_line(moved: MovedDecision) -> str:
     readers = " and ".join(moved.readers)
     before = moved.before or "no patient"
     after = moved.after or "no patient"
+    if moved.before == moved.after:
+        return (
+            f"{moved.spot}, by {readers}: gives way to a later score, which now counts for {after}"
+        )
     return f"{moved.spot}, by {readers}: from {before} to {after}"
 
 
