@@ -83,8 +83,8 @@ class Deed(Code):
     """What a line of the history says was done."""
 
     DECIDED = "{deeds} on {spot}"
-    SCORED = "scored {images}"
-    SCORED_WITH = "scored {images}, with {options}"
+    SCORED = "added or updated {images}"
+    SCORED_WITH = "added or updated {images}, with {options}"
     REMOVED = "removed {images}"
     SET = "set {options}"
     SET_FOR = "set {options} for {subject}"
