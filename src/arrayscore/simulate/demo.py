@@ -98,7 +98,12 @@ def run_demo(
 
 
 def draw_demo_files(
-    folder: Path, *, markers: Sequence[str] = MARKERS, workers: int | None = None, seed: int = 0
+    folder: Path,
+    *,
+    markers: Sequence[str] = MARKERS,
+    workers: int | None = None,
+    progress: Progress | None = None,
+    seed: int = 0,
 ) -> Path:
     """Make an empty study, with slides, a map and a clinical sheet. Returns their manifest."""
     inputs = folder / "simulated"
@@ -110,7 +115,8 @@ def draw_demo_files(
     write_frame(inputs / "clinical.csv", follow_up)
     with open_study(folder, create=True) as study, study.transaction():
         study.set_setting("title", TITLE)
-    drawn = dict(run_tasks(partial(_draw_section, inputs, seed), markers, Machines(workers)))
+    draw = partial(_draw_section, inputs, seed)
+    drawn = dict(run_tasks(draw, markers, Machines(workers), progress=progress))
     write_frame(folder / "truth.csv", pd.concat([drawn[marker] for marker in markers]))
     slides = [
         {"path": _file(marker), "block": "1", "marker": marker, "map": "map.csv"}

@@ -10,15 +10,24 @@ from pydantic import Field
 
 from arrayscore.app import recent
 from arrayscore.app.addresses import Address, App, OwnersApp, Rights
+from arrayscore.app.background import scoring_of, studies_being_scored
 from arrayscore.app.bodies import Body
 from arrayscore.app.frame import first_page
-from arrayscore.app.messages import Problem
+from arrayscore.app.messages import Problem, for_page
 from arrayscore.app.pages.disk import typed_path
 from arrayscore.errors import InputError
 from arrayscore.simulate.demo import draw_demo_files
+from arrayscore.tissue.changes.change import apply
+from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.previews import preview_lines
+from arrayscore.tissue.changes.runs import propose_run
+from arrayscore.tissue.changes.update import overdue_effects
 from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.inputs.options import ScoreOptions
+from arrayscore.tissue.inputs.plan import make_plan
 from arrayscore.tissue.study.folder import STORE
 from arrayscore.tissue.study.log import Sitting
+from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.study.upgrade import author
 
 STUDIES_FOLDER = "arrayscore studies"  # in the user's home, unless another place is chosen
@@ -26,6 +35,7 @@ DEMO = "Demo"
 _UNUSABLE_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')  # on any system
 
 routes = APIRouter()
+_demo_progress: dict[App, Json] = {}
 
 
 class StudyFolder(Body):
@@ -33,6 +43,18 @@ class StudyFolder(Body):
 
     folder: str
     reader: str = Field("", max_length=100)
+
+
+class Opening(StudyFolder):
+    """A study of an older format is opened only with ``upgrade``."""
+
+    upgrade: bool = False
+
+
+class Quitting(Body):
+    """While a study is being scored, the app ends only with ``stop_scoring``."""
+
+    stop_scoring: bool = False
 
 
 class NewStudy(StudyFolder):
@@ -58,9 +80,12 @@ def get_start(request: Request, token: str) -> Response:
 
 
 @routes.post("/studies/open")
-def post_open(app: OwnersApp, chosen: StudyFolder) -> Json:
-    """Open a study, and return its owner's address."""
-    return _link(open_as_owner(app, typed_path(chosen.folder), chosen.reader))
+def post_open(app: OwnersApp, chosen: Opening) -> Json:
+    """Open a study, and return its owner's address; or else say what its upgrade would change."""
+    folder = typed_path(chosen.folder)
+    if not chosen.upgrade and (lines := _upgrade_preview(folder)):
+        return {"upgrade": lines}
+    return _link(open_as_owner(app, folder, chosen.reader))
 
 
 @routes.post("/studies/new")
@@ -77,7 +102,7 @@ def post_new(app: OwnersApp, new: NewStudy) -> Json:
 
 @routes.post("/studies/demo")
 def post_demo(app: OwnersApp, where: StudyFolder) -> Json:
-    """Draw the demo's slides and sheets, and open a new study at the page that adds them."""
+    """Draw the demo's slides and sheets, add them to a new study, and start scoring it."""
     parent = typed_path(where.folder)
     sitting = _sitting(where.reader)
     folder = parent / DEMO
@@ -85,9 +110,27 @@ def post_demo(app: OwnersApp, where: StudyFolder) -> Json:
     while folder.exists():
         number += 1
         folder = parent / f"{DEMO} {number}"
-    files = draw_demo_files(folder)
-    address = open_as_owner(app, folder, sitting.reader, create=True)
-    return _link(address) | {"files": str(files)}
+
+    def note(done: int, total: int) -> None:
+        _demo_progress[app] = {"done": done, "total": total}
+
+    try:
+        manifest = draw_demo_files(folder, progress=note)
+        address = open_as_owner(app, folder, sitting.reader, create=True)
+        with open_study(folder) as study:
+            plan = make_plan(ScoreOptions(manifest=manifest), study)
+        with address.study.turn() as live:
+            apply(live, propose_run(live, sitting, plan).change)
+    finally:
+        _demo_progress.pop(app, None)
+    scoring_of(address.study).start()
+    return _link(address)
+
+
+@routes.get("/studies/demo-progress")
+def get_demo_progress(app: OwnersApp) -> Json:
+    """Say how many of the demo's slides are drawn."""
+    return _demo_progress.get(app, {"done": 0, "total": 0})
 
 
 @routes.post("/studies/forget")
@@ -98,8 +141,11 @@ def post_forget(_: OwnersApp, chosen: StudyFolder) -> Json:
 
 
 @routes.post("/quit")
-def post_quit(app: OwnersApp) -> Json:
-    """End the app, which has no terminal if it was started from its icon."""
+def post_quit(app: OwnersApp, quitting: Quitting) -> Json:
+    """End the app, which has no terminal if it was started from its icon; or say why not yet."""
+    busy = [study.folder.name for study in studies_being_scored()]
+    if busy and not quitting.stop_scoring:
+        return {"scoring": busy}
     app.stop()
     return {}
 
@@ -115,6 +161,15 @@ def open_as_owner(app: App, folder: Path, reader: str = "", *, create: bool = Fa
 def usual_reader() -> str:
     """Return the name that was used last, or else the login name."""
     return recent.read_recent().reader or author().reader
+
+
+def _upgrade_preview(folder: Path) -> list[str]:
+    """Return nothing for a study of today's format. The folder is only read."""
+    with open_study(folder) as study:
+        if not study.old_format:
+            return []
+        effects, notes = overdue_effects(LiveStudy(study))
+    return [for_page(line) for line in (*notes, *preview_lines(effects))]
 
 
 def _sitting(reader: str) -> Sitting:

@@ -2,17 +2,34 @@
 import { byId, element } from "shared/dom.js";
 import { choose } from "../chooser.js";
 import { say } from "../message.js";
-import { post } from "../server.js";
+import { get, post } from "../server.js";
 import { inTurn } from "../turns.js";
 
 function reader() {
   return byId("reader").value;
 }
 
-async function openStudy(folder) {
-  say("Opening…");
-  const { address } = await post("studies/open", { folder, reader: reader() });
-  location.assign(address);
+/** Resolve to whether its user agrees. An indented line belongs under the one before it. */
+function ask(title, lines, agreement) {
+  const dialog = byId("question");
+  const parts = lines.map((line) => element("div", line.startsWith(" ") ? "item" : "summary", line));
+  byId("question-title").textContent = title;
+  byId("question-body").replaceChildren(...parts);
+  byId("question-yes").textContent = agreement;
+  dialog.returnValue = "";
+  dialog.showModal();
+  say("");
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+async function openStudy(folder, upgrade = false) {
+  say("Opening…", { stays: true });
+  const answer = await post("studies/open", { folder, reader: reader(), upgrade });
+  if (answer.address) {
+    location.assign(answer.address);
+  } else if (await ask("This study is from an earlier release", answer.upgrade, "Upgrade and open")) {
+    await openStudy(folder, true);
+  }
 }
 
 async function createStudy() {
@@ -22,14 +39,44 @@ async function createStudy() {
 }
 
 async function startDemo() {
-  say("Drawing four simulated slides. This takes about half a minute…", { stays: true });
-  const where = { folder: byId("parent").value, reader: reader() };
-  const { address, files } = await post("studies/demo", where);
-  location.assign(`${address}slides?${new URLSearchParams({ add: files })}`);
+  showDrawing({ done: 0, total: 0 });
+  byId("drawing").showModal();
+  const timer = setInterval(() => get("studies/demo-progress").then(showDrawing, () => {}), 700);
+  try {
+    const where = { folder: byId("parent").value, reader: reader() };
+    const { address } = await post("studies/demo", where);
+    location.assign(`${address}slides`);
+  } finally {
+    clearInterval(timer);
+    byId("drawing").close();
+  }
+}
+
+/** Finding the spots is the step after the last slide. */
+function showDrawing({ done, total }) {
+  const isDrawn = total > 0 && done === total;
+  byId("drawing-words").textContent = isDrawn
+    ? "Finding the spots and laying the map…"
+    : "Drawing four simulated slides…";
+  if (done > 0) {
+    byId("drawing-bar").value = done / (total + 1);
+  } else {
+    byId("drawing-bar").removeAttribute("value");
+  }
 }
 
 async function quit() {
-  await post("quit");
+  const { scoring } = await post("quit");
+  if (scoring) {
+    const lines = [
+      `${scoring.join(", ")} is being scored.`,
+      "Finished spots are kept, and you can go on from there on its Slides page.",
+    ];
+    if (!(await ask("Stop scoring?", lines, "Stop and quit"))) {
+      return;
+    }
+    await post("quit", { stop_scoring: true });
+  }
   const words = "arrayscore has stopped, and all is saved. You can close this tab.";
   document.body.replaceChildren(element("p", "empty", words));
 }
