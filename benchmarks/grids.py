@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from arrayscore.tissue.grid.arrays import find_arrays
 from arrayscore.tissue.grid.cores import ArrayMap, Core
-from arrayscore.tissue.grid.dearray import find_grid, lay_out
+from arrayscore.tissue.grid.dearray import find_lattice, lay_out
 from arrayscore.tissue.grid.fit import fit_map
-from arrayscore.tissue.grid.lattice import find_basis, grow, without_outliers
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.images.slide import read_overview
 from benchmarks.data import DATA
@@ -27,7 +27,9 @@ Truth = dict[tuple[int, int], tuple[float, float]]  # the centre at each row and
 def dearray(path: Path) -> tuple[list[Position], float]:
     """Return an overview's grid, and the seconds that it took."""
     start = time.process_time()
-    return find_grid(*read_overview(path)[:2]), time.process_time() - start
+    overview, _, slide = read_overview(path)
+    (array,) = find_arrays(overview, slide.bounds)  # each real slide has one, in sectors or not
+    return array.positions, time.process_time() - start
 
 
 def detection_f1() -> float:
@@ -68,7 +70,7 @@ def real_grids() -> Iterator[Truth]:
 
 def place(points: np.ndarray) -> list[Position]:
     """Number bare centres."""
-    lattice = without_outliers(grow(points, find_basis(points)))
+    lattice = find_lattice(points, np.ones(len(points)))
     return lay_out(lattice, 60, np.ones(len(points)))
 
 

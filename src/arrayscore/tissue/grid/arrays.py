@@ -4,11 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from arrayscore.tissue.grid.dearray import find_grid
+from arrayscore.tissue.grid.candidates import SURE, Candidates, find_candidates
+from arrayscore.tissue.grid.dearray import find_grid, grid_among
 from arrayscore.tissue.grid.discs import MIN_DIAMETER
+from arrayscore.tissue.grid.evidence import with_glass
+from arrayscore.tissue.grid.groups import array_labels
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.images.slide import Box, Image
 
@@ -26,13 +30,24 @@ def find_arrays(overview: Image, bounds: Box) -> list[FoundArray]:
 
     ``overview`` is an RGB picture of all within ``bounds``.
     """
-    positions = find_grid_within(overview, bounds, None)
+    step = _step(overview, bounds)
+    candidates = find_candidates(overview)
+    if not candidates:
+        return []
+    parts = _parts(overview, candidates)
+    grids = []
+    for part, (left, top) in parts:
+        corner = bounds[0] + round(left * step), bounds[1] + round(top * step)
+        grids.append(find_grid(part, step, corner))
+    if grids and all(grids):
+        return [FoundArray(area=_area_of(grid, bounds), positions=grid) for grid in grids]
+    positions = grid_among(candidates, step, bounds[:2])
     return [FoundArray(area=None, positions=positions)] if positions else []
 
 
 def find_grid_within(overview: Image, bounds: Box, area: Box | None) -> list[Position]:
     """Return the one grid in an area, or on the whole slide; none if there is no grid."""
-    step = max(bounds[2:]) / max(overview.shape[:2])
+    step = _step(overview, bounds)
     if not area:
         return find_grid(overview, step, bounds[:2])
     corner = np.subtract(area[:2], bounds[:2]) / step
@@ -73,3 +88,47 @@ def shared_spots(first: Sequence[Position], second: Sequence[Position]) -> dict[
         if is_same_spot(spot, second_spots[nearest]):
             names[spot.name] = second_spots[nearest].name
     return names
+
+
+def _step(overview: Image, bounds: Box) -> float:
+    return float(max(bounds[2:]) / max(overview.shape[:2]))
+
+
+def _parts(overview: Image, candidates: Candidates) -> list[tuple[Image, tuple[int, int]]]:
+    """Cut an overview into a picture of each array alone, with its corner; none if there is one."""
+    centres = candidates.discs.centres[candidates.discs.contrast > SURE]
+    diameters = np.full(len(centres), candidates.diameter)
+    if large := candidates.large:
+        centres = np.vstack([centres, [(piece.x, piece.y) for piece in large]])
+        large_diameter = np.median([piece.diameter for piece in large])
+        diameters = np.append(diameters, np.full(len(large), large_diameter))
+    labels = array_labels(centres, diameters)
+    if not labels.any():
+        return []
+
+    distances = []  # from each pixel to each array's nearest spot
+    for label in range(labels.max() + 1):
+        glass = np.ones(overview.shape[:2], np.uint8)
+        members = labels == label
+        for centre, diameter in zip(centres[members], diameters[members], strict=True):
+            x, y = (centre * candidates.shrink).astype(int).tolist()
+            cv2.circle(glass, (x, y), round(diameter * candidates.shrink / 2), (0,), -1)
+        distances.append(cv2.distanceTransform(glass, cv2.DIST_L2, 3))
+    nearest = np.argmin(distances, axis=0)
+    parts = []
+    for label in range(len(distances)):
+        left, top, width, height = cv2.boundingRect((nearest == label).astype(np.uint8))
+        alone = with_glass(overview, candidates.rough, nearest != label)
+        parts.append((alone[top : top + height, left : left + width], (left, top)))
+    return parts
+
+
+def _area_of(positions: Sequence[Position], bounds: Box) -> Box:
+    """Return the box around a grid, with a margin, as far as it lies on the slide."""
+    centres = np.array([(position.x, position.y) for position in positions])
+    reach = 0.75 * np.array([[position.diameter] for position in positions])
+    low = np.maximum((centres - reach).min(axis=0), bounds[:2]).astype(int)
+    high = np.minimum((centres + reach).max(axis=0), np.add(bounds[:2], bounds[2:])).astype(int)
+    left, top = low.tolist()
+    width, height = (high - low).tolist()
+    return left, top, width, height

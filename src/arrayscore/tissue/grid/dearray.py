@@ -1,5 +1,6 @@
 """From a slide's overview to its grid, with no parameters."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -10,16 +11,15 @@ from scipy.spatial import KDTree
 
 from arrayscore.errors import Message
 from arrayscore.learning.arrays import Floats
-from arrayscore.tissue.grid.discs import Discs, Points, find_diameter, find_discs
-from arrayscore.tissue.grid.evidence import Field, fine_evidence, rough_evidence, square
+from arrayscore.tissue.grid.candidates import SURE, Candidates, find_candidates
+from arrayscore.tissue.grid.discs import Discs, Points
+from arrayscore.tissue.grid.evidence import Field, square
+from arrayscore.tissue.grid.honeycomb import find_honeycomb
 from arrayscore.tissue.grid.lattice import Lattice, find_basis, grow, numbered, without_outliers
 from arrayscore.tissue.grid.layout import Position, position_name
 from arrayscore.tissue.grid.messages import Doubt
+from arrayscore.tissue.grid.sizes import Piece
 from arrayscore.tissue.images.slide import Image
-
-SURE = 0.4  # the contrast of a spot that shapes the grid; fainter ones only join it
-WORKING_DIAMETER = 40.0  # pixels; finer overviews are shrunk to it
-MAX_SPOTS = 3000
 
 
 def find_grid(rgb: Image, step: float = 1.0, corner: tuple[int, int] = (0, 0)) -> list[Position]:
@@ -27,32 +27,39 @@ def find_grid(rgb: Image, step: float = 1.0, corner: tuple[int, int] = (0, 0)) -
 
     A pixel of the overview ``rgb`` spans ``step`` pixels of the slide, starting from ``corner``.
     """
-    painted, rough = rough_evidence(rgb)
-    full_diameter = find_diameter(rough)
-    if not full_diameter:
-        return []
-    diameter = min(full_diameter, WORKING_DIAMETER)
-    shrink = full_diameter / diameter
-    if shrink > 1:
-        small = cv2.resize(
-            painted, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA
-        )
-        painted = np.asarray(small, np.uint8)
-    evidence = fine_evidence(painted, diameter)
-    discs = find_discs(painted, evidence, diameter)
+    candidates = find_candidates(rgb)
+    return grid_among(candidates, step, corner) if candidates else []
 
-    lattice = _sure_lattice(discs)
-    if not lattice or not _is_array(lattice, discs, evidence, diameter):
+
+def grid_among(candidates: Candidates, step: float, corner: tuple[int, int]) -> list[Position]:
+    """Do as `find_grid`, with what was already found on the overview."""
+    diameter = candidates.diameter
+    shrink = candidates.shrink
+    discs = _with_large_cores(candidates.discs, candidates.large)
+    sure = discs.contrast > SURE
+    lattice = find_lattice(discs.centres[sure], discs.contrast[sure])
+    if not lattice or not _is_array(lattice, discs, candidates.evidence, diameter):
         return []
-    on_streaks = _on_streaks(rough, lattice.points * shrink, diameter * shrink)
+    on_streaks = _on_streaks(candidates.rough, lattice.points * shrink, diameter * shrink)
     lattice = _only(lattice, lattice.on_grid | ~on_streaks)
     faint = (discs.contrast <= SURE) & (discs.contrast > 0.3 * discs.fill)
     lattice = with_faint(lattice, discs.centres[faint], discs.contrast[faint])
 
     _, disc_indices = KDTree(discs.centres).query(lattice.points)
     positions = lay_out(lattice, diameter, discs.fill[disc_indices])
-    positions = _with_fragments(positions, evidence, diameter)
+    positions = _with_fragments(positions, candidates.evidence, diameter)
+    positions = _with_other_sizes(positions, candidates.large + candidates.small)
     return [_on_slide(position, step * shrink, corner) for position in positions]
+
+
+def find_lattice(points: Points, trust: Floats) -> Lattice | None:
+    """Place the centres of spots on a square grid or a honeycomb. ``trust`` is from 0 to 1."""
+    if honeycomb := find_honeycomb(points, trust):
+        return honeycomb
+    basis = find_basis(points)
+    if basis is None:
+        return None
+    return without_outliers(grow(points, basis, trust))
 
 
 def with_faint(lattice: Lattice, centres: Points, contrasts: Floats) -> Lattice:
@@ -83,11 +90,11 @@ def with_faint(lattice: Lattice, centres: Points, contrasts: Floats) -> Lattice:
         if fits and nearest not in added:
             added[nearest] = centre
             doubtful.append(misses[nearest] > 0.33)
-    return Lattice(
+    return replace(
+        lattice,
         points=np.vstack([lattice.points, *added.values()]),
         coordinates=np.vstack([lattice.coordinates, empty[list(added)]]),
         doubtful=np.append(lattice.doubtful, np.array(doubtful, bool)),
-        basis=lattice.basis,
     )
 
 
@@ -104,14 +111,49 @@ def lay_out(lattice: Lattice, diameter: float, fills: Floats) -> list[Position]:
     return positions + extras
 
 
-def _sure_lattice(discs: Discs) -> Lattice | None:
-    sure = discs.contrast > SURE
-    if sure.sum() > MAX_SPOTS:
-        return None
-    basis = find_basis(discs.centres[sure])
-    if basis is None:
-        return None
-    return without_outliers(grow(discs.centres[sure], basis, discs.contrast[sure]))
+def _with_large_cores(discs: Discs, large: Sequence[Piece]) -> Discs:
+    """Let the large cores shape the grid too, if its pitch has room for them."""
+    sure = discs.centres[discs.contrast > SURE]
+    if not large or len(sure) < 2:
+        return discs
+    pitch = np.median(KDTree(sure).query(sure, 2)[0][:, 1])
+    fitting = [piece for piece in large if piece.diameter < 1.05 * pitch]
+    fills = [piece.fill for piece in fitting]
+    return Discs(
+        centres=np.vstack([discs.centres, *[(piece.x, piece.y) for piece in fitting]]),
+        contrast=np.append(discs.contrast, fills),
+        fill=np.append(discs.fill, fills),
+    )
+
+
+def _with_other_sizes(positions: list[Position], pieces: Sequence[Piece]) -> list[Position]:
+    """Give each large or small core a disc of its size: at its place, or else off the grid."""
+    positions = list(positions)
+    for piece in sorted(pieces, key=lambda piece: (piece.y, piece.x)):
+        centres = np.array([(position.x, position.y) for position in positions])
+        distances = np.linalg.norm(centres - (piece.x, piece.y), axis=1)
+        nearest = int(distances.argmin())
+        place = positions[nearest]
+        if (
+            place.present
+            and piece.diameter < place.diameter
+            and distances[nearest] < place.diameter
+        ):
+            continue  # it lies within the usual disc, or is a fragment of that spot
+        if distances[nearest] > 0.25 * place.diameter:
+            number = 1 + sum(not position.row for position in positions)
+            place = Position(f"extra-{number}", None, None, piece.x, piece.y, piece.diameter)
+            nearest = len(positions)
+            positions.append(place)
+        positions[nearest] = replace(
+            place,
+            x=piece.x,
+            y=piece.y,
+            diameter=piece.diameter,
+            present=True,
+            fill=round(piece.fill, 2),
+        )
+    return positions
 
 
 def _is_array(lattice: Lattice, discs: Discs, evidence: Field, diameter: float) -> bool:
@@ -141,11 +183,11 @@ def _on_streaks(evidence: Field, points: Points, diameter: float) -> NDArray[np.
 
 
 def _only(lattice: Lattice, kept: NDArray[np.bool_]) -> Lattice:
-    return Lattice(
+    return replace(
+        lattice,
         points=lattice.points[kept],
         coordinates=lattice.coordinates[kept],
         doubtful=lattice.doubtful[kept],
-        basis=lattice.basis,
     )
 
 
@@ -164,6 +206,8 @@ def _places(lattice: Lattice, diameter: float, fills: Floats) -> list[Position]:
             continue
         x, y = lattice.points[point].tolist()
         doubt = Message(Doubt.BETWEEN_LINES) if lattice.doubtful[point] else ""
+        if lattice.stagger and not lattice.stagger.is_clear:
+            doubt = Message(Doubt.UNCLEAR_STAGGER)
         fill = round(float(fills[point]), 2)
         positions.append(Position(name, row, column, x, y, diameter, doubt=doubt, fill=fill))
     return positions

@@ -54,6 +54,14 @@ def fine_evidence(rgb: Image, diameter: float) -> Field:
     return evidence
 
 
+def with_glass(rgb: Image, evidence: Field, mask: Mask) -> Image:
+    """Return a picture with what a mask covers painted as the glass, which has no evidence."""
+    painted = rgb.copy()
+    glass = rgb[::4, ::4][evidence[::4, ::4] == 0]
+    painted[mask] = np.median(glass, axis=0) if len(glass) else PURE_WHITE
+    return painted
+
+
 def is_one_piece(rgb: Image) -> bool:
     """Say whether most of a picture's tissue is one mass, far too thick to be spots that touch."""
     _, evidence = rough_evidence(rgb)

@@ -24,6 +24,23 @@ NEIGHBOURHOOD = 2.3  # pitches, which reach two places along a line
 VOTERS = 10  # placed points that vote on a new one
 
 
+@dataclass(frozen=True, kw_only=True)
+class Stagger:
+    """Which lines of a honeycomb are set in by half a pitch."""
+
+    axis: int  # 0 if rows are set in to the right, and 1 if columns are set down
+    inset_lines: dict[float, bool]  # by the coordinate of each line that holds a point
+    is_clear: bool  # False if the other lines could as well be the ones that are set in
+
+    def applied(self, coordinates: Points) -> Points:
+        """Return where places lie in pitches. A lost line alternates with the nearest one."""
+        lines = np.array(list(self.inset_lines))
+        apart = np.abs(coordinates[:, 1 - self.axis, None] - lines)
+        is_inset = np.array(list(self.inset_lines.values()))[apart.argmin(axis=1)]
+        is_inset ^= apart.min(axis=1).round() % 2 == 1
+        return np.asarray(coordinates + np.outer(is_inset, np.eye(2)[self.axis] / 2))
+
+
 @dataclass(frozen=True)
 class Lattice:
     """Points (x, y) with their (column, row) coordinates; NaN for those off the grid."""
@@ -32,6 +49,7 @@ class Lattice:
     coordinates: Points
     doubtful: NDArray[np.bool_]
     basis: Points  # its rows are the steps to the next column and to the next row
+    stagger: Stagger | None = None
 
     @property
     def on_grid(self) -> NDArray[np.bool_]:
@@ -53,6 +71,9 @@ class Lattice:
         """Return where places of the grid lie, by a local affine fit to the points around each."""
         known = self.coordinates[self.on_grid]
         points = self.points[self.on_grid]
+        if self.stagger:
+            known = self.stagger.applied(known)
+            coordinates = self.stagger.applied(coordinates)
         return np.array([_local_fit(known, points, place, self.basis) for place in coordinates])
 
 
@@ -71,12 +92,12 @@ def find_basis(points: Points) -> Points | None:
     along_rows = np.exp(1j * angle)
     basis = []
     for direction in (along_rows, along_rows * 1j):
-        step = (_usual_step(steps / direction) or np.median(np.abs(shortest))) * direction
+        step = (usual_step(steps / direction) or np.median(np.abs(shortest))) * direction
         basis.append([step.real, step.imag])
     return np.array(basis)
 
 
-def _usual_step(steps: NDArray[np.complex128]) -> complex | None:
+def usual_step(steps: NDArray[np.complex128]) -> complex | None:
     """Return the usual step to the next point along the real axis, from each point's steps."""
     forwards = np.where(steps.real < 0, -steps, steps)
     along = np.where(np.abs(np.angle(forwards)) < 0.3, forwards, np.inf)
