@@ -83,9 +83,18 @@ def show_update(update: "Update", study: Path, *, dry_run: bool, changed: str = 
 
 def summarise(counts: Counter[str], study: Path) -> None:
     """Print what a study holds, and where."""
-    names = {"scored": "scored", "not_scored": "not scored", "missing": "empty", "failed": "failed"}
+    from arrayscore.tissue.export.standing import need_a_pathologist
+
+    names = {
+        "scored": "scored",
+        "not_scored": "not scored",
+        "unanalysed": "awaiting analysis",
+        "missing": "empty",
+        "failed": "failed",
+    }
     parts = [f"{counts[status]} {name}" for status, name in names.items() if counts[status]]
     spots = f"{counts['all']} ({', '.join(parts)})" if parts else "0"
-    print(f"Spots in the study: {spots}. For a pathologist: {counts['referred']}.")
+    waiting = need_a_pathologist(counts["referred"], counts["referred_patients"])
+    print(f"Spots in the study: {spots}. {waiting}")
     print(f"Tables: {study / 'spots.csv'}, patients.csv and scores.xlsx")
     print(f"Report: {study / 'report.html'}")

@@ -88,7 +88,7 @@ def test_everyone_left_out_is_counted_with_a_reason(run, sheets, tmp_path):
     found = run()
     assert set(found.survival.n) == {55}
     assert found.cohort.ki67_excluded.ne("").tolist() == [True] * 5 + [False] * 55
-    assert "2 patient(s) still need a pathologist" in found.answer[-1]
+    assert "2 patients need a pathologist." in found.answer
     assert pd.read_csv(tmp_path / "out" / "unmatched.csv").patient.tolist() == ["P5", "Q9"]
     assert set(run(include_referred=True).survival.n) == {57}
 

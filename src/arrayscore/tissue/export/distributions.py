@@ -9,8 +9,8 @@ from typing import Any
 from arrayscore.files.page import render_page
 from arrayscore.files.report import CREATOR, Chart
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score import kinds
-from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Marker, in_usual_order
 from arrayscore.tissue.score.scales import Scale
 
@@ -37,7 +37,7 @@ def distributions(results: Results) -> list[Chart]:
     scored = defaultdict(list)
     for result in results.spots.values():
         if result.answer.status == "scored" and result.place.core.role != "control":
-            scored[result.marker_name].append(result.answer)
+            scored[result.marker_name].append(result)
     charts = []
     for marker_name in in_usual_order(scored):
         marker = results.marker(marker_name)
@@ -51,16 +51,16 @@ def distributions(results: Results) -> list[Chart]:
     return charts
 
 
-def _bars(axis: _Axis, answers: Sequence[Answer]) -> list[tuple[Any, int, int]]:
+def _bars(axis: _Axis, spots: Sequence[SpotResult]) -> list[tuple[Any, int, int]]:
     """Return each level with its number of spots, and of referred spots."""
     total = Counter[Any]()
     referred = Counter[Any]()
-    for answer in answers:
-        level = getattr(answer.scores, axis.score)
+    for result in spots:
+        level = getattr(result.answer.scores, axis.score)
         if axis.bins and level is not None:
             level = axis.bins.level(level)
         total[level] += 1
-        referred[level] += answer.refer
+        referred[level] += result.refer
     return [(level, total[level], referred[level]) for level in axis.levels]
 
 

@@ -10,7 +10,6 @@ from arrayscore.files.report import write_figures
 from arrayscore.tissue.export import wording
 from arrayscore.tissue.export.cards import (
     ENDINGS,
-    is_unsettled,
     patient_card,
     slide_cards,
     spot_card,
@@ -18,6 +17,8 @@ from arrayscore.tissue.export.cards import (
 from arrayscore.tissue.export.distributions import distributions
 from arrayscore.tissue.export.looks import legend
 from arrayscore.tissue.export.score_cards import every_score_card, marker_cards
+from arrayscore.tissue.export.standing import standing
+from arrayscore.tissue.export.tables import spot_reasons
 from arrayscore.tissue.measure.pictures import VIEW
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.study.folder import PICTURES, REPORT
@@ -60,33 +61,9 @@ def write_report(folder: Path, results: Results) -> None:
 
 def opening(results: Results) -> list[str]:
     """Return the sentences that say what is left for a pathologist."""
-    counts = results.tally()
-    spots = f"{counts['referred']} of the {counts['all'] - counts['missing']} spots with tissue"
-    if results.patients:
-        sentences = _about_patients(results, spots)
-    else:
-        sentences = [f"{spots} need a pathologist.", "No map has said whose the spots are."]
-    if unsettled := sum(map(is_unsettled, results.slides.values())):
-        sentences.append(f"The map of {unsettled} slide(s) must be confirmed first.")
-    if counts["referred"]:
+    sentences = standing(results)
+    if results.waiting().spots:
         sentences.append(Message(Notice.HOW_TO_REVIEW))
-    return sentences
-
-
-def _about_patients(results: Results, spots: str) -> list[str]:
-    everyone = {patient for patient, _ in results.patients}
-    referred = {patient for (patient, _), result in results.patients.items() if result.refer}
-    sentences = [
-        f"{len(referred)} of {len(everyone)} patients are still referred, and {spots} need a "
-        "pathologist."
-    ]
-    queued = filter(results.needs_a_look, results.spots.values())
-    stuck = referred - {result.place.core.patient for result in queued}
-    if stuck and not any(slide.fit.problem for slide in results.slides.values()):
-        sentences.append(
-            f"Review cannot settle {len(stuck)} of those patients, who need an ISH "
-            "result, a usable spot or a corrected id."
-        )
     return sentences
 
 
@@ -97,7 +74,7 @@ def _spot_columns(folder: Path, results: Results) -> dict[str, list[Any]]:
     names = {"id": None}  # in the order in which they are met
     for result in results.spots.values():
         card = spot_card(result)
-        card["queued"] = results.needs_a_look(result) or None
+        card["reasons"] = spot_reasons(result)
         card["posteriors"] = json.dumps(card["posteriors"], separators=(",", ":"))
         if f"{card.get('picture')}{VIEW}" not in drawn:
             card["picture"] = None

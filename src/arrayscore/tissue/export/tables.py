@@ -61,8 +61,8 @@ def spot_row(result: SpotResult) -> Row:
         "status": answer.status,
         "tissue_class": answer.tissue_class,
         **vars(answer.scores),
-        "refer": answer.refer,
-        "reason": wording.joined(answer.reasons),
+        "refer": result.refer,
+        "reason": "; ".join(spot_reasons(result)),
         **_reader_columns(result),
         **_machine_columns(result),
         "threshold": result.marker.thresholds.positive,
@@ -73,6 +73,14 @@ def spot_row(result: SpotResult) -> Row:
         "used": not excluded_because,
         "excluded_because": wording.exclusion(excluded_because),
     }
+
+
+def spot_reasons(result: SpotResult) -> list[str]:
+    """Return a spot's reasons in words. One that is referred always says why."""
+    sentences = [wording.words(reason) for reason in result.answer.reasons]
+    if result.refer and not result.answer.refer:
+        sentences.append("Its patient is referred")
+    return sentences
 
 
 def patient_row(key: PatientKey, result: PatientResult) -> Row:

@@ -111,7 +111,7 @@ def outcomes(
     write_atomically(folder / "methods.md", methods_text(patient_scores, cohort, analyses))
     title = f"Outcomes: {patient_scores.title}"
     about = f"{event} over {time}, from {sheet.path.name}"
-    answer = opening(analyses, cohort)
+    answer = opening(analyses, cohort, patient_scores.results)
     chapters = report_chapters(patient_scores, analyses, tables, time_heading=time, notes=notes)
     write_report(folder, Report(KIND, title, about, answer, {}, chapters))
 

@@ -9,6 +9,7 @@ import pandas as pd
 from arrayscore.tissue.export.wording import exclusion
 from arrayscore.tissue.outcomes.cohort import EXCLUSIONS, Cohort
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.results.waiting import who_waits
 
 # The stages of the flow. The two that leave something out have a step for each reason.
 CORES_ON_MAP = "Patients' cores on the map"
@@ -18,6 +19,8 @@ PATIENTS_WITH_CORE = "Patients with a core"
 PATIENTS_LEFT_OUT = "Patients left out"
 PATIENTS_ANALYSED = "Patients analysed"
 EVENTS = "Events"
+SPOTS_WAITING = "Spots that need a pathologist"
+PATIENTS_WAITING = "Patients who need a pathologist"
 _STAGES = (
     CORES_ON_MAP,
     CORES_LEFT_OUT,
@@ -26,6 +29,8 @@ _STAGES = (
     PATIENTS_LEFT_OUT,
     PATIENTS_ANALYSED,
     EVENTS,
+    SPOTS_WAITING,
+    PATIENTS_WAITING,
 )
 MAX_LEVELS = 8  # a column with more values is not counted value by value
 _TIME = "Follow-up time"
@@ -37,6 +42,8 @@ def flow_table(cohort: Cohort, results: Results | None) -> pd.DataFrame:
     for key in cohort.scores:
         steps = _core_steps(results, key) if results else {}
         steps |= _patient_steps(cohort, key)
+        if results:
+            steps |= _waiting_steps(results, key)
         rows += [(key, step, count) for step, count in steps.items()]
     return pd.DataFrame(rows, columns=["marker", "step", "count"])
 
@@ -86,6 +93,16 @@ def _core_steps(results: Results, marker_key: str) -> dict[str, int]:
             steps[f"{CORES_LEFT_OUT}: {why}"] = count
     steps[CORES_USED] = used
     return steps
+
+
+def _waiting_steps(results: Results, marker_key: str) -> dict[str, int]:
+    """The study's own count, for one marker. Some of these are among those left out."""
+    spots = [spot for spot in results.spots.values() if (spot.marker_name or "") == marker_key]
+    patients = {key: row for key, row in results.patients.items() if (key[1] or "") == marker_key}
+    waiting = who_waits(spots, patients)
+    if not waiting.spots and not waiting.patients:
+        return {}
+    return {SPOTS_WAITING: waiting.spots, PATIENTS_WAITING: len(waiting.patients)}
 
 
 def _patient_steps(cohort: Cohort, marker_key: str) -> dict[str, int]:

@@ -9,6 +9,7 @@ from arrayscore import __version__
 from arrayscore.learning.survival import PERMUTATIONS
 from arrayscore.tissue.agreement.readers import first_blind_sitting, reader_case
 from arrayscore.tissue.changes.lessons import Lessons
+from arrayscore.tissue.export.standing import spots_and_patients
 from arrayscore.tissue.outcomes.cohort import REFERRED, Cohort
 from arrayscore.tissue.outcomes.models import Analysis
 from arrayscore.tissue.outcomes.references import GUIDELINES, REFERENCES
@@ -129,8 +130,9 @@ def _of_teaching(results: Results, lessons: Lessons) -> Iterator[str]:
 
 
 def _of_review(results: Results) -> Iterator[str]:
-    referred = sum(result.machine.answer.refer for result in results.spots.values())
-    yield f"The software referred {referred} spots for review."
+    at_first = results.unreviewed().waiting()
+    referred = spots_and_patients(at_first.spots, len(at_first.patients))
+    yield f"The software referred {referred} to a pathologist."
 
     verdicts = [result.verdict for result in results.spots.values() if result.verdict.fields]
     if not verdicts:
@@ -151,6 +153,10 @@ def _of_review(results: Results) -> Iterator[str]:
         f"scores, {counts['accepted']} were accepted as scored, and {counts['classed']} were only "
         "classed."
     )
+    waiting = results.waiting()
+    if waiting.spots or waiting.patients:
+        left = spots_and_patients(waiting.spots, len(waiting.patients))
+        yield f"At the time of this analysis, {left} still needed a pathologist."
 
 
 def _of_blind_agreement(results: Results) -> Iterator[str]:

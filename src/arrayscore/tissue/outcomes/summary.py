@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from arrayscore.files.report import p_is
+from arrayscore.tissue.export.standing import need_a_pathologist
 from arrayscore.tissue.outcomes.cohort import NO_SCORE, REFERRED, Cohort
 from arrayscore.tissue.outcomes.models import EVENTS_A_TERM, SIGNIFICANT, Analysis, step_of
+from arrayscore.tissue.results.cohort import Results
 
 
-def opening(analyses: Sequence[Analysis], cohort: Cohort) -> list[str]:
+def opening(analyses: Sequence[Analysis], cohort: Cohort, results: Results | None) -> list[str]:
     """Return a sentence for each marker, and say who is still waiting for a pathologist."""
     sentences = []
     undecided = []
@@ -25,15 +27,17 @@ def opening(analyses: Sequence[Analysis], cohort: Cohort) -> list[str]:
             f"{', '.join(undecided)}."
         )
 
-    waiting: set[str] = set()
+    referred: set[str] = set()
+    left_out: set[str] = set()
     for scores in cohort.scores.values():
-        is_waiting = scores.refer.astype(bool) & scores.excluded.isin([REFERRED, NO_SCORE])
-        waiting.update(scores.index[is_waiting])
-    if waiting:
-        sentences.append(
-            f"{len(waiting)} patient(s) still need a pathologist, and are left out for those "
-            "markers."
-        )
+        is_referred = scores.refer.astype(bool)
+        referred.update(scores.index[is_referred])
+        left_out.update(scores.index[is_referred & scores.excluded.isin([REFERRED, NO_SCORE])])
+    spots = results.spots.values() if results else ()
+    spot_count = sum(spot.refer for spot in spots if (spot.marker_name or "") in cohort.scores)
+    if left_out:
+        sentences.append(need_a_pathologist(spot_count, len(referred)))
+        sentences.append(f"For the markers in doubt, {len(left_out)} patient(s) are left out.")
     return sentences
 
 

@@ -21,8 +21,9 @@ from arrayscore.tissue.results.spots import (
 from arrayscore.tissue.results.stain_warnings import Stained, stain_warnings
 from arrayscore.tissue.results.targets import Target, heirs_of, targets_of
 from arrayscore.tissue.results.verdicts import age, settle
+from arrayscore.tissue.results.waiting import Waiting, could_clear, who_waits
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.reasons import Reason, Why, because, has_any
+from arrayscore.tissue.score.reasons import Reason, Why, because
 from arrayscore.tissue.study.log import PLACE, Entry
 from arrayscore.tissue.study.records import Contents, Spot
 
@@ -62,6 +63,7 @@ class Results:
             for slide_id, slide in self.slides.items()
         }
         self._assessments = dict(assessments)
+        self._detector = detector
 
         current = [spot for spot in contents.spots.values() if spot.current]
         self._on_slide: dict[int, list[Spot]] = {slide_id: [] for slide_id in self.slides}
@@ -88,6 +90,8 @@ class Results:
         self._look_at_slides()
         self.spots = {spot.id: self._spot(spot) for spot in current}
         self.patients = {key: self._patient(key) for key in self._roster.everyone}
+        for key in self.patients:
+            self._refer_spots_of(key)
 
     def follow(self, log: Sequence[Entry]) -> list[int]:
         """Take in a longer log, or one in which an action was undone or done again.
@@ -128,28 +132,35 @@ class Results:
             return []
         return targets_of(self.slides[slide_id], self._on_slide[slide_id], self.places)
 
+    def waiting(self) -> Waiting:
+        """Count who needs a pathologist, and what awaits analysis."""
+        return who_waits(self.spots.values(), self.patients)
+
     def tally(self) -> Counter[str]:
-        """Count the spots by status, under ``all``, and under ``referred`` if they need a look."""
-        counts = Counter[str]()
-        for result in self.spots.values():
-            counts["all"] += 1
-            counts[result.answer.status] += 1
-            if self.needs_a_look(result):
-                counts["referred"] += 1
+        """Count the spots under ``all`` and by status, or as ``unanalysed``.
+
+        ``referred`` and ``referred_patients`` count who needs a pathologist.
+        """
+        waiting = self.waiting()
+        statuses = (spot.answer.status for spot in self.spots.values() if not spot.awaits_analysis)
+        counts = Counter[str](statuses)
+        counts["all"] = len(self.spots)
+        counts["unanalysed"] = waiting.unanalysed
+        counts["referred"] = waiting.spots
+        counts["referred_patients"] = len(waiting.patients)
         return counts
 
     def needs_a_look(self, result: SpotResult) -> bool:
-        """Say whether a spot is referred, or a reader's word on it could clear its patient."""
-        if result.answer.refer:
-            return True
-        if not result.patient_key or result.replicate.excluded_because:
-            return False
-        patient = self.patients[result.patient_key]
-        if not patient.refer:
-            return False
-        if not result.replicate.read or has_any(patient.reasons, Why.ISH_UNEXPECTED):
-            return True
-        return patient.needs_tumour and not result.replicate.confirmed_tumour
+        """Say whether a spot needs a pathologist."""
+        return self.spots[result.spot.id].refer
+
+    def unreviewed(self) -> "Results":
+        """Return the results as they would be if no reader had decided on any spot."""
+        assessments = {
+            spot_id: SpotAssessments(machine=given.machine, measured=given.machine)
+            for spot_id, given in self._assessments.items()
+        }
+        return Results(replace(self.contents, log=[]), assessments, self._detector)
 
     def _attach(self, log: Sequence[Entry]) -> tuple[list[int], set[PatientKey]]:
         """Bring the places and `attached` up to date. Returns the spots and patients to redo."""
@@ -251,10 +262,20 @@ class Results:
         for key in patients:
             if key in self._roster:
                 self.patients[key] = self._patient(key)
+                self._refer_spots_of(key)
             else:
                 self.patients.pop(key, None)
         if has_newcomer:
             self.patients = {key: self.patients[key] for key in self._roster.everyone}
+
+    def _refer_spots_of(self, key: PatientKey) -> None:
+        """Note on each of a patient's spots whether she needs a reader's word on it."""
+        patient = self.patients[key]
+        for spot_id in self.members.get(key, ()):
+            result = self.spots[spot_id]
+            is_needed = could_clear(patient, result.replicate)
+            if is_needed != result.could_clear_patient:
+                self.spots[spot_id] = replace(result, could_clear_patient=is_needed)
 
     def _spot(self, spot: Spot) -> SpotResult:
         assessments = self._assessments[spot.id]

@@ -66,6 +66,11 @@ class Replicate:
             return Why.STATUS_OPEN
         return None
 
+    @cached_property
+    def awaits_analysis(self) -> bool:
+        """Whether the machine has yet to look at it."""
+        return has_any(self.answer.reasons, Why.NOT_ANALYSED)
+
     @property
     def confirmed_tumour(self) -> bool:
         """Whether it is tumour, and its class is confirmed."""

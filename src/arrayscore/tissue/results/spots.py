@@ -55,11 +55,22 @@ class SpotResult:
     replicate: Replicate  # what its patient's score needs of it
     duplicate_of: str | None
     marker_name: str | None  # its marker's key, or a name that keeps unnamed stains apart
+    could_clear_patient: bool = False  # she is referred, and a reader's word on it could lift that
+
+    @property
+    def refer(self) -> bool:
+        """Whether it needs a pathologist, for its own sake or for its patient's."""
+        return self.could_clear_patient or (self.answer.refer and not self.awaits_analysis)
 
     @property
     def patient_key(self) -> PatientKey | None:
         """The patient's result that it belongs to."""
         return (self.place.core.patient, self.marker_name) if self.place.core.patient else None
+
+    @property
+    def awaits_analysis(self) -> bool:
+        """Whether the machine has yet to look at it, and no reader has scored it meanwhile."""
+        return self.replicate.awaits_analysis
 
     @property
     def excluded_because(self) -> Why | None:

@@ -113,7 +113,7 @@ function searchedSpots() {
 
 function isUnderTile(spot) {
   if (chosenTile === "referred") {
-    return spot.queued;
+    return spot.refer;
   }
   return chosenTile === "all" || chosenTile === spot.status;
 }
@@ -121,7 +121,7 @@ function isUnderTile(spot) {
 /** An order is "refer", or a score's name, after a minus for the highest first. */
 function rank(spot, order) {
   if (order === "refer") {
-    return -Number(spot.refer) - Number(Boolean(spot.queued));
+    return -Number(spot.refer);
   }
   const isFalling = order.startsWith("-");
   const name = isFalling ? order.slice(1) : order;
@@ -142,9 +142,6 @@ function card(spot, onClick) {
     element("div", "soft counted", capital(countsForPatient(spot))),
     ...reasons(spot),
   );
-  if (spot.queued && !spot.refer) {
-    text.append(element("div", "reason", "Its patient is referred"));
-  }
   return button(spot.refer ? "panel card refer" : "panel card", onClick, cardPicture(spot), text);
 }
 
