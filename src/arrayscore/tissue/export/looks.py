@@ -1,6 +1,6 @@
 """How each cell is shown, so that the picture explains the score. Every overlay goes by this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score import membranes
 from arrayscore.tissue.score.calling import CalledCells, CalledSpot
 from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.membranes import RULES
 from arrayscore.tissue.score.scales import intensity
 from arrayscore.tissue.score.spatial import tumour_area
 from arrayscore.tissue.study.log import MARKS
@@ -20,11 +21,10 @@ GRADES = ("negative", "weak", "moderate", "strong")  # the looks of counted cell
 LOOKS = ("other", "immune", "normal", *GRADES)  # in the order in which they are drawn
 WORDS = {"other": "not counted", "normal": "normal epithelium"}  # where the name does not do
 
-# Radii in µm. A ring lies just outside what is stained.
+# Radii in µm. A ring lies around the nucleus, and so hides neither it nor a membrane.
 SMALL_CELL_UM = 1.5
 BENIGN_CELL_UM = 2.5
 NUCLEUS_UM = 4.0
-WHOLE_CELL_UM = 5.5
 
 
 @dataclass(frozen=True)
@@ -77,16 +77,14 @@ def looks_of(cells: CalledCells, marker: Marker) -> Looks:
 
 def radii_um(marker: Marker) -> dict[str, float]:
     """Return the radius of each look's ring."""
-    of_tumour = marker.cells == "tumour"
-    positive = WHOLE_CELL_UM if of_tumour and marker.stain != "nuclear" else NUCLEUS_UM
     return {
         "other": SMALL_CELL_UM,
         "immune": SMALL_CELL_UM,
         "normal": BENIGN_CELL_UM,
-        "negative": NUCLEUS_UM if of_tumour else SMALL_CELL_UM,
-        "weak": positive,
-        "moderate": positive,
-        "strong": positive,
+        "negative": NUCLEUS_UM if marker.cells == "tumour" else SMALL_CELL_UM,
+        "weak": NUCLEUS_UM,
+        "moderate": NUCLEUS_UM,
+        "strong": NUCLEUS_UM,
     }
 
 
@@ -105,19 +103,19 @@ def shares_of(cells: CalledCells, marker: Marker) -> list[Share]:
 def _membrane_shares(cells: CalledCells, marker: Marker) -> list[Share]:
     """The rules overlap, as the guideline's do, so these shares do not add up."""
     partial, complete = membranes.densities_of(cells, marker.thresholds)
-    by_words: dict[str, Share] = {}
-    is_decided = False
-    for rule in membranes.RULES:
-        share = float(rule.met_by(partial, complete, marker.thresholds).mean())
-        decides = ""
-        if share > rule.share and not is_decided:
-            decides = f"over {rule.share:.0%}, so {rule.level}+"
-            is_decided = True
-        line = Share(GRADES[rule.level], rule.words, 100 * share, not rule.is_complete)
-        if decides or rule.words not in by_words:
-            look = by_words.get(rule.words, line).look
-            by_words[rule.words] = Share(look, line.words, line.percent, line.incomplete, decides)
-    return list(by_words.values())
+    shares = {
+        rule: float(rule.met_by(partial, complete, marker.thresholds).mean()) for rule in RULES
+    }
+    deciding = next((rule for rule in RULES if shares[rule] > rule.share), None)
+    lines: dict[str, Share] = {}  # two rules ask for the same cells, and share a line
+    for rule in RULES:
+        line = Share(GRADES[rule.level], rule.words, 100 * shares[rule], not rule.is_complete)
+        line = lines.setdefault(rule.words, line)
+        if rule == deciding:
+            lines[rule.words] = replace(line, decides=f"over {rule.share:.0%}, so {rule.level}+")
+        elif not deciding and rule == RULES[-1]:
+            lines[rule.words] = replace(line, decides=f"not over {rule.share:.0%}, so 0")
+    return list(lines.values())
 
 
 def nests_of(spot: CalledSpot) -> list[NDArray[np.float64]]:

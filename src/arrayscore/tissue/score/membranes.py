@@ -43,11 +43,11 @@ class Rule:
 
 
 RULES = (  # the highest level first
-    Rule(3, ENOUGH, True, "strong", "complete and intense"),
-    Rule(2, ENOUGH, True, "moderate", "complete, moderate or more"),
-    Rule(2, FEWER, True, "strong", "complete and intense"),
-    Rule(2, ENOUGH, False, "strong", "intense, at least in part"),
-    Rule(1, ENOUGH, False, "positive", "any staining"),
+    Rule(3, ENOUGH, True, "strong", "complete, intense"),
+    Rule(2, ENOUGH, True, "moderate", "complete"),
+    Rule(2, FEWER, True, "strong", "complete, intense"),
+    Rule(2, ENOUGH, False, "strong", "intense anywhere"),
+    Rule(1, ENOUGH, False, "positive", "any stain"),
 )
 
 

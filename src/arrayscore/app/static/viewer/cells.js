@@ -1,11 +1,14 @@
 // A spot's cells as a layer: small dots that leave the tissue in view, and rings when zoomed in.
 import { traceRing } from "./boxes.js";
 
-const RINGS_FROM_PX_PER_UM = 1.3;
+const RINGS_FROM_PX_PER_UM = 1.8;
 const MOST_RINGS = 5000; // more would not be drawn within a frame
 const DOT_UM = { positive: 3.2, negative: 2.4 };
 const DOT_OPACITY = { positive: 1, negative: 0.6 };
 const LARGEST_DOT_PX = 4;
+// Single coloured pixels would blend with the tissue, and pass for its stain.
+const SMALLEST_POSITIVE_PX = 2;
+const CROWDED_BELOW_PX_PER_UM = 0.2; // where dots of that size would hide all the tissue
 const MARGIN_UM = 8; // a cell that lies this far out of view may still reach into it
 const FULL_TURN = 2 * Math.PI;
 
@@ -36,7 +39,7 @@ export function drawCells(context, view, cells, { mpp, everyType = false }) {
   const count = byLook.reduce((sum, rows) => sum + rows.length, 0);
   const pxPerUm = view.scale / mpp;
   if (pxPerUm >= RINGS_FROM_PX_PER_UM && count <= MOST_RINGS) {
-    drawRings(context, view, cells, byLook, mpp);
+    drawRings(context, view, cells, byLook, { mpp, everyType });
   } else {
     drawDots(context, view, cells, byLook, { pxPerUm, everyType });
   }
@@ -63,15 +66,20 @@ function cellsInView({ columns, looks, bits }, [left, top, width, height], margi
   return { byLook, byReader };
 }
 
-function drawRings(context, view, cells, byLook, mpp) {
+function drawRings(context, view, cells, byLook, { mpp, everyType }) {
   for (const [index, look] of cells.looks.entries()) {
-    const isFaint = look.name === "negative" || look.name === "other";
-    context.globalAlpha = isFaint ? 0.7 : 1;
+    const isFaint = !everyType && (look.name === "negative" || look.name === "other");
+    const isFilled = everyType && !look.is_counted; // it must show on a dark nucleus too
+    context.fillStyle = "#fff";
+    context.globalAlpha = isFaint ? 0.8 : 1;
     context.strokeStyle = look.colour;
-    context.lineWidth = (isFaint ? 1 : 1.8) * view.pixel;
+    context.lineWidth = (isFaint ? 1.2 : 1.8) * view.pixel;
     for (const row of byLook[index]) {
       context.beginPath(); // one long path is far slower to stroke than many short ones
       traceCell(context, cells, row, look.radius_um / mpp);
+      if (isFilled) {
+        context.fill();
+      }
       context.stroke();
     }
   }
@@ -107,7 +115,9 @@ function drawDots(context, view, cells, byLook, { pxPerUm, everyType }) {
       continue;
     }
     const kind = look.is_counted && look.name !== "negative" ? "positive" : "negative";
-    const wantedPx = Math.min(DOT_UM[kind] * pxPerUm, LARGEST_DOT_PX) * devicePixelRatio;
+    const standsOut = (kind === "positive" || everyType) && pxPerUm >= CROWDED_BELOW_PX_PER_UM;
+    const inScalePx = Math.min(DOT_UM[kind] * pxPerUm, LARGEST_DOT_PX);
+    const wantedPx = Math.max(inScalePx, standsOut ? SMALLEST_POSITIVE_PX : 0) * devicePixelRatio;
     const side = Math.max(1, Math.round(wantedPx));
     // A dot cannot be smaller than a pixel, so it grows paler instead.
     const colour = packedColour(look.colour, everyType ? 1 : DOT_OPACITY[kind] * fade(wantedPx));
@@ -153,7 +163,7 @@ function packedColour(hex, opacity) {
 }
 
 function drawNests(context, view, nests) {
-  context.strokeStyle = "#000";
+  context.strokeStyle = "#000a";
   context.lineWidth = view.pixel;
   for (const corners of nests) {
     context.beginPath();

@@ -14,6 +14,9 @@ export function legendLines(cells, { everyType = false } = {}) {
       lines.push(element("div", "decides why", share.decides));
     }
   }
+  if (cells.nests.length > 0) {
+    lines.push(element("div", "", swatch("#000", "line"), "edge of tumour"));
+  }
   if (everyType) {
     for (const look of cells.looks.filter((other) => !other.is_counted)) {
       lines.push(element("div", "", swatch(look.colour, "small"), look.words));
