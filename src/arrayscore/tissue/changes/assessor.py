@@ -75,7 +75,7 @@ class Assessor:
         }
         self._marker_texts = {slide_id: repr(marker) for slide_id, marker in self._markers.items()}
 
-    def follow_regions(self, log: Sequence[Entry]) -> list[int]:
+    def follow(self, log: Sequence[Entry]) -> list[int]:
         """Take in a changed log. Returns the spots whose regions or corrections have changed."""
         regions = regions_by_spot(log, self._heirs)
         corrections = corrections_by_spot(log, self._heirs)

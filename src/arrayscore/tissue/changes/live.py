@@ -81,7 +81,7 @@ class LiveStudy:
             self._before_teaching = {}
             self.stale = set(self.results.spots)
         self.results.follow(log)
-        self.results.reassess(self.assessor.assess_all(self.assessor.follow_regions(log)))
+        self.results.reassess(self.assessor.assess_all(self.assessor.follow(log)))
         return True
 
     def spot(self, spot_id: int) -> SpotResult:

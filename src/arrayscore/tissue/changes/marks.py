@@ -7,6 +7,7 @@ from pathlib import Path
 
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.changes.change import Change, propose
+from arrayscore.tissue.changes.corrections import imported_corrections
 from arrayscore.tissue.changes.imports import file_details
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice, Problem
@@ -28,12 +29,15 @@ def propose_marks(live: LiveStudy, sitting: Sitting, path: Path, slide: str | No
     with live.draft() as draft:
         details = file_details(draft, path)
         source = f"{sitting.person}: {details['path']} {(slide or '').casefold()}"
-        marks_by_spot, file_notices = read_marks(live.results, path, slide)
-        notices = [*file_notices, *_missed_points(live, marks_by_spot, path)]
+        file = read_marks(live.results, path, slide)
+        marks_by_spot = file.marks
+        entries, correction_notices = imported_corrections(live, file.corrections, path, source)
+        notices = [*file.notices, *correction_notices]
+        if marks_by_spot or not file.corrections:
+            notices += _missed_points(live, marks_by_spot, path)
         earlier = _marks_from(live.results, source)
         if other_spots := earlier.keys() - marks_by_spot.keys():
             notices.append(Message(Notice.OTHER_MARKS_STAY, name=path.name, count=len(other_spots)))
-        entries = []
         for spot_id, marks in marks_by_spot.items():
             marking = Marking(_packed(marks), source)
             if marking.marks != earlier.get(spot_id, ()):

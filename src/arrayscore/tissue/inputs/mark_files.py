@@ -1,13 +1,16 @@
-"""Marked cells from a table, or from QuPath's points and annotations."""
+"""Marked and corrected cells from a table, or marked ones from QuPath's points and annotations."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import dist
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arrayscore.errors import InputError, Message
+from arrayscore.errors import Code, InputError, Message
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.export.qupath import MACHINE_CLASS
@@ -18,6 +21,7 @@ from arrayscore.tissue.inputs.annotations import origin_of, rings_of
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.score.corrections import DEEDS, Correction, Deed
 from arrayscore.tissue.score.teaching.marks import CELLS, Mark
 
 SHAPE_FILES = (".geojson", ".json", ".xml")
@@ -28,6 +32,7 @@ _COLUMNS = {  # with their other names
     "x": ("x_px", "centroid_x_px"),
     "y": ("y_px", "centroid_y_px"),
     "cell": ("class", "cell_type", "type", "classification", "label"),
+    "correction": (),
 }
 _SPELLINGS = {
     "tumour": ("tumor", "cancer", "carcinoma", "invasive", "malignant"),
@@ -43,8 +48,24 @@ Marks = dict[int, list[Mark]]  # by spot id
 SpotsByName = Mapping[tuple[str, str], list[SpotResult]]  # by slide and spot; either may be ""
 
 
-def read_marks(results: Results, path: Path, where: str | None) -> tuple[Marks, list[str]]:
-    """Return the marks of each spot, and notices. ``where`` names a slide or a spot file."""
+class TableProblem(Code):
+    """What is wrong with a table's corrections."""
+
+    NOTHING_SAID = "{path}: has neither a cell nor a correction column; add one of them"
+    UNKNOWN_CORRECTION = "{given!r} is no correction; give {known}"
+
+
+@dataclass(frozen=True)
+class MarkFile:
+    """What a file says of the cells of each spot, by the spot's id."""
+
+    marks: Marks
+    notices: list[str]
+    corrections: dict[int, list[Correction]] = field(default_factory=dict)
+
+
+def read_marks(results: Results, path: Path, where: str | None) -> MarkFile:
+    """Read a file of marks. ``where`` names a slide or a spot file."""
     spots = [result for result in results.spots.values() if result.spot.measured]
     if path.suffix.lower() in SHAPE_FILES:
         return _from_shapes(results, path, _marked_image(spots, path, where))
@@ -116,9 +137,7 @@ def _overlaps(result: SpotResult, low: ArrayLike, high: ArrayLike) -> bool:
     return bool((start <= high).all() and (start + size >= low).all())
 
 
-def _from_shapes(
-    results: Results, path: Path, spots: Sequence[SpotResult]
-) -> tuple[Marks, list[str]]:
+def _from_shapes(results: Results, path: Path, spots: Sequence[SpotResult]) -> MarkFile:
     shapes, notices = _classed_by_reader(read_shapes(path), path)
     origin = origin_of(path, _scanned_corner(results, spots[0]))
     marks = defaultdict(list)
@@ -136,7 +155,7 @@ def _from_shapes(
             astray += 1
     if astray:
         notices.append(Message(Notice.SHAPES_ON_NO_SPOT, name=path.name, count=astray))
-    return dict(marks), notices
+    return MarkFile(marks=dict(marks), notices=notices)
 
 
 def _classed_by_reader(shapes: Sequence[Shape], path: Path) -> tuple[list[Shape], list[str]]:
@@ -184,22 +203,23 @@ def _mark(shape: Shape, origin: tuple[int, int]) -> Mark:
     return Mark(cell_type, rings=rings)
 
 
-def _from_table(
-    results: Results, path: Path, spots: Sequence[SpotResult]
-) -> tuple[Marks, list[str]]:
-    records = read_records(path, _COLUMNS, ("x", "y", "cell"))
+def _from_table(results: Results, path: Path, spots: Sequence[SpotResult]) -> MarkFile:
+    records = read_records(path, _COLUMNS, ("x", "y"))
+    if not {"cell", "correction"} & records[0].headings.keys():
+        raise InputError(TableProblem.NOTHING_SAID, path=path)
     spots_by_name = _by_name(spots)
     is_qupaths = _is_qupaths(records[0])
     corners: dict[Path, tuple[int, int]] = {}  # of the scanned areas, by image
     marks = defaultdict(list)
+    corrections = defaultdict(list)
     without_type = 0
     for record in records:
-        if not record["cell"]:
+        if not record["cell"] and not record["correction"]:
             without_type += 1
             continue
         x, y = _point(record)
         cell_type = _cell_type(record["cell"])
-        if not cell_type:
+        if record["cell"] and not cell_type:
             known = ", ".join(CELLS)
             raise record.error(Problem.UNKNOWN_CELL_TYPE, given=record["cell"], known=known)
         image_spots = _spots_named(record, spots_by_name)
@@ -212,8 +232,13 @@ def _from_table(
         under = [result for result in image_spots if _overlaps(result, (x + 1, y + 1), (x, y))]
         if not under:
             raise record.error(Problem.MARK_OUTSIDE, name=_name_in(record) or "every spot")
-        for result in under:
-            marks[result.spot.id].append(Mark(cell_type, points=((x + 0.5, y + 0.5),)))
+        point = (x + 0.5, y + 0.5)
+        if cell_type:
+            for result in under:
+                marks[result.spot.id].append(Mark(cell_type, points=(point,)))
+        if record["correction"]:  # a cell that is added between two spots must count only once
+            nearest = min(under, key=partial(_distance_from_centre, point))
+            corrections[nearest.spot.id].append(Correction(_deed(record), *point))
 
     notices: list[str] = []
     if any(corner != (0, 0) for corner in corners.values()):
@@ -222,7 +247,20 @@ def _from_table(
         notices.append(Message(Notice.COLUMNS_NOT_USED, name=path.name, columns=listing(unread)))
     if without_type:
         notices.append(Message(Notice.ROWS_WITHOUT_CELL_TYPE, name=path.name, count=without_type))
-    return dict(marks), notices
+    return MarkFile(marks=dict(marks), notices=notices, corrections=dict(corrections))
+
+
+def _deed(record: Record) -> Deed:
+    for deed in DEEDS:
+        if plain(record["correction"]) == plain(deed):
+            return deed
+    known = ", ".join(DEEDS)
+    raise record.error(TableProblem.UNKNOWN_CORRECTION, given=record["correction"], known=known)
+
+
+def _distance_from_centre(point: tuple[float, float], result: SpotResult) -> float:
+    position = result.spot.position
+    return dist(point, (position.x, position.y)) if position else 0
 
 
 def _is_qupaths(record: Record) -> bool:
@@ -230,7 +268,7 @@ def _is_qupaths(record: Record) -> bool:
     if plain(record.headings["x"]) == "centroid_x_px":
         return True
     names_its_image = "slide" in record.headings or "spot" in record.headings
-    return plain(record.headings["cell"]) == "class" and not names_its_image
+    return plain(record.headings.get("cell", "")) == "class" and not names_its_image
 
 
 def _point(record: Record) -> tuple[float, float]:
