@@ -19,6 +19,7 @@ from benchmarks import (
     sections,
     speed,
     transfer,
+    viewer,
 )
 
 TABLES = {
@@ -40,6 +41,7 @@ TABLES = {
     "scaling": cohort.scaling,
     "changes": changes.changes,
     "pages": cohort.pages,
+    "viewer": viewer.table,
     "learning-speed": learning.speed,
     "expression-speed": expression.speed,
 }
