@@ -12,10 +12,13 @@ from arrayscore.cli.output import complain, conclude, progress_bar, show_update
 app = typer.Typer(help="Tissue microarrays stained with DAB.", no_args_is_help=True)
 
 MAX_LINES = 10
-Map = Annotated[Path | None, Option(metavar="FILE", help="The block's map, in Excel or CSV.")]
+Map = Annotated[
+    Path | None, Option(metavar="FILE", help="The block's map, in Excel or CSV; or none.")
+]
 Patients = Annotated[Path | None, Option(metavar="FILE", help="A table from core id to patient.")]
 Block = Annotated[str | None, Option(metavar="NAME", help="The block that the sections are from.")]
 Controls = Annotated[str, Option(metavar="A,B", help="More ids in the map that are controls.")]
+Gaps = Annotated[str, Option(metavar="A,B", help="More texts in the map that mark no core.")]
 Range = Annotated[
     str | None, Option(metavar="B2:M9", help="The cells of the sheet that are the map.")
 ]
@@ -76,6 +79,7 @@ def score(
     range: Range = None,
     controls: Controls = "",
     ids: Ids = "",
+    gaps: Gaps = "",
     orientation: Orientation = None,
     grid: Grid = None,
     array: Array = None,
@@ -129,6 +133,7 @@ def dearray(
     range: Range = None,
     controls: Controls = "",
     ids: Ids = "",
+    gaps: Gaps = "",
     orientation: Orientation = None,
     grid: Grid = None,
 ) -> None:

@@ -47,6 +47,7 @@ def dearray(
     range: str | None = None,
     controls: str = "",
     ids: str = "",
+    gaps: str = "",
     orientation: str | None = None,
     grid: File | None = None,
 ) -> tuple[list[Position], list[Message]]:
@@ -73,6 +74,8 @@ def dearray(
         Ids that are controls, besides the usual tissues and cell lines. Commas part them.
     ids
         Ids that are patients, although they look unlike the rest. Commas part them.
+    gaps
+        More texts that mark a place without a core. Commas part them.
     orientation
         How the slide shows the map, such as ``"mirror"`` or ``"turn90:2"``.
     grid
@@ -102,6 +105,7 @@ def dearray(
         range=range,
         controls=names_in(controls),
         ids=names_in(ids),
+        gaps=names_in(gaps),
     ).file()
     array_map = map_file.read(block) if map_file else None
     if array_map and not array_map.cells:

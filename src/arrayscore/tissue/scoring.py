@@ -75,6 +75,7 @@ def score_spots(
     range: str | None = None,
     controls: str = "",
     ids: str = "",
+    gaps: str = "",
     orientation: str | None = None,
     grid: File | None = None,
     array: int | None = None,
@@ -108,12 +109,13 @@ def score_spots(
         spot_diameter: The spots' diameter in mm, from which to work out that size.
         cutoff: The percent positive that makes the marker's status, or "guideline".
         block: The block that the sections were cut from.
-        map: The block's map, in Excel or CSV.
+        map: The block's map, in Excel or CSV; or "none", to take it away.
         sheet: The sheet of that workbook.
         patients: A table from core id to patient, or "none".
         range: The cells of the sheet that are the map, such as "B2:M9".
         controls: More ids in the map that are controls, parted by commas.
         ids: Ids in the map that are patients, though they look unlike the rest.
+        gaps: More texts in the map that mark a place without a core.
         orientation: How the map lies on the slide, if its gaps cannot tell.
         grid: A corrected ``grid.csv``, or QuPath's ``.qptma``.
         array: Which of a slide's several arrays is meant, from 1.
@@ -152,6 +154,7 @@ def score_spots(
         range=range,
         controls=controls,
         ids=ids,
+        gaps=gaps,
         orientation=orientation,
         grid=grid,
         array=array,

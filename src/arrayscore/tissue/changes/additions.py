@@ -52,6 +52,7 @@ def add_images(draft: Study, plan: Plan) -> Additions:
                 array_map=scan.array_map,
                 map_file=scan.map_file,
                 orientation=scan.options.orientation,
+                replaces=scan.options.map.drops_map,
             )
         )
         if scan.problem:

@@ -14,15 +14,18 @@ from arrayscore.tissue.study.store import Study
 
 @dataclass(frozen=True)
 class GivenMap:
-    """The map, if any, of a file that has just entered the study.
+    """The map, if any, that a file of the study is to have.
 
-    ``spot_id`` is any one of the file's spots. ``orientation`` is the label that a command gave.
+    ``spot_id`` is any one of the file's spots. ``orientation`` is the label of a fit, and ``by``
+    who gave it. A map that ``replaces`` the slide's old one does so on all sections that had it.
     """
 
     spot_id: int
     array_map: ArrayMap | None
     map_file: MapFile | None
     orientation: str | None = None
+    by: str = BY_OPTION
+    replaces: bool = False
 
 
 def assign(study: Study, files: Sequence[GivenMap]) -> list[Message]:
@@ -39,11 +42,13 @@ def assign(study: Study, files: Sequence[GivenMap]) -> list[Message]:
 
     notices = []
     block_maps = {}
+    replaced_maps = {}
     for slide_id, file in given.items():
         slide = slides[slide_id]
         notices += _set_map(study, slide, file)
-        if slide.fingerprint and slide.settings.block and file.array_map:
+        if slide.fingerprint and slide.settings.block and (file.array_map or file.replaces):
             block_maps[slide.settings.block] = replace(file, orientation=None)
+            replaced_maps[slide.settings.block] = slide.array_map if file.replaces else None
 
     changed = set(given)
     for slide in slides.values():
@@ -52,11 +57,15 @@ def assign(study: Study, files: Sequence[GivenMap]) -> list[Message]:
             continue
         file = block_maps[block]
         if slide.array_map == file.array_map:
+            if slide.map_file != file.map_file and file.replaces:  # the same, read another way
+                study.slides.set_map(slide.id, file.array_map, file.map_file)
+                study.slides.set_fit(slide.id, slide.fit)
             continue
-        if _keeps_its_map(slide, file):
-            notices.append(Message(Notice.KEEPS_ANOTHER_MAP, file=slide.path.name, block=block))
+        if slide.array_map != replaced_maps[block] and _keeps_its_map(slide, file):
+            notices.append(Message(Notice.KEEPS_ANOTHER_MAP, file=slide.label, block=block))
             continue
-        notices.append(Message(Notice.HAS_THE_NEW_MAP, file=slide.path.name, block=block))
+        code = Notice.HAS_THE_NEW_MAP if file.array_map else Notice.LOSES_ITS_MAP
+        notices.append(Message(code, file=slide.label, block=block))
         notices += _set_map(study, slide, file)
         changed.add(slide.id)
 
@@ -71,7 +80,7 @@ def _set_map(study: Study, slide: StoredSlide, file: GivenMap) -> list[Message]:
     if is_correction:
         study.slides.set_fit(slide.id, slide.fit)  # the next fit asks whether it was in use
     if file.orientation:
-        study.slides.set_orientation(slide.id, Orientation(label=file.orientation, by=BY_OPTION))
+        study.slides.set_orientation(slide.id, Orientation(label=file.orientation, by=file.by))
     elif not is_correction:
         study.slides.set_orientation(slide.id, None)
 

@@ -112,7 +112,7 @@ class Notice(Code):
     RESPELT = "{text!r} was read as {usual!r}"
     NOT_IDS = (
         "{texts} got no patient, being unlike the other ids or far too frequent. Name any that "
-        "are controls with <controls>, and any that are patients with <ids>"
+        "are controls with <controls>, patients with <ids>, and empty places with <gaps>"
     )
     TAKEN_FOR_TUMOUR = "these tissues are scored as the tumour: {tissues}"
     CHECK_PLACES = "check the place of {spots}, and then empty their doubt in grid.csv"
@@ -123,6 +123,7 @@ class Notice(Code):
         "{file}: is of block {block} too, but keeps another map; score it with <map>"
     )
     HAS_THE_NEW_MAP = "{file}: now has block {block}'s new map"
+    LOSES_ITS_MAP = "{file}: loses block {block}'s map too"
 
     # How it lies
     SLIDE_SHOWS_THE_MAP = "the slide shows the map {lies}"

@@ -30,18 +30,27 @@ def with_maps(scans: Sequence[Scan], inventory: Inventory) -> list[Scan]:
     return mapped
 
 
+def require_usable(
+    file: MapFile, array_map: ArrayMap, slide: StoredSlide, spot_paths: Sequence[Path]
+) -> None:
+    """Refuse a map that cannot serve a slide of a study, or the spot files that stand for one."""
+    _require_form(file, array_map, None if slide.fingerprint else spot_paths[0])
+    if not slide.fingerprint and not any(find_core(array_map, path) for path in spot_paths):
+        raise InputError(Problem.MAP_NAMES_NO_FILE, path=file.path)
+
+
 def _with_map(
     scan: Scan, inventory: Inventory, read: Callable[[MapFile, str | None], ArrayMap]
 ) -> Scan:
     options = scan.options.map
     block = scan.settings.block
-    lender = _lender(scan, inventory)
+    lender = None if options.drops_map else _lender(scan, inventory)
     map_file = _map_file(options, lender.map_file if lender else None)
     array_map = lender.array_map if lender else None
     if map_file and (options.path or map_file.exists()):
         array_map = read(map_file, block)
         if options.path and not options.drops_patients:
-            _require_table(map_file, array_map, [lender, *inventory.sections(block)])
+            require_table(map_file, array_map, [lender, *inventory.sections(block)])
     if scan.problem and array_map and not array_map.named:
         return scan  # it is a slide that could not be read
     return replace(scan, array_map=array_map, map_file=map_file)
@@ -80,9 +89,7 @@ def _map_file(options: MapOptions, before: MapFile | None) -> MapFile | None:
     given = options.file()
     if not before or (given and given.path != before.path):
         return given
-    kept = replace(
-        before, controls=options.controls or before.controls, ids=options.ids or before.ids
-    )
+    kept = before.with_roles(controls=options.controls, ids=options.ids, gaps=options.gaps)
     if not given:
         return kept
     return replace(
@@ -93,7 +100,7 @@ def _map_file(options: MapOptions, before: MapFile | None) -> MapFile | None:
     )
 
 
-def _require_table(file: MapFile, new: ArrayMap, related: Sequence[StoredSlide | None]) -> None:
+def require_table(file: MapFile, new: ArrayMap, related: Sequence[StoredSlide | None]) -> None:
     """Core ids must not turn into patients because a map was saved under another name."""
     if new.table:
         return
@@ -110,14 +117,16 @@ def _require_table(file: MapFile, new: ArrayMap, related: Sequence[StoredSlide |
 def _require_suited(scan: Scan) -> None:
     if scan.options.orientation and not (scan.slide and scan.array_map):
         raise InputError(Problem.ORIENTATION_WITHOUT_MAP)
-    if not scan.array_map or not scan.map_file:
-        return
-    if scan.slide and not scan.array_map.cells:
-        raise InputError(Problem.MAP_WITHOUT_POSITIONS, path=scan.map_file.path)
-    if not scan.slide and not scan.array_map.named:
-        raise InputError(
-            Problem.GRID_MAP_FOR_SPOT_FILE, path=scan.map_file.path, name=scan.path.name
-        )
+    if scan.array_map and scan.map_file:
+        _require_form(scan.map_file, scan.array_map, None if scan.slide else scan.path)
+
+
+def _require_form(file: MapFile, array_map: ArrayMap, spot_file: Path | None) -> None:
+    """A whole slide needs positions, and a ``spot_file`` needs names."""
+    if not spot_file and not array_map.cells:
+        raise InputError(Problem.MAP_WITHOUT_POSITIONS, path=file.path)
+    if spot_file and not array_map.named:
+        raise InputError(Problem.GRID_MAP_FOR_SPOT_FILE, path=file.path, name=spot_file.name)
 
 
 def _require_one_file_a_row(scans: Sequence[Scan]) -> None:

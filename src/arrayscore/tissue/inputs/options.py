@@ -16,6 +16,7 @@ from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.study.records import Settings
 
 File = str | Path
+NO_MAP = "none"  # in place of a map
 NO_PATIENTS = "none"  # in place of a table of patients: the map's ids are the patients
 
 
@@ -39,6 +40,7 @@ class ScoreOptions:
     range: str | None = None
     controls: str = ""
     ids: str = ""
+    gaps: str = ""
     orientation: str | None = None
     grid: File | None = None
     array: int | None = None
@@ -61,6 +63,12 @@ class MapOptions:
     range: str | None = None
     controls: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+
+    @property
+    def drops_map(self) -> bool:
+        """Whether the map that an image had before is to be taken away."""
+        return str(self.path) == NO_MAP
 
     @property
     def drops_patients(self) -> bool:
@@ -76,7 +84,7 @@ class MapOptions:
 
     def file(self) -> MapFile | None:
         """Return the map that is given. Options that need one are refused without it."""
-        if self.path:
+        if self.path and not self.drops_map:
             return MapFile(
                 path=self.path.resolve(),
                 sheet=self.sheet,
@@ -84,6 +92,7 @@ class MapOptions:
                 controls=self.controls,
                 range=self.range,
                 ids=self.ids,
+                gaps=self.gaps,
             )
         if self.patients:
             raise InputError(Problem.PATIENTS_WITHOUT_MAP, patients=self.patients)
@@ -147,6 +156,7 @@ def read_image_options(options: ScoreOptions) -> ImageOptions:
             range=options.range,
             controls=names_in(options.controls),
             ids=names_in(options.ids),
+            gaps=names_in(options.gaps),
         ),
         orientation=read_orientation(options.orientation) if options.orientation else None,
         grid=optional_path(options.grid),

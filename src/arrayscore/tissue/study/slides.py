@@ -132,11 +132,13 @@ class Slides:
     def _map_file_as_json(self, file: MapFile) -> str:
         path = self._db.relative(file.path)
         patients = self._db.relative(file.patients) if file.patients else None
-        return json.dumps([path, file.sheet, patients, file.controls, file.range, file.ids])
+        return json.dumps(
+            [path, file.sheet, patients, file.controls, file.range, file.ids, *file.gaps]
+        )
 
     def _map_file_from_json(self, text: str) -> MapFile:
         path, sheet, patients, controls, *later = json.loads(text)
-        cell_range, ids = later or (None, ())  # which older studies lack
+        cell_range, ids, *gaps = later or (None, ())  # which older studies lack
         return MapFile(
             path=self._db.absolute(path),
             sheet=sheet,
@@ -144,6 +146,7 @@ class Slides:
             controls=tuple(controls),
             range=cell_range,
             ids=tuple(ids),
+            gaps=tuple(gaps),
         )
 
 
