@@ -45,6 +45,25 @@ def positions_of(study: Study, slide_id: int) -> list[Position]:
     return [spot.position for spot in study.spots.on_slide(slide_id) if spot.position]
 
 
+def overview_of(study: Study, slide_id: int) -> NDArray[np.uint8] | None:
+    """Return the study's RGB picture of a whole slide, unless that has been deleted."""
+    name = slide_picture(slide_id)
+    content = study.read_file(name)
+    if content is None:
+        return None
+    with decoding(study.folder / name), Image.open(io.BytesIO(content)) as picture:
+        return np.asarray(picture.convert("RGB"))
+
+
+def core_taken(position: Position | None, core: Core) -> Core:
+    """Return what a spot takes from the core that lies on it.
+
+    Off the grid, a map says only roughly where a core is, so there it gives no patient.
+    """
+    is_on_grid = position is not None and bool(position.row)
+    return core if is_on_grid or core.role != "patient" else NOBODY
+
+
 def orient(study: Study, slide_id: int, orientation: Orientation | None) -> list[Message]:
     """Take a person's word for how a slide's map lies, or forget it. Returns notices."""
     study.slides.set_orientation(slide_id, orientation)
@@ -84,7 +103,7 @@ class _Section:
         assert slide.array_map
         self.study = study
         self.slide = slide
-        self.name = slide.path.name
+        self.name = slide.label
         self.array_map: ArrayMap = slide.array_map
         self.positions = positions_of(study, slide.id)
         given_label = slide.orientation.label if slide.orientation else None
@@ -109,13 +128,8 @@ class _Section:
 
     @cached_property
     def overview(self) -> NDArray[np.uint8] | None:
-        """The study's picture of the whole slide, unless that has been deleted."""
-        name = slide_picture(self.slide.id)
-        content = self.study.read_file(name)
-        if content is None:
-            return None
-        with decoding(self.study.folder / name), Image.open(io.BytesIO(content)) as picture:
-            return np.asarray(picture.convert("RGB"))
+        """The study's picture of the whole slide."""
+        return overview_of(self.study, self.slide.id)
 
     @cached_property
     def glimpse(self) -> Glimpse | None:
@@ -134,7 +148,7 @@ class _Section:
 def _has_lost_a_rival(slides: Sequence[StoredSlide]) -> bool:
     for slide in slides:
         rival = slide.fit.unlike or slide.fit.unmatched
-        others = [other.path.name for other in slides if other.id != slide.id]
+        others = [other.label for other in slides if other.id != slide.id]
         if rival and rival not in others:
             return True
     return False
@@ -184,9 +198,20 @@ def _settle_by_tissue(section: _Section, reference: _Section) -> None:
     """Take or propose the fit whose tissue matches a settled section's, if no other comes near."""
     fits = every_fit(section.positions, section.array_map)
     scores = [section.likeness(fit, reference).score for fit in fits]
+    best, lead = best_by_tissue(fits, scores)
+    if not best:
+        return
+    section.proposed = best.label
+    if max(scores) >= DECISIVE and lead >= LEAD_TO_TAKE and not best.against:
+        section.chosen = best
+        section.matches = reference.name
+
+
+def best_by_tissue(fits: Sequence[MapFit], scores: Sequence[float]) -> tuple[MapFit | None, float]:
+    """Return the fit whose likeness to another section stands out, if any, and by what factor."""
     best_score = max(scores, default=0)
     if best_score < UNRELATED:
-        return
+        return None, 0
     best = fits[scores.index(best_score)]
     rival_scores = [
         score
@@ -194,11 +219,8 @@ def _settle_by_tissue(section: _Section, reference: _Section) -> None:
         if not fit.cells.items() <= best.cells.items()
     ]
     rival_score = max(rival_scores, default=0)
-    if best_score > LEAD_TO_PROPOSE * rival_score:
-        section.proposed = best.label
-    if best_score >= max(DECISIVE, LEAD_TO_TAKE * rival_score) and not best.against:
-        section.chosen = best
-        section.matches = reference.name
+    lead = best_score / rival_score if rival_score > 0 else np.inf
+    return (best, lead) if lead > LEAD_TO_PROPOSE else (None, 0)
 
 
 def _state(section: _Section) -> FitState:
@@ -244,13 +266,9 @@ def _give_cores(
 ) -> None:
     """Store each spot's core and its cell of the map. Both are given by the spot's name."""
     for spot in study.spots.on_slide(slide_id):
-        core = cores.get(spot.name, NOBODY)
-        if spot.position and spot.position.row:
-            study.spots.assign(spot.id, core, cells.get(spot.name))
-        elif core.role == "patient":  # off the grid, the map says only roughly where a core is
-            study.spots.assign(spot.id, NOBODY)
-        else:
-            study.spots.assign(spot.id, core)
+        core = core_taken(spot.position, cores.get(spot.name, NOBODY))
+        is_on_grid = spot.position and spot.position.row
+        study.spots.assign(spot.id, core, cells.get(spot.name) if is_on_grid else None)
 
 
 def _notice(section: _Section, state: FitState) -> Message:

@@ -50,11 +50,17 @@ def spot_key(name: str) -> str:
 
 
 def find_core(array_map: ArrayMap, path: Path) -> Core | None:
+    """Return a spot file's core, if the map names it."""
+    name = find_name(array_map, path)
+    return None if name is None else array_map.named[name]
+
+
+def find_name(array_map: ArrayMap, path: Path) -> str | None:
     """Look up a spot file by its name, with as many of its folders as the map gives."""
     for start in range(len(path.parts)):
         name = spot_key("/".join(path.parts[start:]))
         if name in array_map.named:
-            return array_map.named[name]
+            return name
     return None
 
 

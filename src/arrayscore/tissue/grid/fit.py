@@ -198,12 +198,24 @@ def fit_like(
     return best if best and kept(best) > spot_count / 2 else None
 
 
+def is_denied(fit: MapFit, positions: Sequence[Position], array_map: ArrayMap) -> bool:
+    """Say whether so many spots are strays, or cores absent, that the map seems another block's."""
+    spot_count = sum(position.present for position in positions if position.row)
+    is_mostly_absent = spot_count < FEWEST_PRESENT * len(array_map.cells)
+    return is_mostly_absent or fit.strays > _most_strays(spot_count)
+
+
+def _most_strays(spot_count: int) -> float:
+    """Return how many strays a fit may have, once a person has said how the map lies."""
+    return max(2, 0.04 * spot_count)
+
+
 def _too_many_strays(
     fit: MapFit, likeliest: MapFit, spot_count: int, orientation: str | None
 ) -> Message | None:
     count = max(len(fit.against), fit.strays)
     if orientation:
-        if fit.strays > max(2, 0.04 * spot_count) or fit.strays > likeliest.strays + 1:
+        if fit.strays > _most_strays(spot_count) or fit.strays > likeliest.strays + 1:
             return Message(Doubt.STRAYS_AS_GIVEN, lies=in_words(orientation), count=count)
     elif fit.against or fit.strays > 0.1 * spot_count + 2:
         return Message(Doubt.STRAYS_ANY_WAY, count=count)

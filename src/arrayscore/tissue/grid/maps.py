@@ -155,8 +155,7 @@ def read_from_sheets(
 ) -> MapReading:
     """Read one block's map, given its file's `filled_sheets`."""
     link_sheets = _link_sheets(file.path, sheets)
-    offered = [name for name in sheets if name not in link_sheets]
-    name = choose_sheet(file.path, offered, file.sheet, block)
+    name = _chosen_sheet(file, sheets, link_sheets, block)
     reading = _read_sheet(file, name, sheets[name], block)
 
     if file.patients:
@@ -200,6 +199,23 @@ def choose_sheet(path: Path, names: Sequence[str], sheet: str | None, block: str
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(Problem.SEVERAL_SHEETS, path=path, sheets=listing(names))
+
+
+def sheet_to_show(file: MapFile, sheets: Mapping[str, list[Row]], block: str | None) -> str:
+    """Return the sheet that a refusal is about, or else the first."""
+    if file.sheet is not None and file.sheet in sheets:
+        return file.sheet
+    try:
+        return _chosen_sheet(file, sheets, _link_sheets(file.path, sheets), block)
+    except InputError:
+        return next(iter(sheets))
+
+
+def _chosen_sheet(
+    file: MapFile, sheets: Collection[str], link_sheets: Collection[str], block: str | None
+) -> str:
+    offered = [name for name in sheets if name not in link_sheets]
+    return choose_sheet(file.path, offered, file.sheet, block)
 
 
 def _link_sheets(path: Path, sheets: Mapping[str, list[Row]]) -> dict[str, list[Record]]:
