@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
-from arrayscore.tissue.score.reasons import FAULTS, has_any
+from arrayscore.tissue.score.reasons import FAULTS, Why, has_any
 from arrayscore.tissue.score.referral import MIN_NUCLEI
 
 PRIORITIES = ("could change a status", "its patient is referred", "referred")
@@ -16,7 +16,7 @@ DOUBTFUL_STATUS = 0.15  # the entropy from which the status of a spot without a 
 
 def priority(results: Results, result: SpotResult) -> int | None:
     """Return an index into ``PRIORITIES``, or None if the spot needs no look."""
-    if result.answer.status in ("missing", "failed") or not results.needs_a_look(result):
+    if not result.refer:
         return None
     if not result.patient_key:
         entropy = result.measured.entropies.get("marker_status", 0)
@@ -37,6 +37,22 @@ def open_spots(results: Results) -> list[SpotResult]:
         if rank is not None:
             ranks[spot_id] = rank, result.place.core.patient or ""
     return [results.spots[spot_id] for spot_id in sorted(ranks, key=ranks.__getitem__)]
+
+
+def awaiting_ish(results: Results) -> list[SpotResult]:
+    """Return a spot of each patient who needs an ISH result, or whose results contradict.
+
+    It is the one that gives her score, if any does.
+    """
+    spots = []
+    for key, patient in results.patients.items():
+        if not has_any(patient.reasons, Why.NEEDS_ISH, Why.ISH_DISPUTED):
+            continue
+        hers = [results.spots[spot_id] for spot_id in results.members.get(key, ())]
+        status = patient.scores.marker_status
+        telling = [spot for spot in hers if spot.answer.scores.marker_status == status]
+        spots += (telling or hers)[:1]
+    return spots
 
 
 def worth_teaching(results: Results, marked_ids: Collection[int]) -> list[SpotResult]:
@@ -66,6 +82,34 @@ def worth_teaching(results: Results, marked_ids: Collection[int]) -> list[SpotRe
         chosen.append(best)
         count(best)
     return chosen
+
+
+def other_stains(results: Results, result: SpotResult) -> list[SpotResult]:
+    """Find the same core on the other slides of its block, or of its map."""
+
+    def block_of(spot: SpotResult) -> object:
+        return spot.block or results.slides[spot.spot.slide_id].array_map
+
+    place = result.place
+    if not place.core.core:
+        return []
+    if place.core.patient:  # her few spots are known, which spares a walk through all
+        spot_ids = []
+        for marker_name in dict.fromkeys(results.marker_names.values()):
+            spot_ids += results.members.get((place.core.patient, marker_name), ())
+    else:
+        places = results.places.items()
+        spot_ids = [spot_id for spot_id, other in places if other.core.core == place.core.core]
+    candidates = [results.spots[spot_id] for spot_id in spot_ids]
+    return [
+        other
+        for other in candidates
+        if other.place.map_cell == place.map_cell
+        and other.place.core == place.core
+        and other.spot.slide_id != result.spot.slide_id
+        and other.spot.present
+        and block_of(other) == block_of(result)
+    ]
 
 
 def _doubt(result: SpotResult) -> float:

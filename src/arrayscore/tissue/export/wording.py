@@ -54,6 +54,10 @@ def _ish_unexpected(level: int) -> str:
     )
 
 
+def _ish_disputed(*words: str) -> str:
+    return f"The ISH results contradict each other ({', '.join(words)}): confirm one, or clear it"
+
+
 def _similar(*ids: str) -> str:
     return f"It may be the same patient as {listing(ids)}: spell ids alike"
 
@@ -97,6 +101,7 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.HER2_CLOSE: _her2_close,
     Why.HER2_CORES_DIFFER: _her2_differs,
     Why.ISH_UNEXPECTED: _ish_unexpected,
+    Why.ISH_DISPUTED: _ish_disputed,
     Why.ISH_DISAGREES: "HER2 looks 3+, but ISH is not amplified: check the score",
     Why.OTHER_MARKER: "A reader scored it as another kind of marker, which is set aside",
     Why.NEEDS_ISH: "HER2 is 2+, and there is no ISH result",

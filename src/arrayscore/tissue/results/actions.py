@@ -17,6 +17,7 @@ from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import EPITHELIAL
 from arrayscore.tissue.score.kinds import KINDS, PERCENT, PROPORTION, STATUS, STRENGTH, ScoreKind
 from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.reasons import Why, has_any
 from arrayscore.tissue.score.scales import Scale, Scores
 from arrayscore.tissue.study.log import (
     ANSWER,
@@ -81,6 +82,39 @@ def accept(result: SpotResult, sitting: Sitting) -> list[NewEntry]:
     }
     values[ANSWER] = _machines_part(result)
     return [NewEntry(name, value, "accepted", result.spot.id) for name, value in values.items()]
+
+
+def newer_answer(result: SpotResult) -> Answer | None:
+    """Return the machine's answer, if it has changed since a reader accepted it.
+
+    That happens with new thresholds, marks or models. The accepted one stays in the tables.
+    """
+    verdict = result.verdict
+    accepted = verdict.accepted
+    if accepted is None or verdict.scores or hides_scores(verdict) or not result.spot.measured:
+        return None
+    machine = result.measured.answer
+    if has_any(machine.reasons, Why.NOT_ANALYSED):
+        return None
+    machine = replace(machine, scores=result.marker.shown(machine.scores))
+    if machine.status != accepted.status:
+        return machine
+    for kind in result.marker.scores:
+        was = getattr(accepted.scores, kind.name, None)
+        if kind != STATUS and was is not None and was != getattr(machine.scores, kind.name):
+            return machine
+    return None
+
+
+def accept_newer(result: SpotResult, sitting: Sitting) -> list[NewEntry]:
+    """Return the entry that puts the `newer_answer` in the place of the accepted one."""
+    if sitting.blind:
+        raise InputError(Problem.BLIND)
+    machine = newer_answer(result)
+    if machine is None:
+        return []
+    answer = replace(machine, reasons=(), class_confirmed=False)
+    return [NewEntry(ANSWER, answer, "accepted", result.spot.id)]
 
 
 def importing(
@@ -179,7 +213,8 @@ def _is_new(seen: Verdict, sitting: Sitting, name: str, value: Given) -> bool:
         notes = [entry.value for entry in seen.notes if _is_by(entry, sitting)]
         return value != (notes[0] if notes else None)
     if name in PATIENT_SCORES:
-        return value != seen.patient_scores.get(name)
+        ends_a_dispute = any(entry.field == name for entry in seen.disputed)
+        return ends_a_dispute or value != seen.patient_scores.get(name)
     standing = seen.fields.get(name)
     if standing is None:
         return value is not None

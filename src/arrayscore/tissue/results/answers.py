@@ -30,6 +30,14 @@ def is_open(scores: Scores, marker: Marker) -> bool:
     return bool(marker.statuses) and not scores.marker_status
 
 
+def disputes(verdict: Verdict) -> list[Reason]:
+    """Return the reason for referring a patient whose readers contradict each other, if they do."""
+    if not verdict.disputed:
+        return []
+    words = [f"{entry.reader} gave {entry.value}" for entry in verdict.disputed]
+    return [because(Why.ISH_DISPUTED, *words)]
+
+
 def reviewed(machine: Answer, verdict: Verdict, marker: Marker) -> Answer:
     """Return the answer with the readers' values. A score that they leave open is empty."""
     answer = _decided(machine, verdict, marker) if verdict.fields else machine

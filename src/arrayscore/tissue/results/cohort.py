@@ -150,10 +150,6 @@ class Results:
         counts["referred_patients"] = len(waiting.patients)
         return counts
 
-    def needs_a_look(self, result: SpotResult) -> bool:
-        """Say whether a spot needs a pathologist."""
-        return self.spots[result.spot.id].refer
-
     def unreviewed(self) -> "Results":
         """Return the results as they would be if no reader had decided on any spot."""
         assessments = {
@@ -292,7 +288,7 @@ class Results:
         patient, marker_name = key
         spots = [self.spots[spot_id] for spot_id in self.members.get(key, ())]
         marker = self._roster.markers[marker_name]
-        given = settle(self._own_entries(patient, marker), None).patient_scores
+        given = settle(self._own_entries(patient, marker), None)
         combined = combine([spot.replicate for spot in spots], marker, self.contents.combine, given)
         for spot in spots:
             if spot.marker.scales != marker.scales and not spot.excluded_because:

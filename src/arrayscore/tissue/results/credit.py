@@ -33,6 +33,7 @@ def score_readers(verdict: Verdict, status: Scale | None) -> list[str]:
     if hides_scores(verdict):
         return []
     entries = [verdict.fields[name] for name in verdict.scores]
+    entries += verdict.seconded
     if verdict.accepted and (not entries or _fills_main_score(verdict, status)):
         entries.append(verdict.fields[ANSWER])
     newest_first = sorted(entries or verdict.recounts, key=age, reverse=True)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from arrayscore.tissue.results.answers import disputes
 from arrayscore.tissue.results.pooling import pool
+from arrayscore.tissue.results.verdicts import UNDECIDED, Verdict
 from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, TUMOUR
@@ -99,9 +101,14 @@ class PatientResult:
     blocks: tuple[str, ...] = ()
 
     @property
+    def awaits_analysis(self) -> bool:
+        """Whether she has no score only because the machine has yet to look at her spots."""
+        return has_any(self.reasons, Why.NOT_ANALYSED)
+
+    @property
     def refer(self) -> bool:
         """Whether a pathologist should look."""
-        return refers(self.reasons)
+        return refers(reason for reason in self.reasons if reason.why != Why.NOT_ANALYSED)
 
 
 @dataclass(frozen=True)
@@ -115,11 +122,11 @@ class _Combined:
 
 
 def combine(
-    spots: Sequence[Replicate], marker: Marker, how: str, given: Mapping[str, Any] | None = None
+    spots: Sequence[Replicate], marker: Marker, how: str, given: Verdict = UNDECIDED
 ) -> PatientResult:
     """Combine a patient's spots in one of the `COMBINATIONS`, unless the marker has its own way.
 
-    ``given`` holds results of her own, such as ISH, by name. They count if no spot has them.
+    ``given`` holds results of her own, such as ISH. They count if no spot has them.
     """
     used = [
         spot
@@ -127,18 +134,19 @@ def combine(
         if not spot.excluded_because and marker.has_result(spot.answer.scores)
     ]
     waiting = sum(spot.answer.refer for spot in spots) - sum(spot.answer.refer for spot in used)
-    her_results = dict(given or {})
+    her_results = given.patient_scores
     for kind in marker.scores:
         if kind.belongs_to == "patient":
             her_results |= _highest_level(spots, kind)
 
     if not used:
-        combined = _without_spots(marker, her_results, waiting)
+        combined = _without_spots(marker, her_results, _why_unscored(spots, waiting))
     elif marker.main_score.combined == "highest":
         combined = _by_highest_core(used, her_results)
     else:
         combined = _pooled(used, marker, how)
-    reasons = combined.reasons
+    contradictions = disputes(given)
+    reasons = [*contradictions, *combined.reasons]
     if used and waiting:
         reasons = [*reasons, because(Why.SPOTS_LEFT_OUT, waiting)]
     return PatientResult(
@@ -149,7 +157,7 @@ def combine(
         scores=combined.scores,
         tumour_confirmed=bool(used) and all(spot.confirmed_tumour for spot in used),
         needs_tumour=combined.needs_tumour,
-        status_in_doubt=combined.status_in_doubt,
+        status_in_doubt=combined.status_in_doubt or bool(contradictions),
     )
 
 
@@ -169,12 +177,17 @@ def _source(spots: Sequence[Replicate]) -> str:
     return "reader" if all(decided) else "mixed"
 
 
-def _without_spots(marker: Marker, her_results: Mapping[str, Any], waiting: int) -> _Combined:
+def _why_unscored(spots: Sequence[Replicate], waiting: int) -> Reason:
+    if any(spot.awaits_analysis for spot in spots):
+        return because(Why.NOT_ANALYSED)
+    return because(Why.ALL_AWAIT_REVIEW, waiting) if waiting else because(Why.NO_USABLE_SPOT)
+
+
+def _without_spots(marker: Marker, her_results: Mapping[str, Any], reason: Reason) -> _Combined:
     guideline = marker.headline.guideline
     if her_results and guideline:
         scores = guideline.with_status(Scores().having(her_results))
         return _Combined(scores=scores, reasons=[], status_in_doubt=True)
-    reason = because(Why.ALL_AWAIT_REVIEW, waiting) if waiting else because(Why.NO_USABLE_SPOT)
     return _Combined(scores=Scores(), reasons=[reason], status_in_doubt=True)
 
 

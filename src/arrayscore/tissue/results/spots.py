@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from arrayscore.tissue.results.answers import reviewed, with_densities
-from arrayscore.tissue.results.patients import Replicate
+from arrayscore.tissue.results.answers import disputes, reviewed, with_densities
+from arrayscore.tissue.results.patients import PatientResult, Replicate
 from arrayscore.tissue.results.places import Place
 from arrayscore.tissue.results.verdicts import Verdict, settle, suits
 from arrayscore.tissue.score import her2
@@ -16,6 +16,12 @@ from arrayscore.tissue.study.records import Spot, StoredSlide
 PatientKey = tuple[str, str | None]  # with the marker
 # Under so many cells the machine scores no spot, so its count is no weight for a reader's score.
 MIN_WEIGHT = 10
+# A patient's reasons that a spot has under another name.
+_AS_A_SPOT_HAS_IT = {
+    Why.POOLED_CROSSES_CUTOFF: Why.CROSSES_CUTOFF,
+    Why.POOLED_FEW_NUCLEI: Why.FEW_NUCLEI,
+}
+_ABOUT_REFERRED_SPOTS = (Why.ALL_AWAIT_REVIEW, Why.SPOTS_LEFT_OUT)
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,8 @@ def spot_result(
         *_map_doubts(section.slide, place, answer, entries),
         *_stain_doubts(section, place, answer, verdict),
     )
+    if has_tissue(answer):
+        answer = answer.adding(*disputes(verdict))
     if place.doubt:
         answer = answer.adding(place.doubt)
 
@@ -154,9 +162,25 @@ def spot_result(
     )
 
 
-def has_tissue(machine: Answer) -> bool:
-    """Say whether the machine saw tissue in a spot."""
-    return machine.status in ("scored", "not_scored")
+def has_tissue(answer: Answer) -> bool:
+    """Say whether there is tissue in a spot."""
+    return answer.status in ("scored", "not_scored")
+
+
+def further_reasons(patient: PatientResult, result: SpotResult) -> list[Reason]:
+    """Return those of a patient's reasons that say more than the reasons of this spot of hers."""
+    said = {reason.why for reason in result.answer.reasons}
+    if result.answer.refer and result.excluded_because:
+        said.update(_ABOUT_REFERRED_SPOTS)
+    if Why.HER2_EQUIVOCAL in said:
+        said.add(Why.NEEDS_ISH)
+    further = []
+    for reason in patient.reasons:
+        why = _AS_A_SPOT_HAS_IT.get(reason.why, reason.why)
+        if why not in said:
+            said.add(why)
+            further.append(reason)
+    return further
 
 
 def _weight(verdict: Verdict, measured: Assessment) -> int | None:

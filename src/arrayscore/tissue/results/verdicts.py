@@ -1,6 +1,6 @@
 """Which of a spot's entries are in force."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,12 +21,14 @@ class Verdict:
     """The entries in force on one spot."""
 
     fields: dict[str, Entry] = field(default_factory=dict)  # class, scores and accepted answer
+    seconded: tuple[Entry, ...] = ()  # earlier readers' scores that a later one gave again
     notes: tuple[Entry, ...] = ()  # each reader's latest
     regions: tuple[Region, ...] = ()
     drawings: tuple[Entry, ...] = ()  # those that drew these regions at the desk
     corrections: tuple[Entry, ...] = ()  # of single cells
     passed_over: bool = False  # by a file of regions to score
     of_patient: dict[str, Entry] = field(default_factory=dict)  # results such as ISH
+    disputed: tuple[Entry, ...] = ()  # each reader's word on such a result, if they differ
 
     @property
     def tissue_class(self) -> str | None:
@@ -108,14 +110,18 @@ def settle(entries: Sequence[Entry], status: Scale | None) -> Verdict:
     corrections = tuple(entry for entry in entries if entry.field == CORRECTIONS)
     reopened_at = max(map(age, (*drawings, *corrections)), default=0)
     notes = {entry.action.sitting.person: entry for entry in entries if entry.field == NOTE}
+    admitted = _admitted(entries, reopened_at, status)
+    fields = in_force(admitted, status)
     return Verdict(
-        fields=in_force(_admitted(entries, reopened_at, status), status),
+        fields=fields,
+        seconded=_seconded(admitted, fields),
         notes=tuple(entry for entry in notes.values() if entry.value),
         regions=regions,
         drawings=tuple(entry for entry in drawings if _drew_one_of(entry, regions)),
         corrections=corrections,
         passed_over=passed_over,
         of_patient=_patient_results(entries),
+        disputed=tuple(entry for name in PATIENT_SCORES for entry in _dispute(entries, name)),
     )
 
 
@@ -169,6 +175,22 @@ def _latest(entries: Sequence[Entry]) -> dict[str, Entry]:
     return {name: entry for name, entry in latest.items() if entry.value is not None}
 
 
+def _seconded(entries: Sequence[Entry], fields: Mapping[str, Entry]) -> tuple[Entry, ...]:
+    """Return the entries that gave a score the very value which it has had ever since."""
+    seconded = []
+    for name in SCORES:
+        standing = fields.get(name)
+        if standing is None:
+            continue
+        earlier = [entry for entry in entries if entry.field == name and age(entry) < age(standing)]
+        for entry in reversed(earlier):
+            if entry.value != standing.value:
+                break
+            if entry.how != "accepted":
+                seconded.append(entry)
+    return tuple(seconded)
+
+
 def _contradicted(scores: Sequence[Entry], status: Scale | None) -> list[Entry]:
     """Return the scores that newer ones contradict."""
     if len(scores) < 2:
@@ -210,6 +232,29 @@ def _patient_results(entries: Sequence[Entry]) -> dict[str, Entry]:
             continue
         admitted.append(entry)
     return _latest(admitted)
+
+
+def _dispute(entries: Sequence[Entry], name: str) -> list[Entry]:
+    """Return each reader's word on a patient's result, if they contradict each other.
+
+    A reader who can see the contradiction ends it, by giving the result again or by clearing it.
+    """
+    words: dict[str, Entry] = {}
+
+    def differ() -> bool:
+        return len({word.value for word in words.values()}) > 1
+
+    for entry in entries:
+        if entry.field != name:
+            continue
+        person = entry.action.sitting.person
+        ends_it = entry.value is None or (entry.how == "typed" and differ())
+        if ends_it and not _is_blind_typing(entry):
+            words.clear()
+        words.pop(person, None)
+        if entry.value is not None:
+            words[person] = entry
+    return list(words.values()) if differ() else []
 
 
 def _is_blind_typing(entry: Entry) -> bool:

@@ -30,6 +30,7 @@ class Why(StrEnum):
     OTHER_MARKER = auto()
     ISH_DISAGREES = auto()
     ISH_UNEXPECTED = auto()
+    ISH_DISPUTED = auto()
     PALE = auto()
     NO_EPITHELIUM = auto()
     CLASSED_AS = auto()
