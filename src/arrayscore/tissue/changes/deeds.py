@@ -32,6 +32,8 @@ class Narrator:
         """Say what was done, to follow the name of whoever did it."""
         details = event.details
         match event.kind:
+            case Kind.DECISION if details.get("accepted", 0) > 1:
+                return Message(Deed.ACCEPTED, count=details["accepted"])
             case Kind.DECISION:
                 return self._decision(self._entries[event.id])
             case Kind.SCORING:

@@ -83,6 +83,7 @@ class Deed(Code):
     """What a line of the history says was done."""
 
     DECIDED = "{deeds} on {spot}"
+    ACCEPTED = "accepted {count} spots in the gallery"
     SCORED = "added or updated {images}"
     SCORED_WITH = "added or updated {images}, with {options}"
     REMOVED = "removed {images}"

@@ -1,16 +1,19 @@
-"""The changes that need no file to be read: thresholds, orientation and places."""
+"""The changes that need no file to be read: thresholds, orientation, places and acceptances."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from arrayscore.errors import Code, InputError
 from arrayscore.tissue.changes.change import Change, propose
+from arrayscore.tissue.changes.effects import full_name
 from arrayscore.tissue.changes.fits import orient, positions_of
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.markers import set_thresholds
-from arrayscore.tissue.changes.readings import require_as_seen
+from arrayscore.tissue.changes.readings import require_as_seen, state_of
+from arrayscore.tissue.export import wording
 from arrayscore.tissue.export.cards import is_unsettled
 from arrayscore.tissue.grid.fit import MapFit, every_fit
+from arrayscore.tissue.results import actions, gallery
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.study.history import Kind, NewEvent
@@ -19,10 +22,15 @@ from arrayscore.tissue.study.records import Orientation
 
 
 class Problem(Code):
-    """Why thresholds or an orientation are refused."""
+    """Why thresholds, an orientation or an acceptance are refused."""
 
     NO_LOWEST_THRESHOLD = "This marker needs a density from which a cell is positive"
     NO_SUCH_FIT = "That is not one of this slide's fits; open the slide again"
+    SPOTS_CHANGED = "{spot} has changed since you saw it, so nothing was accepted; look again"
+    NEEDS_A_CLOSER_LOOK = (
+        "{spot} has a doubt that its picture alone cannot answer ({doubt}); "
+        "leave it out, and decide on it at the desk"
+    )
 
 
 def propose_thresholds(
@@ -98,6 +106,36 @@ def propose_decision(
         entries = [replace(entry, spot_id=spot_id) for entry in entries_for(result)]
         event = NewEvent(
             sitting=sitting, kind=Kind.DECISION, entries=entries, shown_because=shown_because
+        )
+        return propose(live, draft, event)
+
+
+def propose_acceptance(live: LiveStudy, sitting: Sitting, seen: Mapping[int, str]) -> Change:
+    """Propose to accept the machine's answers for several spots, as one decision.
+
+    ``seen`` has, by spot, the `state_of` it that the reader was shown. A spot that a reader has
+    already scored stays theirs. One that has changed, or needs a closer look, refuses them all.
+    """
+    with live.draft() as draft:
+        entries: list[NewEntry] = []
+        count = 0
+        for spot_id, state in seen.items():
+            result = live.spot(spot_id)
+            if state != state_of(result, sitting):
+                raise InputError(Problem.SPOTS_CHANGED, spot=full_name(result))
+            if gallery.is_read(result):
+                continue
+            if doubts := gallery.deeper_doubts(live.results, result):
+                doubt = wording.words(doubts[0])
+                raise InputError(Problem.NEEDS_A_CLOSER_LOOK, spot=full_name(result), doubt=doubt)
+            entries += actions.accept(result, sitting)
+            count += 1
+        event = NewEvent(
+            sitting=sitting,
+            kind=Kind.DECISION,
+            details={"accepted": count},
+            entries=entries,
+            shown_because="gallery",
         )
         return propose(live, draft, event)
 
