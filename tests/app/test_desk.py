@@ -139,6 +139,9 @@ def test_a_spot_shows_its_history_and_the_same_core_in_other_stains(sit, study):
     ]
     assert (view["disagreement"], view["note"]) == ("ann gave 40%", "ann: by ann; ben: by ben")
     assert [(own["spot"], own["marker"]) for own in view["stains"]] == [("B-5", "er")]
+    move = proposals.propose_move(reader.desk, reader.key("B-5"), Move(reader.key("B-3")))
+    displaced, others = move.change.notices
+    assert "B-3 lies at that place" in displaced and "stays with SIM-2 on slide" in others
 
 
 def test_a_second_blind_reader_gets_the_same_sample_though_the_referrals_have_changed(sit):

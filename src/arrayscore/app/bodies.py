@@ -34,6 +34,12 @@ class Decision(Body):
     seen: str
 
 
+class Acceptance(Decision):
+    """With ``newer``, the machine's answer as it is now replaces one that was accepted."""
+
+    newer: bool = False
+
+
 class Values(Decision):
     """A class, scores or a note, by name and as they were typed. An empty one is taken back."""
 

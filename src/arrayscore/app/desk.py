@@ -81,6 +81,10 @@ class Desk:
         """Store what is on screen as this reader's."""
         return self._decide(spot_id, seen, lambda spot: actions.accept(spot, self.sitting))
 
+    def accept_newer(self, spot_id: int, seen: str | None = None) -> list[NewEntry]:
+        """Take the machine's answer as it is now, in the place of one that was accepted."""
+        return self._decide(spot_id, seen, lambda spot: actions.accept_newer(spot, self.sitting))
+
     def draw(self, spot_id: int, drawing: Drawing, seen: str | None = None) -> list[NewEntry]:
         """Add regions, or take them away."""
         self.refuse_if_blind()

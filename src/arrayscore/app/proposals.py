@@ -1,15 +1,31 @@
 """The desk's changes that reach beyond one spot. Each is shown before it is applied."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from arrayscore.app import worklist
 from arrayscore.app.desk import Desk
 from arrayscore.app.messages import for_page
 from arrayscore.app.offers import Proposal
+from arrayscore.errors import Code, Message
+from arrayscore.files.rows import listing
 from arrayscore.tissue.changes import decisions, proposals
 from arrayscore.tissue.changes.deeds import Narrator
 from arrayscore.tissue.changes.undo import propose_reversal
 from arrayscore.tissue.grid.fit import in_words
+from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.study.history import Event
 from arrayscore.tissue.study.log import Move
+
+
+class Notice(Code):
+    """What a move does that no patient's row shows."""
+
+    DISPLACES = "{spot} lies at that place. It will count for nobody until it is moved too."
+    OTHER_SECTIONS_STAY = (
+        "The same core stays with {owner} on {slides}. If the map is wrong, correct the map."
+    )
 
 
 def propose_thresholds(
@@ -56,7 +72,15 @@ def propose_move(desk: Desk, spot_id: int, move: Move | None) -> Proposal:
         seen=None,  # the preview is what its reader sees
         shown_because=desk.shown_because(spot_id),
     )
+    change = replace(change, notices=_side_effects(desk.results, change.results, spot_id))
     return Proposal(f"{desk.spot_name(spot_id)} {_moving(desk, spot_id, move)}", change)
+
+
+def propose_acceptance(desk: Desk, seen: Mapping[int, str]) -> Proposal:
+    """Propose to accept a page of the gallery. ``seen`` has each spot's state, by its id."""
+    change = proposals.propose_acceptance(desk.live, desk.sitting, seen)
+    spots = "1 spot" if change.spot_count == 1 else f"{change.spot_count} spots"
+    return Proposal(f"The scores of {spots}, accepted as shown", change)
 
 
 def propose_to_reverse(desk: Desk, event: Event) -> Proposal:
@@ -64,6 +88,20 @@ def propose_to_reverse(desk: Desk, event: Event) -> Proposal:
     deed = for_page(Narrator(desk.results).deed(desk.change_of(event)))
     verb = "Redo" if event.undoes else "Undo"
     return Proposal(f"{verb}: you {deed}", propose_reversal(desk.live, desk.sitting, event))
+
+
+def _side_effects(before: Results, after: Results, spot_id: int) -> tuple[Message, ...]:
+    old = before.spots[spot_id]
+    new = after.spots[spot_id]
+    notices = []
+    for other_id, place in after.places.items():
+        if place.is_taken and not before.places[other_id].is_taken:
+            notices.append(Message(Notice.DISPLACES, spot=after.spots[other_id].spot.name))
+    slides = [other.slide for other in worklist.other_stains(before, old)]
+    if slides and new.patient_key != old.patient_key:
+        owner = old.place.core.patient or old.place.core.core
+        notices.append(Message(Notice.OTHER_SECTIONS_STAY, owner=owner, slides=listing(slides)))
+    return tuple(notices)
 
 
 def _moving(desk: Desk, spot_id: int, move: Move | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from arrayscore.app import worklist
 from arrayscore.app.desk import Desk
+from arrayscore.app.hints import hint
 from arrayscore.app.messages import Problem, for_page
 from arrayscore.app.patient_ids import known_patients
 from arrayscore.errors import InputError
@@ -20,48 +21,43 @@ from arrayscore.tissue.export.cards import (
 )
 from arrayscore.tissue.export.score_cards import Json, marker_cards, score_card
 from arrayscore.tissue.grid.fit import in_words
-from arrayscore.tissue.results.actions import of_sitting
+from arrayscore.tissue.results.actions import newer_answer, of_sitting
 from arrayscore.tissue.results.answers import hides_scores, reviewed
-from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.results.disagreements import blind_disagreement
+from arrayscore.tissue.results.spots import SpotResult, further_reasons
 from arrayscore.tissue.results.verdicts import settle
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Thresholds
-from arrayscore.tissue.score.reasons import MISPLACED, Why, has_any
 from arrayscore.tissue.study.log import ANSWER, CLASS, NOTE, Entry
 
-MOST_THUMBNAILS = 12
-
-# What would clear a spot that is still in the queue, by its reasons.
-_HINTS = {
-    "press M, and confirm how the map lies": (Why.UNLIKE_ITS_BLOCK, Why.NOT_SHOWN_TO_MATCH),
-    "press M, and confirm or correct its place": MISPLACED,
-    "press M, and say whose it is": (Why.NOT_IN_MAP, Why.CORE_WITHOUT_PATIENT),
-    "give its score, or press X": (Why.NO_SCORE_GIVEN, Why.STATUS_OPEN),
-    "type the scores again": (Why.SCORES_CONTRADICT,),
-    "give its score again, or correct the ISH result": (Why.ISH_UNEXPECTED,),
-    "press T if it is tumour, or its class again if not": (Why.SCORE_WITHOUT_EPITHELIUM,),
-}
+MOST_THUMBNAILS = 8
 
 
 def revision_view(desk: Desk) -> Json:
-    """Return a text that is another whenever anything on the page may have changed."""
+    """Return a text that is another whenever anything on the page may have changed.
+
+    ``revision_before`` is what it was before the last event, if nothing else has happened.
+    """
     last_event, last_measurement = desk.live.version
-    return {"revision": f"{last_event} {last_measurement} {len(desk.live.stale)}"}
+    rest = f"{last_measurement} {len(desk.live.stale)}"
+    return {"revision": f"{last_event} {rest}", "revision_before": f"{last_event - 1} {rest}"}
 
 
 def study_view(desk: Desk) -> Json:
-    """Return the study's markers and slides, the maps to confirm, and how teaching stands."""
+    """Return the study's markers and slides, what is left to do, and how teaching stands."""
     results = desk.results
     view = revision_view(desk) | {
         "markers": marker_cards(results),
         "slides": list(results.slide_names.items()),
         "unsettled": [],
+        "unanalysed": sum(result.awaits_analysis for result in results.spots.values()),
+        "awaiting_ish": 0,
         "teaching": {"notes": [], "behind": 0, "turned": []},
     }
     if not desk.sitting.blind:
         view["unsettled"] = [slide.id for slide in results.slides.values() if is_unsettled(slide)]
+        view["awaiting_ish"] = len(worklist.awaiting_ish(results))
         view["teaching"] = _teaching(desk)
     return view
 
@@ -97,15 +93,18 @@ def spot_view(desk: Desk, spot_id: int) -> Json:
     if desk.sitting.blind:
         history = _history(of_sitting(result.entries, desk.sitting))
         return view | {"regions": [], "related": [], "history": history}
-    stains = _other_stains(desk.results, result)[:MOST_THUMBNAILS]
+    stains = worklist.other_stains(desk.results, result)[:MOST_THUMBNAILS]
     view |= {
         "reasons": [for_page(reason) for reason in view["reasons"]],
         "regions": [vars(region) for region in result.verdict.regions],
         "stains": [spot_card(other) for other in stains],
         "history": _history(result.entries),
-        "hint": _hint(desk.results, result),
+        "hint": hint(desk.results, result),
+        "newer": newer_card(result),
+        "opinions": _opinions(result),
         "overlay_version": desk.live.assessor.key(result.spot, result.verdict.regions),
         "thresholds": vars(result.marker.thresholds),
+        "has_built_in_rule": result.marker.stain == "nuclear",
     }
     return view | _about_patient(desk, result)
 
@@ -113,10 +112,16 @@ def spot_view(desk: Desk, spot_id: int) -> Json:
 def trial_view(desk: Desk, spot_id: int, thresholds: Thresholds) -> Json:
     """Return a spot's scores as other thresholds would make them."""
     answer = desk.try_thresholds(spot_id, thresholds)
-    result = desk.spot(spot_id)
-    scores = vars(result.marker.shown(answer.scores))
-    card = without_gaps(scores | {"status": answer.status, "marker": result.marker_name})
-    return {"spot": card}
+    return {"spot": _answer_card(desk.spot(spot_id), answer)}
+
+
+def newer_card(result: SpotResult) -> Json | None:
+    """Return the machine's answer, if it is no longer the one that a reader accepted."""
+    answer = newer_answer(result)
+    if answer is None:
+        return None
+    reasons = [for_page(wording.words(reason)) for reason in answer.reasons]
+    return _answer_card(result, answer) | {"reasons": reasons}
 
 
 def slide_view(desk: Desk, slide_id: int) -> Json:
@@ -146,6 +151,25 @@ def slide_view(desk: Desk, slide_id: int) -> Json:
     return view
 
 
+def _answer_card(result: SpotResult, answer: Answer) -> Json:
+    about = {
+        "status": answer.status,
+        "tissue_class": answer.tissue_class,
+        "marker": result.marker_name,
+    }
+    return without_gaps(vars(result.marker.shown(answer.scores)) | about)
+
+
+def _opinions(result: SpotResult) -> list[Json]:
+    cards = []
+    for opinion in blind_disagreement(result):
+        who = opinion.reader or "The machine"
+        if opinion.blind:
+            who += " (blind)"
+        cards.append(_answer_card(result, opinion.answer) | {"who": who})
+    return cards
+
+
 def _teaching(desk: Desk) -> Json:
     notes = [
         {"text": for_page(note.message), "warns": note.warns} for note in desk.live.lessons.notes()
@@ -165,16 +189,33 @@ def _status_change(change: PatientChange) -> str:
 def _listed(desk: Desk, show: str) -> list[SpotResult]:
     if desk.sitting.blind:
         sample = [desk.spot(spot_id) for spot_id in desk.sample]
+        sample = [result for result in sample if result.spot.measured]
         return [result for result in sample if show != "open" or not _is_read(desk, result)]
     if show == "open":
         return worklist.open_spots(desk.results)
     if show == "teach":
         return worklist.worth_teaching(desk.results, desk.live.lessons.marks)
+    if show == "ish":
+        return worklist.awaiting_ish(desk.results)
     spots = desk.results.spots.values()
     present = [result for result in spots if result.answer.status != "missing"]
+    present = [result for result in present if not result.awaits_analysis]
+    if show == "disagreements":
+        return [result for result in present if blind_disagreement(result)]
+    if show == "marked":
+        return [result for result in present if _is_marked(desk, result)]
+    if show == "outdated":
+        return [result for result in present if newer_answer(result)]
     if show == "reviewed":
         return [result for result in present if result.verdict.is_decided]
     return present
+
+
+def _is_marked(desk: Desk, result: SpotResult) -> bool:
+    verdict = result.verdict
+    return bool(
+        desk.live.lessons.marks.get(result.spot.id) or verdict.regions or verdict.corrections
+    )
 
 
 def _searched_text(desk: Desk, result: SpotResult) -> str:
@@ -222,7 +263,7 @@ def _about_patient(desk: Desk, result: SpotResult) -> Json:
         return {"related": []}
     results = desk.results
     patient = results.patients[result.patient_key]
-    reasons = [for_page(wording.words(reason)) for reason in patient.reasons]
+    reasons = [for_page(wording.words(reason)) for reason in further_reasons(patient, result)]
     spots = [results.spots[spot_id] for spot_id in results.members[result.patient_key]]
     others = [other for other in spots if other.spot.id != result.spot.id]
     return {
@@ -243,35 +284,3 @@ def _history(entries: Sequence[Entry]) -> list[Json]:
             what = wording.deed(entry)
         lines.append({"who": who, "what": what, "time": entry.action.time})
     return lines[::-1]
-
-
-def _other_stains(results: Results, result: SpotResult) -> list[SpotResult]:
-    """Find the same core on the other slides of its block, or of its map."""
-
-    def block_of(spot: SpotResult) -> object:
-        return spot.block or results.slides[spot.spot.slide_id].array_map
-
-    place = result.place
-    if not place.core.core:
-        return []
-    return [
-        other
-        for other in results.spots.values()
-        if other.place.map_cell == place.map_cell
-        and other.place.core == place.core
-        and other.spot.slide_id != result.spot.slide_id
-        and other.spot.present
-        and block_of(other) == block_of(result)
-    ]
-
-
-def _hint(results: Results, result: SpotResult) -> str | None:
-    """Say which key would clear a spot that is still in the queue."""
-    if worklist.priority(results, result) is None:
-        return None
-    for hint, reasons in _HINTS.items():
-        if has_any(result.answer.reasons, *reasons):
-            return hint
-    if not result.answer.refer and result.verdict.has_scores:
-        return "press T if it is tumour, or N if it is benign"
-    return "give it a class or a score"

@@ -78,11 +78,12 @@ def post_values(address: Anyone, spot_id: int, typed: bodies.Values) -> Json:
 
 
 @routes.post("/spots/{spot_id}/accept")
-def post_accept(address: Anyone, spot_id: int, decision: bodies.Decision) -> Json:
+def post_accept(address: Anyone, spot_id: int, acceptance: bodies.Acceptance) -> Json:
     """Accept what is on screen."""
+    desk = address.desk
+    accept = desk.accept_newer if acceptance.newer else desk.accept
     with address.study.turn():
-        stored = address.desk.accept(spot_id, decision.seen)
-        return replies.decision_reply(address.desk, spot_id, stored)
+        return replies.decision_reply(desk, spot_id, accept(spot_id, acceptance.seen))
 
 
 @routes.post("/spots/{spot_id}/regions")

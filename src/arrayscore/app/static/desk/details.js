@@ -1,15 +1,19 @@
 // What is known of the spot on screen: its result, its patient's, and who decided what.
-import { headline, origin, outcome, reasons, scoreTable } from "shared/describe.js";
+import { headline, outcome, scoreTable, whose } from "shared/describe.js";
 import { button, byId, element } from "shared/dom.js";
 import { mainScore, markerOf, namedValue } from "shared/markers.js";
 import { thumbnail } from "shared/pictures.js";
 import { capital, dotted } from "shared/words.js";
 import { inTurn } from "../turns.js";
+import { acceptNewer, onSpotInView } from "./decisions.js";
 import { openSpot } from "./navigation.js";
 import { isBlind, state, watch } from "./state.js";
 
+let showsAllScores = false;
+
 export function startDetails() {
   watch(["spot"], drawDetails);
+  watch(["wayBack"], drawWayBack);
 }
 
 function drawDetails() {
@@ -17,43 +21,85 @@ function drawDetails() {
   byId("name").textContent = spot ? spot.spot : "";
   byId("stain").textContent = spot ? markerOf(spot).label : "";
   byId("details").replaceChildren(...(spot ? details(spot) : []));
+  byId("history").replaceChildren(...(spot ? spot.history.map(historyLine) : []));
+}
+
+function drawWayBack() {
+  const { wayBack } = state;
+  byId("back").hidden = !wayBack;
+  byId("back").replaceChildren(element("kbd", "", "⌫"), ` Back${wayBack?.words ?? ""}`);
 }
 
 function details(spot) {
-  const source = element("div", "soft", origin(spot));
+  const place = dotted(whose(spot), spot.slide, spot.block && `block ${spot.block}`);
+  const source = element("div", "soft small", place);
   if (isBlind) {
-    return [source, history(spot)];
+    return [source];
   }
-  const result = element("div", spot.refer ? "refer" : "", ...headline(spot));
-  result.append(element("div", "hint", inBrief(spot)), ...reasons(spot));
-  return [source, result, ...patient(spot), ...otherStains(spot), history(spot), scoreTable(spot)];
+  const remarks = [spot.disagreement && `Overruled: ${spot.disagreement}`, spot.moved];
+  const result = element(
+    "div",
+    spot.refer ? "refer" : "",
+    ...headline(spot),
+    element("div", "small", inBrief(spot, spot.fields)),
+    ...spot.reasons.map(reasonLine),
+    spot.newer && newerAnswer(spot),
+    spot.opinions.length > 0 && element("div", "notice", ...spot.opinions.map(opinionLine)),
+    ...remarks.filter(Boolean).map(noticeLine),
+  );
+  return [source, result, ...patient(spot), ...otherStains(spot), allScores(spot)];
 }
 
-/** Name all else that accepting would store. */
-function inBrief(spot) {
-  if (spot.status !== "scored") {
+function reasonLine(reason) {
+  return element("div", "reason", reason);
+}
+
+function noticeLine(text) {
+  return element("div", "notice", text);
+}
+
+/** Name all that accepting an answer would store, besides its main score. */
+function inBrief(answer, fields) {
+  if (answer.status !== "scored") {
     return "";
   }
-  const scores = spot.fields.filter((score) => score.key !== "digits" && !score.of_patient);
-  const values = scores.map((score) => {
-    return score.name in spot ? namedValue(score, spot) : `${score.short} open`;
-  });
-  return dotted(capital(spot.tissue_class ?? ""), ...values);
+  const scores = fields.filter((score) => score.key !== "digits" && !score.of_patient);
+  const given = scores.filter((score) => score.name in answer);
+  const classIsSaid = answer.tissue_class === "epithelial" || mainScore(answer)?.unit === "%";
+  const values = given.map((score) => namedValue(score, answer));
+  return capital(dotted(!classIsSaid && answer.tissue_class, ...values));
+}
+
+function newerAnswer({ newer, fields }) {
+  const take = () => onSpotInView(acceptNewer);
+  const value = element("b", "", dotted(outcome(newer), newer.marker_status));
+  return element(
+    "div",
+    "notice newer",
+    "Since this was accepted, the machine's answer has become ",
+    value,
+    element("div", "", dotted(inBrief(newer, fields), ...newer.reasons)),
+    button("", take, element("kbd", "", "⇧A"), " Take the new value"),
+  );
+}
+
+function opinionLine(opinion) {
+  return element("div", "", `${opinion.who}: ${dotted(outcome(opinion), opinion.marker_status)}`);
 }
 
 function patient(spot) {
   const result = spot.patient_result;
-  if (!result) {
-    return [];
+  if (!result || (result.spots_total === 1 && result.reasons.length === 0)) {
+    return []; // her result is the spot's
   }
   const summary = dotted(
     mainScore(result) && outcome(result),
     result.marker_status,
-    `${result.spots_used} of ${result.spots_total} spots`,
   );
+  const used = element("span", "soft", ` ${result.spots_used} of ${result.spots_total} spots`);
   return [
-    element("h3", "", `Patient ${result.patient}: ${summary}`),
-    element("div", result.refer ? "refer" : "", ...reasons(result)),
+    element("h3", "", `Patient: ${summary || "no score"}`, used),
+    element("div", result.refer ? "refer" : "", ...result.reasons.map(reasonLine)),
     thumbnails(spot.others, (other) => other.spot),
   ];
 }
@@ -71,19 +117,29 @@ function otherStains(spot) {
 function thumbnails(spots, nameOf) {
   const buttons = spots.map((spot) => {
     const open = () => inTurn(() => openSpot(spot.id));
-    return button("", open, spot.picture && thumbnail(spot), dotted(nameOf(spot), outcome(spot)));
+    const caption = element("span", "", `${nameOf(spot)} `, element("b", "", outcome(spot)));
+    const node = button("", open, spot.picture && thumbnail(spot), caption);
+    node.title = caption.textContent;
+    return node;
   });
   return element("div", "others", ...buttons);
 }
 
-function history(spot) {
-  const section = element("div", "history");
-  if (spot.history.length > 0) {
-    section.append(element("h3", "", "History"));
-  }
-  for (const { who, what, time } of spot.history) {
-    const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-    section.append(element("div", "hint", `${who} ${what} `, element("span", "soft", when)));
-  }
+function allScores(spot) {
+  const summary = element("summary", "", "All scores and counts");
+  const section = element("details", "", summary, scoreTable(spot));
+  section.open = showsAllScores;
+  section.ontoggle = () => {
+    showsAllScores = section.open;
+  };
   return section;
+}
+
+function historyLine({ who, what, time }) {
+  const moment = new Date(time);
+  const isToday = moment.toDateString() === new Date().toDateString();
+  const style = isToday ? { timeStyle: "short" } : { dateStyle: "medium" };
+  const when = element("time", "", moment.toLocaleString([], style));
+  when.title = moment.toLocaleString();
+  return element("div", "", when, `${who} ${what}`);
 }

@@ -142,7 +142,10 @@ function scoreRow(score) {
     return element("label", "field", label, numberField(score));
   }
   const levels = score.levels.map((level) => levelButton(score, level));
-  const row = element("div", "field", label, element("div", "levels", ...levels));
+  const clear = button("clear quiet", () => onSpotInView(() => give(score.name, "")), "×");
+  clear.title = `Clear the ${score.short}`;
+  clear.ariaLabel = clear.title;
+  const row = element("div", "field", label, element("div", "levels", ...levels, clear));
   row.dataset.field = score.name;
   return row;
 }
@@ -166,10 +169,7 @@ function numberField(score) {
 }
 
 function levelButton(score, level) {
-  function choose() {
-    choice.blur();
-    onSpotInView(() => give(score.name, String(level.value)));
-  }
+  const choose = () => onSpotInView(() => give(score.name, String(level.value)));
   const choice = button("", choose, capital(level.text));
   if (!level.text.startsWith(level.digit)) {
     choice.prepend(element("kbd", "", level.digit), " ");

@@ -1,12 +1,14 @@
 // The queue at the left, with its filters.
 import { button, byId, element } from "shared/dom.js";
+import { counted } from "shared/words.js";
 import { inTurn } from "../turns.js";
-import { FILTERS, goTo, loadQueue } from "./navigation.js";
-import { state, watch } from "./state.js";
+import { FILTERS, goTo, isToDo, loadQueue } from "./navigation.js";
+import { isBlind, state, watch } from "./state.js";
 
 // A queue may have thousands of lines, so only those round the reader's place are drawn.
 const LINES_BEFORE = 40;
 const LINES_AFTER = 80;
+const LISTS_TO_EMPTY = ["open", "ish", "outdated"];
 
 export function startQueue() {
   for (const name of FILTERS) {
@@ -41,8 +43,12 @@ function setChoices(menu, choices) {
 
 function drawQueue(before) {
   const { queue, position } = state;
-  const doneCount = queue.filter((line) => line.done).length;
-  byId("count").textContent = `${doneCount} of ${queue.length} done`;
+  const isWork = isBlind || LISTS_TO_EMPTY.includes(byId("show").value);
+  const doneCount = queue.filter(isDone).length;
+  const progress = `${doneCount} of ${queue.length} done`;
+  byId("count").textContent = isWork ? progress : counted(queue.length, "spot");
+  byId("count").hidden = queue.length === 0;
+  byId("progress").hidden = !isWork || queue.length === 0;
   byId("progress").max = queue.length || 1;
   byId("progress").value = doneCount;
 
@@ -54,11 +60,20 @@ function drawQueue(before) {
   }
 }
 
+/** A reviewed spot may yet await something else. It is done once it has left that list. */
+function isDone(line) {
+  const show = byId("show").value;
+  if (show === "open") {
+    return !isToDo(line);
+  }
+  return LISTS_TO_EMPTY.includes(show) ? line.hasLeft : line.done;
+}
+
 function lineButton(line) {
   const open = () => goTo(state.queue.findIndex((listed) => listed.id === line.id));
-  const node = button(line.done ? "done" : `rank-${line.rank}`, () => inTurn(open));
+  const node = button(isDone(line) ? "done" : `rank-${line.rank}`, () => inTurn(open));
   node.append(element("b", "", line.name), element("span", "soft", line.origin));
-  node.title = line.rank === 0 ? "Could change a status" : line.name;
+  node.title = `${line.name} ${line.origin}${line.rank === 0 ? ": could change a status" : ""}`;
   node.setAttribute("aria-current", line.id === state.spot?.id);
   return node;
 }

@@ -7,17 +7,16 @@ import { say } from "../message.js";
 import { propose } from "../preview.js";
 import { get } from "../server.js";
 import { inTurn } from "../turns.js";
-import { onSpotInView, redo, undo } from "./decisions.js";
+import { onSpotInView } from "./decisions.js";
 import { loadQueue, openSpot } from "./navigation.js";
-import { isBlind, state, update, watch } from "./state.js";
+import { isBlind, isManager, state, update, watch } from "./state.js";
 import { reload } from "./study.js";
 
 const dialog = byId("map");
 
 const KEYS = {
   m: closeSlide,
-  u: undo,
-  "shift+u": redo,
+  escape: closeSlide,
   "+": () => dialog.querySelector(".zoom-in")?.click(),
   "-": () => dialog.querySelector(".zoom-out")?.click(),
 };
@@ -55,7 +54,7 @@ function closeSlide() {
 }
 
 function fitToConfirm({ slide, fits }) {
-  if (slide && isUnsettled(slide)) {
+  if (isManager && slide && isUnsettled(slide)) {
     return slide.chosen ?? slide.proposed ?? fits[0]?.label;
   }
   return null;
@@ -116,7 +115,7 @@ function startMoving() {
 
 function drawUnsettled() {
   const count = state.study.unsettled.length;
-  byId("unsettled").hidden = count === 0;
+  byId("unsettled").hidden = count === 0 || !isManager;
   byId("unsettled").textContent = `${counted(count, "slide map")} to confirm`;
 }
 
@@ -131,24 +130,38 @@ function followSpot(before) {
 function drawSlide() {
   if (!state.slideView) {
     dialog.close();
+    byId("map-picture").replaceChildren();
     return;
   }
   const { name, slide, spots, fits } = state.slideView;
   byId("map-name").textContent = name;
   byId("map-hint").textContent = slide ? hint() : "";
-  byId("map-body").replaceChildren();
+  byId("map-notes").replaceChildren();
+  byId("map-fits").replaceChildren();
   if (slide) {
     const fit = fits.find((candidate) => candidate.label === state.shownFit);
     const onChoose = (spot) => inTurn(() => chooseSpot(spot));
-    const picture = slideMap(slide, spots, onChoose, { chosenId: state.spot?.id, fit });
-    const chooser = fits.length > 0 && fitChooser(slide, fits, fit);
-    byId("map-body").append(slideNotes(slide), element("div", "placing", picture, chooser));
+    showPicture(slideMap(slide, spots, onChoose, { chosenId: state.spot?.id, fit }));
+    byId("map-notes").append(slideNotes(slide));
+    if (isManager && fits.length > 0) {
+      byId("map-fits").append(fitChooser(slide, fits, fit));
+    }
   }
   drawMoving();
   if (!dialog.open) {
     dialog.showModal();
   }
   dialog.querySelector(".confirm")?.focus({ preventScroll: true });
+}
+
+/** Only the rings are replaced while the dialog is open, so that its zoom is kept. */
+function showPicture(picture) {
+  const shown = dialog.querySelector(".slidemap");
+  if (shown) {
+    shown.replaceChildren(...picture.querySelector(".slidemap").children);
+  } else {
+    byId("map-picture").append(picture);
+  }
 }
 
 function hint() {
@@ -162,7 +175,7 @@ function fitChooser(slide, fits, shownFit) {
   const chooser = element("div", "choosing", element("b", "", "The slide shows the map"));
   if (shownFit) {
     const confirm = () => inTurn(() => proposeFit(shownFit));
-    chooser.append(button("confirm", confirm, element("kbd", "", "Enter"), " It lies like this"));
+    chooser.append(button("confirm primary", confirm, element("kbd", "", "Enter"), " It lies like this"));
   }
   chooser.append(element("div", "", ...fits.map((fit) => fitButton(slide, fit))));
   return chooser;

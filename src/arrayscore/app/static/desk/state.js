@@ -3,6 +3,7 @@
 import { pageData } from "shared/dom.js";
 
 export const isBlind = pageData.blind;
+export const isManager = ["manager", "owner"].includes(pageData.rights);
 
 export const state = {
   /** The study's markers, slides, unsettled maps and teaching, as of its `revision`. */
@@ -10,6 +11,9 @@ export const state = {
   /** The queue's lines, each {id, name, origin, rank, done}, and the reader's place in them. */
   queue: [],
   position: 0,
+  hasQueue: false,
+  /** Where the reader was before a thumbnail or a link, {spotId, words}; else null. */
+  wayBack: null,
   /** The spot on screen, as the server sent it; null at the end of the queue. */
   spot: null,
   /** The score whose letter was pressed, and whose digit comes next. */
@@ -19,7 +23,7 @@ export const state = {
   /** The tool that teaches or corrects cells, or null; and the type that was taught last. */
   brush: null,
   lastBrush: "tumour",
-  /** The thresholds on the sliders, {marker, thresholds, isMoved}; null while those are hidden. */
+  /** The thresholds on the sliders, {thresholds, isMoved}; null while those are hidden. */
   trial: null,
   /** The slide in the dialog, {slide, spots, patients, fits}; null while that is closed. */
   slideView: null,

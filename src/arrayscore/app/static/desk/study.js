@@ -4,10 +4,11 @@ import { say } from "../message.js";
 import { get } from "../server.js";
 import { isIdle, watchForTurns } from "../turns.js";
 import { fetchQueue, fetchSpot, mergeQueue, showSpot } from "./navigation.js";
-import { stage } from "./picture.js";
 import { state, update } from "./state.js";
 
 const LOOK_EVERY_MS = 1000;
+
+let isPointerDown = false;
 
 export async function loadStudy() {
   showStudy(await get("study"));
@@ -34,6 +35,13 @@ async function fetchAll() {
   return { study, queue, spot, slideView };
 }
 
+/** A decision's answer has all that it changed, so it calls for no second look at the study. */
+export function keepUpWith({ revision, revision_before: revisionBefore }) {
+  if (state.study.revision === revisionBefore) {
+    state.study.revision = revision;
+  }
+}
+
 function nullIfGone(refusal) {
   if (refusal.code === "NO_SUCH_SPOT" || refusal.code === "NO_SUCH_SLIDE") {
     return null;
@@ -44,12 +52,11 @@ function nullIfGone(refusal) {
 function showAll({ study, queue, spot, slideView }) {
   showStudy(study);
   mergeQueue(queue);
-  if (spot) {
-    showSpot(spot);
-  } else {
+  if (!spot) {
     update({ spot: null });
+  } else if (JSON.stringify(spot) !== JSON.stringify(state.spot)) {
+    showSpot(spot);
   }
-  // Drawing the slide again would lose its zoom, so that is done only if it has changed.
   if (state.slideView && JSON.stringify(slideView) !== JSON.stringify(state.slideView)) {
     update({ slideView: slideView ?? null });
   }
@@ -57,6 +64,9 @@ function showAll({ study, queue, spot, slideView }) {
 
 /** Keep looking for changes, for as long as the page is open. */
 export async function followOthers() {
+  document.onpointerdown = () => (isPointerDown = true);
+  document.onpointerup = () => (isPointerDown = false);
+  document.onpointercancel = document.onpointerup;
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, LOOK_EVERY_MS));
     if (isIdle()) {
@@ -85,5 +95,5 @@ async function lookForChanges() {
 
 function isReaderAtWork() {
   const isTyping = document.querySelector("input[data-edited]") !== null;
-  return isTyping || state.awaitedScore !== null || stage.isPressed;
+  return isTyping || state.awaitedScore !== null || isPointerDown;
 }

@@ -1,6 +1,6 @@
-// Trying other thresholds on the spot in view. A trial lasts across the spots of one marker.
+// Trying other thresholds on the spot in view. Each marker's trial lasts until the sliders close.
 import { briefScores, outcome } from "shared/describe.js";
-import { byId } from "shared/dom.js";
+import { byId, setPressed } from "shared/dom.js";
 import { propose } from "../preview.js";
 import { post } from "../server.js";
 import { onSpotInView } from "./decisions.js";
@@ -8,8 +8,15 @@ import { state, update, watch } from "./state.js";
 import { reload } from "./study.js";
 
 const NAMES = ["positive", "moderate", "strong"];
-const SLIDER_WHEN_BUILT_IN = 0.1;
+const LOWEST = 0.02;
+const BUILT_IN = 0.01; // the slider's place for the built-in rule, left of every density
 
+/**
+ * By marker, where the reader has put each slider. A lower one pushes the others up only in what
+ * is shown and tried, so they return when it does.
+ */
+const wanted = new Map();
+let isOpen = false;
 let isAsking = false;
 
 export function startThresholds() {
@@ -19,39 +26,42 @@ export function startThresholds() {
     slider.onpointerup = () => slider.blur();
   }
   for (const button of document.querySelectorAll("[data-scope]")) {
-    button.onclick = () => {
-      button.blur();
-      onSpotInView(() => proposeThresholds(button.dataset.scope));
-    };
+    button.onclick = () => onSpotInView(() => proposeThresholds(button.dataset.scope));
   }
-  watch(["spot"], followSpot);
+  watch(["spot"], updateTrial);
   watch(["trial"], drawTrial);
 }
 
 export function toggleThresholds() {
-  update({ trial: state.trial ? null : newTrial() });
+  isOpen = !isOpen;
+  wanted.clear();
+  updateTrial();
 }
 
-function newTrial() {
+export function closeThresholds() {
+  if (isOpen) {
+    toggleThresholds();
+  }
+}
+
+function updateTrial() {
   const { spot } = state;
-  return spot ? { marker: spot.marker, thresholds: spot.thresholds, isMoved: false } : null;
-}
-
-function followSpot() {
-  const { spot, trial } = state;
-  if (trial) {
-    const goesOn = trial.isMoved && spot && spot.marker === trial.marker;
-    update({ trial: goesOn ? { ...trial } : newTrial() });
+  if (isOpen && spot) {
+    const thresholds = rising(wanted.get(spot.marker) ?? spot.thresholds);
+    update({ trial: { thresholds, isMoved: wanted.has(spot.marker) } });
+  } else if (state.trial) {
+    update({ trial: null });
   }
 }
 
 function moveThreshold(name, value) {
-  const thresholds = rising({ thresholds: { ...state.trial.thresholds, [name]: value } });
-  update({ trial: { ...state.trial, thresholds, isMoved: true } });
+  const { marker, thresholds } = state.spot;
+  const density = value < LOWEST ? null : value;
+  wanted.set(marker, { ...(wanted.get(marker) ?? thresholds), [name]: density });
+  updateTrial();
 }
 
-/** Return the trial's thresholds in rising order, as they are shown, tried and stored. */
-function rising({ thresholds }) {
+function rising(thresholds) {
   const moderate = Math.max(thresholds.moderate, thresholds.positive ?? 0);
   const strong = Math.max(thresholds.strong, moderate);
   return { positive: thresholds.positive, moderate, strong };
@@ -60,15 +70,17 @@ function rising({ thresholds }) {
 function drawTrial() {
   const { trial } = state;
   byId("thresholds").hidden = !trial;
-  if (trial) {
-    const thresholds = rising(trial);
-    for (const name of NAMES) {
-      const slider = byId(`cut-${name}`);
-      slider.value = thresholds[name] ?? SLIDER_WHEN_BUILT_IN;
-      slider.previousElementSibling.value = thresholds[name] ?? "built-in";
-    }
+  setPressed(document.querySelector("[data-key=g]"), trial);
+  if (!trial) {
+    return;
   }
-  if (trial?.isMoved) {
+  byId("cut-positive").min = state.spot.has_built_in_rule ? BUILT_IN : LOWEST;
+  for (const name of NAMES) {
+    const slider = byId(`cut-${name}`);
+    slider.value = trial.thresholds[name] ?? BUILT_IN;
+    slider.previousElementSibling.value = trial.thresholds[name] ?? "built-in";
+  }
+  if (trial.isMoved) {
     drawTrialResult();
   } else {
     byId("trial").textContent = "";
@@ -82,7 +94,7 @@ async function drawTrialResult() {
   }
   const { trial, spot } = state;
   isAsking = true;
-  const answer = await post(`spots/${spot.id}/trial`, rising(trial)).catch((refusal) => refusal);
+  const answer = await post(`spots/${spot.id}/trial`, trial.thresholds).catch((refusal) => refusal);
   isAsking = false;
   if (state.trial !== trial) {
     drawTrial();
@@ -96,10 +108,10 @@ async function drawTrialResult() {
 
 /** `scope` is "marker", "slide", or "usual" to forget the lab's own. */
 function proposeThresholds(scope) {
-  const thresholds = scope === "usual" ? null : rising(state.trial);
-  const change = { spot_id: state.spot.id, scope, thresholds };
-  return propose("thresholds", change, async () => {
-    await reload();
-    update({ trial: newTrial() });
+  const { spot, trial } = state;
+  const thresholds = scope === "usual" ? null : trial.thresholds;
+  return propose("thresholds", { spot_id: spot.id, scope, thresholds }, () => {
+    wanted.delete(spot.marker);
+    return reload();
   });
 }
