@@ -17,9 +17,13 @@ FOR_BLIND_READERS = {
     "/scoring",
     *("/", "/desk", "/revision", "/study", "/queue", "/spots/{spot_id}", "/slides/{slide_id:int}"),
     *("/spots/{spot_id}/values", "/spots/{spot_id}/accept", "/undo", "/redo", "/reversal"),
-    *("/offers/{offer_id}", "/pictures/{name}",),
+    *(
+        "/offers/{offer_id}",
+        "/pictures/{name}",
+    ),
 }
 FOR_READERS = FOR_BLIND_READERS | {
+    *("/gallery", "/gallery/order", "/gallery/cards", "/gallery/accept"),
     *("/viewer/spots/{spot_id}/cells", "/spots/{spot_id}/corrections"),
     *("/spots/{spot_id}/trial", "/spots/{spot_id}/regions", "/spots/{spot_id}/marks", "/move"),
 }
