@@ -1,6 +1,5 @@
 """Whole cohorts: cores, growth with the number of spots, a large slide, and the pages at scale."""
 
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -8,11 +7,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urljoin
 
 import cv2
 import numpy as np
 import pandas as pd
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from arrayscore.simulate.demo import run_demo
 from arrayscore.simulate.slides import write_slide
@@ -20,6 +20,7 @@ from arrayscore.simulate.spots import draw_spot
 from arrayscore.tissue.measure.pictures import jpeg
 from arrayscore.tissue.upkeep import rewrite
 from benchmarks import data
+from benchmarks.browser import find_chromium
 from benchmarks.large_studies import multiply
 from benchmarks.measuring import peak_megabytes, results
 
@@ -124,6 +125,38 @@ def _ceiling(spots: Path, alone: float) -> str:
     return f"{alone / seconds:.2f} times faster"
 
 
+def time_review(page: Page, address: str) -> dict[str, str]:
+    """Time the desk's and the gallery's keys, from each key to the frame that shows its answer."""
+    script = """async (key) => {
+        const start = performance.now();
+        document.dispatchEvent(new KeyboardEvent("keydown", { key }));
+        do {
+            await new Promise(requestAnimationFrame);
+        } while (document.body.ariaBusy === "true");
+        return performance.now() - start;
+    }"""
+
+    def time_key(key: str) -> str:
+        times = []
+        for _ in range(20):
+            page.wait_for_timeout(500)  # a quick reader's look at the spot
+            times.append(page.evaluate(script, key))
+        return f"{np.median(times):.0f} ms; at worst {max(times):.0f} ms"
+
+    def time_opening(name: str, shown: str) -> str:
+        page.goto(urljoin(address, name))
+        page.wait_for_selector(shown, timeout=120_000)
+        return f"{page.evaluate('performance.now()'):.0f} ms"
+
+    return {
+        "Opening the desk": time_opening("desk", "#details .headline"),
+        "The next spot": time_key("ArrowRight"),
+        "Accepting, and the next spot": time_key("a"),
+        "Opening the gallery": time_opening("gallery", ".card"),
+        "The gallery's next page": time_key("PageDown"),
+    }
+
+
 def pages() -> pd.DataFrame:
     """Time the report and the desk in Chromium, on a study of 20,000 positions."""
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
@@ -135,7 +168,7 @@ def pages() -> pd.DataFrame:
                 "Writing the tables, workbook and report of 20,000 rows"
             ): f"{timed(rewrite, study)[0]:.0f} s"
         }
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
         page.goto((study / "report.html").as_uri())
         expect(page.locator("#count")).to_contain_text("20000")
         opened = page.evaluate(
@@ -146,17 +179,7 @@ def pages() -> pd.DataFrame:
             [*COMMAND, "tissue", "review", name, "--no-browser", "--reader", "a"],
             stdout=subprocess.PIPE,
         ) as server:
-            page.goto([server.stdout.readline() for _ in range(2)][1].decode())
-            for title, action in (
-                ("The desk's queue", "act(loadQueue)"),
-                ("The next spot", "actions.arrowright()"),
-                ("Accepting, and the next spot", "actions.a()"),
-            ):
-                script = f"""async () => {{
-                    await desk.work; const start = performance.now(); {action}; await desk.work;
-                    await new Promise(requestAnimationFrame);
-                    return performance.now() - start; }}"""
-                times = [page.evaluate(script) for _ in range(20)]
-                rows[title] = f"{np.median(times):.0f} ms; at worst {max(times):.0f} ms"
+            address = next(line for line in server.stdout if line.startswith(b"http"))
+            rows |= time_review(page, address.decode().strip())
             server.kill()
     return results(rows)
