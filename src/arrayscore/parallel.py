@@ -180,7 +180,7 @@ def _until_broken(
     ``start`` holds the arguments of `_start`.
     """
     # loky replaces a worker that has grown, which loses nothing.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while some jobs")
     pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=start)
     running: dict[Future[Result], Task] = {}
     unsent: list[Task] = []
