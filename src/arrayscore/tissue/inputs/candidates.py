@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arrayscore.errors import InputError, Message
-from arrayscore.tissue.grid.evidence import is_one_piece
 from arrayscore.tissue.images.find import find_images, is_misnamed
-from arrayscore.tissue.images.slide import is_scanners, thumbnail
+from arrayscore.tissue.images.slide import is_scanners
 from arrayscore.tissue.inputs.file_names import Suggestion, suggest, without_doubtful_blocks
+from arrayscore.tissue.inputs.first_look import first_look
 from arrayscore.tissue.inputs.manifest import read_manifest
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.options import ImageOptions
@@ -19,7 +19,7 @@ from arrayscore.tissue.results.names import natural
 from arrayscore.tissue.study.folder import is_pictures_folder
 
 SHEET_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"}
-LOOKED_AT = 5  # of a folder's pictures, to tell spots from slides
+LOOKED_AT = 3  # of a folder's pictures, to tell spots from slides
 _MANIFEST_NAME = re.compile("slides|manifest", re.IGNORECASE)
 
 
@@ -48,8 +48,9 @@ def find_candidates(
     sheets = [path for path in chosen if path.suffix.lower() in SHEET_SUFFIXES and path.is_file()]
     inputs = [path for path in chosen if path not in sheets]
     files, notices = _image_files(inputs) if inputs else ([], [])
+    folders = [*filter(Path.is_dir, inputs), *(file.parent for file in files)]
     listed: dict[Path, list[tuple[ImageOptions, Path]]] = {}
-    for sheet in _manifests_beside(inputs):
+    for sheet in _manifests_in(folders):
         with suppress(InputError):  # it was not asked for, and may be any table
             listed |= _listed_in(sheet)[0]
     for sheet in sheets:
@@ -89,9 +90,9 @@ def _image_files(inputs: Sequence[Path]) -> tuple[list[Path], list[Message]]:
     return [path for path in images if not is_misnamed(path)], notices
 
 
-def _manifests_beside(inputs: Sequence[Path]) -> list[Path]:
+def _manifests_in(folders: Sequence[Path]) -> list[Path]:
     sheets = []
-    for folder in dict.fromkeys(path if path.is_dir() else path.parent for path in inputs):
+    for folder in dict.fromkeys(folders):
         for path in sorted(folder.glob("*")):
             if _MANIFEST_NAME.fullmatch(path.stem) and path.suffix.lower() in SHEET_SUFFIXES:
                 sheets.append(path)
@@ -120,10 +121,10 @@ def _groups(files: Sequence[Path]) -> list[tuple[Path, ...]]:
 
 
 def _are_spots(pictures: Sequence[Path]) -> bool:
-    """A slide is never one piece of tissue, while a spot may have fallen apart."""
+    """Say whether at most a third show an array, as a spot that has fallen apart may seem to."""
     stride = max(1, len(pictures) // LOOKED_AT)
+    shows_an_array = []
     for path in pictures[::stride][:LOOKED_AT]:
         with suppress(InputError):
-            if is_one_piece(thumbnail(path)):
-                return True
-    return False
+            shows_an_array.append(first_look(path).is_slide)
+    return 3 * sum(shows_an_array) <= len(shows_an_array)

@@ -88,6 +88,7 @@ def _in_another_folder(group: StoredSlide, files: list[Path], top: Path) -> Imag
         range=map_file.range,
         controls=map_file.controls,
         ids=map_file.ids,
+        gaps=map_file.gaps,
     )
     return replace(options, map=map_options)
 
