@@ -21,7 +21,7 @@ from arrayscore.tissue.changes.change import apply
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.previews import preview_lines
 from arrayscore.tissue.changes.runs import propose_run
-from arrayscore.tissue.changes.update import overdue_effects
+from arrayscore.tissue.changes.update import overdue_effects, overdue_lines
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.inputs.options import ScoreOptions
 from arrayscore.tissue.inputs.plan import make_plan
@@ -83,9 +83,12 @@ def get_start(request: Request, token: str) -> Response:
 def post_open(app: OwnersApp, chosen: Opening) -> Json:
     """Open a study, and return its owner's address; or else say what its upgrade would change."""
     folder = typed_path(chosen.folder)
-    if not chosen.upgrade and (lines := _upgrade_preview(folder)):
-        return {"upgrade": lines}
-    return _link(open_as_owner(app, folder, chosen.reader))
+    lines = _upgrade_preview(folder)
+    if lines and not chosen.upgrade:
+        return {"upgrade": [for_page(line) for line in lines]}
+    address = open_as_owner(app, folder, chosen.reader)
+    address.study.news = [line for line in address.study.news if line not in lines]
+    return _link(address)
 
 
 @routes.post("/studies/new")
@@ -169,7 +172,7 @@ def _upgrade_preview(folder: Path) -> list[str]:
         if not study.old_format:
             return []
         effects, notes = overdue_effects(LiveStudy(study))
-    return [for_page(line) for line in (*notes, *preview_lines(effects))]
+    return [*notes, *(overdue_lines(effects) or preview_lines(effects))]
 
 
 def _sitting(reader: str) -> Sitting:
