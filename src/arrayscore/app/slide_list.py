@@ -6,10 +6,11 @@ from pathlib import Path
 
 from arrayscore.app.messages import for_page
 from arrayscore.files.rows import listing
+from arrayscore.tissue.changes.map_changes import needs_a_word
 from arrayscore.tissue.changes.runs import can_be_analysed
 from arrayscore.tissue.export import wording
-from arrayscore.tissue.export.cards import is_unsettled
 from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.export.standing import need_a_pathologist
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.names import natural
 from arrayscore.tissue.results.spots import SpotResult
@@ -33,13 +34,15 @@ def study_view(results: Results) -> Json:
             natural(results.slide_names[slide.id]),
         ),
     )
+    waiting = results.waiting()
     choices = dict.fromkeys([*in_use, *MARKERS, *results.contents.marker_settings])
     return {
         "slides": [_slide_card(results, slide, on_slide[slide.id]) for slide in slides],
         "markers": [_marker_card(results, key) for key in in_use if key],
         "marker_choices": [results.contents.marker(key).label for key in choices if key],
         "combine": results.contents.combine,
-        "referred": results.tally()["referred"],
+        "referred": waiting.spots,
+        "referred_words": need_a_pathologist(waiting.spots, len(waiting.patients)),
     }
 
 
@@ -93,7 +96,7 @@ def _map_card(slide: StoredSlide, on_slide: list[SpotResult]) -> Json:
     state = "fitted"
     if not slide.array_map and not patients:
         state = "none"
-    elif is_unsettled(slide):
+    elif needs_a_word(slide):
         state = "doubtful"
     return {"state": state, "patients": len(patients)}
 

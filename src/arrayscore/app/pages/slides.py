@@ -21,6 +21,7 @@ from arrayscore.tissue.changes.previews import headline, preview_lines
 from arrayscore.tissue.changes.removal import propose_slide_removal
 from arrayscore.tissue.changes.settings import NewSettings, propose_settings
 from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.images.find import READ_SUFFIXES
 from arrayscore.tissue.images.slide import thumbnail
 from arrayscore.tissue.inputs.candidates import Candidate, find_candidates
@@ -172,8 +173,9 @@ def post_add(address: Owner, chosen: Readings) -> Json:
     for reading in readings:
         slides += sum(1 for scan in reading.plan.scans if scan.slide)
         others += sum(1 for scan in reading.plan.scans if not scan.slide)
-    counts = [_counted(slides, "slide"), _counted(others, "image")]
-    return adding.offer_readings(address, f"Add {' and '.join(filter(None, counts))}", readings)
+    numbers = {"slide": slides, "image": others}
+    counts = [counted(count, noun) for noun, count in numbers.items() if count]
+    return adding.offer_readings(address, f"Add {' and '.join(counts)}", readings)
 
 
 @routes.post("/slides/change")
@@ -196,7 +198,7 @@ def post_moved(address: Owner, chosen: Paths) -> Json:
     rows = find_moved(_contents(address), folder)
     reading = adding.read_slides(address.study.folder, ScoreOptions(rows=rows))
     count = len({scan.path for scan in reading.plan.scans})
-    return adding.offer_readings(address, f"Use {_counted(count, 'file')} in {folder}", [reading])
+    return adding.offer_readings(address, f"Use {counted(count, 'file')} in {folder}", [reading])
 
 
 @routes.post("/slides/remove")
@@ -273,9 +275,3 @@ def _slide(contents: Contents, slide_id: int) -> StoredSlide:
     if slide_id not in contents.slides:
         raise InputError(Problem.NO_SUCH_SLIDE)
     return contents.slides[slide_id]
-
-
-def _counted(count: int, noun: str) -> str:
-    if not count:
-        return ""
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

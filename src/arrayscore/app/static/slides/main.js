@@ -54,7 +54,7 @@ async function refresh() {
 
 async function refreshAndFocus() {
   await refresh();
-  byId("next-actions").lastElementChild?.focus();
+  byId("next-actions").querySelector(".primary")?.focus();
 }
 
 function showTroubles({ slides, problem, is_scoring: isScoring }) {

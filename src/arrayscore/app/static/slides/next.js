@@ -3,7 +3,7 @@ import { button, byId, element } from "shared/dom.js";
 import { progressWords } from "../scoring.js";
 import { counted } from "./words.js";
 
-const STEPS = ["Add slides", "Give the map", "Check the grids", "Score", "Review"];
+const STEPS = ["Add slides", "Give the map", "Check grids and score", "Review"];
 
 function sum(slides, name) {
   return slides.reduce((total, slide) => total + slide[name], 0);
@@ -30,7 +30,8 @@ function nextStep(study, actions) {
   }
   if (study.is_scoring) {
     const review = scored > 0 && link("primary", "desk", "Review finished spots");
-    return { step: "Score", title: "Scoring", controls: [button("", actions.stop, "Stop"), review] };
+    const controls = [button("", actions.stop, "Stop"), review];
+    return { step: "Check grids and score", title: "Scoring", controls };
   }
   const unmapped = slides.find((slide) => slide.map.state !== "fitted");
   if (unmapped) {
@@ -40,7 +41,7 @@ function nextStep(study, actions) {
   if (waiting > 0) {
     const grid = slides.find((slide) => slide.waiting && !slide.scored && slide.grid);
     return {
-      step: "Score",
+      step: "Check grids and score",
       title: `${counted(waiting, "spot")} to score`,
       words: scored > 0 && !grid
         ? "Finished spots are kept, so scoring goes on from where it is."
@@ -54,14 +55,14 @@ function nextStep(study, actions) {
   if (study.referred > 0) {
     return {
       step: "Review",
-      title: `${counted(study.referred, "spot")} for you to look at`,
+      title: study.referred_words.replace(/\.$/, ""),
       words: `${counted(scored, "spot")} scored. The doubtful ones wait in Review.`,
       controls: [link("", "results", "Results"), link("primary", "desk", "Review them")],
     };
   }
   return {
-    title: "Nothing is waiting",
-    words: `${counted(scored, "spot")} scored, and none needs a look.`,
+    title: "No spot is waiting",
+    words: `${counted(scored, "spot")} scored. ${study.referred_words}`,
     controls: [link("primary", "results", "See the results")],
   };
 }
@@ -117,7 +118,7 @@ function showControls(controls) {
   shownControls = markup;
   byId("next-actions").replaceChildren(...controls);
   if (hadFocus) {
-    controls.at(-1).focus();
+    byId("next-actions").querySelector(".primary")?.focus(); // never Stop, which a second Enter would press
   }
 }
 
