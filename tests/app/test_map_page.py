@@ -139,7 +139,7 @@ def test_from_a_refused_workbook_to_a_settled_block(app, page, lab):
     # The slide of the other block is next, beside the settled one, and Enter is not enough.
     expect(page.locator("#slides")).to_have_value("3")
     expect(page.locator("#reference")).to_be_visible()
-    expect(page.locator("#verdict")).to_contain_text("does not look like er")
+    expect(page.locator("#verdict")).to_contain_text("does not look like “er”")
     expect(page.locator("#confirm")).to_be_disabled()
 
     add(lab, "er.tif")  # a command reads the sheet again as the page did

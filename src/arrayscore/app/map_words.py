@@ -16,6 +16,7 @@ from arrayscore.tissue.study.records import StoredSlide
 class Problem(Code):
     """The reader's refusals, each with the remedy that the page has. The values are the same."""
 
+    NO_MAP = "{path} holds no map. Choose the map first, and then any table of patients."
     NO_SUCH_SHEET = "Sheet {sheet} holds no map. Choose another tab."
     SEVERAL_SHEETS = "{path} has several sheets. Choose the tab that holds this block's map."
     NO_SUCH_BLOCK = "{path} has no block {block}, only {blocks}. Correct this slide's block."
@@ -51,6 +52,7 @@ class Notice(Code):
 
 
 _REWORDED: dict[Code, Code] = {
+    GridProblem.NO_MAP: Problem.NO_MAP,
     GridProblem.NO_SUCH_SHEET: Problem.NO_SUCH_SHEET,
     GridProblem.SEVERAL_SHEETS: Problem.SEVERAL_SHEETS,
     GridProblem.NO_SUCH_BLOCK: Problem.NO_SUCH_BLOCK,

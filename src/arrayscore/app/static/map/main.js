@@ -239,7 +239,7 @@ function showWay() {
   if (state.showsReference && way) {
     reference.showTurned(trial.reference, way.label);
     const standing = trial.reference.is_doubted ? "is in doubt too" : "is settled";
-    byId("reference-words").textContent = `${trial.reference.name} ${standing}. It is turned to lie as this slide would, so the two should look alike.`;
+    byId("reference-words").textContent = `“${trial.reference.name}” ${standing}. It is turned to lie as this slide would, so the two should look alike.`;
   }
   showMismatches();
 }

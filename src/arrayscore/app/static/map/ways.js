@@ -22,16 +22,21 @@ export function offeredWays() {
 
 export function wayCards(pick) {
   return offeredWays().map((way, index) => {
-    const strays = way.strays.length;
-    const remark = element("small", strays ? "bad" : "", strays ? `${counted(strays, "spot")} in gaps` : "Fits the gaps");
     const shortWords = way.words.replace(" clockwise", "").replace("then ", "").replace("in position ", "shift ");
-    const words = element("span", "", element("b", "", shortWords), remark, element("kbd", "", `${index + 1}`));
+    const words = element("span", "", element("b", "", shortWords), remark(way), element("kbd", "", `${index + 1}`));
     const card = button("", () => pick(way), diagram(way), words);
     card.title = `The slide shows the map ${way.words}. The map's first row is dark, and its first core ringed.`;
     card.dataset.label = way.label;
     setPressed(card, way === state.way && state.isPicked);
     return card;
   });
+}
+
+function remark(way) {
+  if (way.strays.length > 0) {
+    return element("small", "bad", `${counted(way.strays.length, "spot")} in gaps`);
+  }
+  return way.is_denied ? element("small", "bad", `${way.lost} cores absent`) : element("small", "", "Fits the gaps");
 }
 
 /** The grid in dots. The map's first row is dark, and its first core is ringed. */
@@ -87,7 +92,7 @@ function groundsLine() {
     return null;
   }
   if (trial.grounds === "none" && !state.isPicked) {
-    return ["warn", "The gaps cannot tell these ways apart. Compare the ids with your block, and pick one."];
+    return ["warn", "The gaps cannot tell these ways apart. Compare the ids with your block, and pick one. Turn and Mirror reach the others."];
   }
   if (way.strays.length > fewestStrays) {
     return ["bad", "This way, tissue lies where the map has none. Another way fits better."];
@@ -101,10 +106,10 @@ function likenessLine() {
     return null;
   }
   if (state.way.is_match) {
-    return ["good", `Its tissue matches ${reference.name}.`];
+    return ["good", `Its tissue matches “${reference.name}”.`];
   }
   const finding = state.way.is_unlike ? "does not look like" : "could not be shown to match";
   const advice = state.isPicked ? "Confirming vouches that it is of this block." : "Check its block. If that is right, pick how the map lies.";
   const tone = state.way.is_unlike ? "bad" : "warn";
-  return [tone, `Its tissue ${finding} ${reference.name}. ${advice}`];
+  return [tone, `Its tissue ${finding} “${reference.name}”. ${advice}`];
 }
