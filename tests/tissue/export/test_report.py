@@ -1,5 +1,8 @@
+import csv
 import io
+import math
 import os
+import re
 import shutil
 
 import pytest
@@ -7,7 +10,7 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from arrayscore.tissue import score_spots
-from arrayscore.tissue.upkeep import share_report
+from arrayscore.tissue.upkeep import rewrite, share_report
 
 MARKUP = "<img src=x onerror=alert(1)><!--<script>"
 
@@ -65,13 +68,36 @@ def test_the_slide_and_its_patients_lead_to_their_spots(fixed_demo, browser_page
     expect(browser_page.locator(".card .counted")).to_have_text(["Counted"] * 2)
 
 
-def test_the_whole_report_prints(demo, browser_page):
-    browser_page.goto((demo[0] / "report.html").as_uri())
-    browser_page.fill("#patient-search", "SIM-1")
-    pages = PdfReader(io.BytesIO(browser_page.pdf(format="A4"))).pages
-    text = "".join(page.extract_text() for page in pages)
-    assert all(text.count(f"SIM-{k}") >= 3 for k in range(1, 9))
+def printed(page):
+    """Return the text of a real PDF, and the size of its smallest letter in points."""
+    sizes = []
+
+    def note_size(text, page_matrix, text_matrix, _, size):
+        if text.strip():
+            sizes.append(size * math.hypot(*text_matrix[2:4]) * math.hypot(*page_matrix[2:4]))
+
+    pages = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
+    text = " ".join(sheet.extract_text(visitor_text=note_size) for sheet in pages)
+    return " ".join(text.split()), min(sizes)
+
+
+def test_the_report_prints_legibly_with_its_key_and_as_filtered(study, browser_page):
+    rewrite(study)
+    browser_page.goto((study / "report.html").as_uri())
+    text, smallest = printed(browser_page)
+    assert all(text.count(f"SIM-{number}") >= 3 for number in range(1, 9))
     assert all(f"{row}-{column}" in text for row in "ABCD" for column in range(1, 6))
+    assert "blue (negative) to brown (positive)" in text and "Filtered" not in text
+    assert "ER: percent positive" in text and smallest >= 9
+
+    browser_page.fill("#patient-search", "ER negative")
+    with (study / "patients.csv").open(encoding="utf-8-sig") as table:
+        statuses = {row["patient"]: row["marker_status"] for row in csv.DictReader(table)}
+    negative = {patient for patient, status in statuses.items() if status == "negative"}
+    text, smallest = printed(browser_page)
+    assert negative and set(re.findall(r"SIM-\d", text)) == negative
+    assert "Filtered, by patients: ER negative" in text and smallest >= 9
+    expect(browser_page.locator("#patient-search")).to_have_value("ER negative")
 
 
 def test_a_shared_report_has_no_dead_link(demo, tmp_path, browser_page):

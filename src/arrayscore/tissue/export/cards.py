@@ -10,6 +10,7 @@ from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.kinds import KINDS
+from arrayscore.tissue.score.reasons import Why, has_any
 from arrayscore.tissue.study.folder import picture_stem, slide_picture
 from arrayscore.tissue.study.log import ANSWER
 from arrayscore.tissue.study.records import StoredSlide
@@ -42,7 +43,7 @@ _SPOT_COLUMNS = (
     "used",
     "excluded_because",
 )
-_PATIENT_COLUMNS = ("patient", "marker", "spots_used", "spots_total", "refer", "reason")
+_PATIENT_COLUMNS = ("patient", "marker", "spots_used", "spots_total", "refer", "reason", "blocks")
 
 
 def blind_card(result: SpotResult) -> Json:
@@ -86,7 +87,10 @@ def spot_card(result: SpotResult) -> Json:
 def patient_card(patient_key: PatientKey, result: PatientResult) -> Json:
     """Return what is shown of one patient's result for one marker."""
     row = patient_row(patient_key, result)
-    return without_gaps({name: row.get(name) for name in (*_PATIENT_COLUMNS, *KINDS)})
+    card = without_gaps({name: row.get(name) for name in (*_PATIENT_COLUMNS, *KINDS)})
+    if has_any(result.reasons, Why.NOT_ANALYSED):
+        card["awaits_analysis"] = True
+    return card
 
 
 def slide_card(results: Results, slide: StoredSlide) -> Json:

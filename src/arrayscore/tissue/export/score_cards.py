@@ -58,4 +58,9 @@ def _marker_card(marker: Marker) -> Json:
         has_letter = kind.key not in ("", kinds.DIGITS)
         if has_letter and kind.belongs_to == "spot" and kind not in kinds.SCALES["quickscore"]:
             brief.append(kind.name)
-    return {"label": marker.label, "headline": marker.headline.name, "brief": brief}
+    return {
+        "label": marker.label,
+        "headline": marker.headline.name,
+        "brief": brief,
+        "statuses": marker.statuses,
+    }

@@ -1,10 +1,11 @@
 // The spots, filtered and sorted, a page at a time.
-import { countsForPatient, spots } from "report/study.js";
+import { countsForPatient, selection, spots } from "report/study.js";
 import { openSpot } from "report/viewer.js";
 import { briefScores, headline, origin, reasons } from "shared/describe.js";
 import { button, byId, element, setPressed } from "shared/dom.js";
 import { markerOf } from "shared/markers.js";
 import { overlay, thumbnail } from "shared/pictures.js";
+import { isAnyOf, readSearch } from "shared/search.js";
 import { capital, dotted } from "shared/words.js";
 
 const PAGE_SIZE = 60;
@@ -57,7 +58,7 @@ export function showPage(number = pageNumber) {
     .slice(first, first + PAGE_SIZE)
     .map((spot, index) => card(spot, () => openSpot(chosen, first + index)));
   byId("gallery").replaceChildren(...cards);
-  byId("count").textContent = `${chosen.length} of ${spots.length}`;
+  byId("count").textContent = dotted(`${chosen.length} of ${spots.length}`, filterWords());
   byId("pager").hidden = pageCount < 2;
   byId("page").textContent = `Page ${pageNumber + 1} of ${pageCount}`;
   byId("page-back").disabled = pageNumber === 0;
@@ -84,8 +85,23 @@ function filterMenu(name, nameOfSpot) {
   return menu;
 }
 
-function chosenSpots() {
+/** Say how the spots are narrowed, or nothing if all are shown. */
+export function filterWords() {
+  const tile = document.querySelector(`[data-show=${chosenTile}]`);
+  const search = byId("search").value.trim();
+  return dotted(
+    selection.words && `patients: ${selection.words}`,
+    chosenTile !== "all" && tile.lastChild.textContent.toLowerCase(),
+    ...Object.keys(MENUS).map((name) => byId(`only-${name}`).value),
+    search && `“${search}”`,
+  );
+}
+
+export function chosenSpots() {
   let chosen = searchedSpots().filter(isUnderTile);
+  if (selection.words) {
+    chosen = chosen.filter((spot) => selection.patientIds.has(spot.patient));
+  }
   for (const [name, nameOfSpot] of Object.entries(MENUS)) {
     const wanted = byId(`only-${name}`).value;
     if (wanted) {
@@ -97,17 +113,21 @@ function chosenSpots() {
 }
 
 function searchedSpots() {
-  const words = byId("search").value.trim().toLowerCase();
+  const typed = byId("search").value.trim().toLowerCase();
   // A whole id finds only itself, so that P1 does not bring P10.
   for (const field of ["patient", "spot"]) {
-    const named = spots.filter((spot) => spot[field]?.toLowerCase() === words);
+    const named = spots.filter((spot) => spot[field]?.toLowerCase() === typed);
     if (named.length > 0) {
       return named;
     }
   }
+  const { wanted, words } = readSearch(typed);
   return spots.filter((spot) => {
-    const text = [spot.spot, spot.patient, ...spot.reasons].join(" ");
-    return text.toLowerCase().includes(words);
+    if (wanted.size > 0 && !isAnyOf(spot, wanted.get(spot.marker) ?? new Set())) {
+      return false;
+    }
+    const text = [spot.spot, spot.patient, ...spot.reasons].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
   });
 }
 

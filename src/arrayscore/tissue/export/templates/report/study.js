@@ -1,4 +1,5 @@
 // The study, as the report was written with it.
+import { patientsFromResults } from "shared/cohort.js";
 import { pageData } from "shared/dom.js";
 import { learnMarkers } from "shared/markers.js";
 
@@ -17,21 +18,12 @@ function spotsFromColumns(columns) {
   return rows;
 }
 
-/** Gather each patient's results, by the marker's key. */
-function patientsFromResults(results) {
-  const byPatient = new Map();
-  for (const result of results) {
-    if (!byPatient.has(result.patient)) {
-      byPatient.set(result.patient, { id: result.patient, results: new Map() });
-    }
-    byPatient.get(result.patient).results.set(result.marker ?? "", result);
-  }
-  return [...byPatient.values()];
-}
-
 export const spots = spotsFromColumns(pageData.spots);
 export const patients = patientsFromResults(pageData.patients);
 export const slides = pageData.slides;
+
+/** The filter on patients in words, which are empty if there is none, and whom it leaves. */
+export const selection = { words: "", patientIds: new Set() };
 
 /** Say whether a spot counts in its patient's result, or why not. */
 export function countsForPatient(spot) {

@@ -3,7 +3,7 @@
 import { pageData } from "shared/dom.js";
 import { percent } from "shared/words.js";
 
-const UNKNOWN = { label: "", headline: "percent_positive", brief: [] };
+const UNKNOWN = { label: "", headline: "percent_positive", brief: [], statuses: [] };
 
 const markers = new Map();
 

@@ -95,7 +95,7 @@ function spotRings(spot, look) {
   const title = svgElement("title", {}, dotted(spot.spot, look.name, spot.status && outcome(spot)));
   const name = caption(spot, look.name, spot.y - size / 6.4);
   const score = caption(spot, look.score, spot.y + size / 6.4);
-  return svgElement("g", { "data-spot": spot.spot }, title, inner, outer, name, score);
+  return svgElement("g", { "data-spot": spot.spot, "data-id": spot.id }, title, inner, outer, name, score);
 }
 
 /** A long text is set smaller, so that it stays within its spot. */
