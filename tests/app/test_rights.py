@@ -27,7 +27,13 @@ FOR_READERS = FOR_BLIND_READERS | {
     *("/viewer/spots/{spot_id}/cells", "/spots/{spot_id}/corrections"),
     *("/spots/{spot_id}/trial", "/spots/{spot_id}/regions", "/spots/{spot_id}/marks", "/move"),
 }
-FOR_MANAGERS = FOR_READERS | {"/thresholds", "/orientation"}
+OF_RESULTS = {
+    *("/results", "/results/patients", "/results/spots", "/results/table"),
+    *("/agreement", "/agreement/report", "/agreement/files/{name:path}"),
+    *("/import", "/import/calibration", "/history", "/history/lines", "/history/reversal"),
+    *("/export", "/export/zip", "/export/study/{name:path}", "/export/files/{name:path}"),
+}
+FOR_MANAGERS = FOR_READERS | OF_RESULTS | {"/thresholds", "/orientation"}
 
 
 def status(address, method, path):

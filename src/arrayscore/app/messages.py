@@ -17,6 +17,14 @@ _PAGE_NAMES = {
     "sheet": "the sheet",
     "slide": "the slide",
     "reader": "the reader",
+    "score": "“What it holds”",
+    "unknown": "“Codes for no score”",
+    "blind": "a blind sitting",
+    "all-decisions": "“Use open decisions too”",
+    "time": "“Follow-up time”",
+    "event": "“Event”",
+    "event-value": "“Values that mean an event”",
+    "adjust": "“Adjust for”",
     "orientation": "the orientation",
     "tissue import": "an import",
     "tissue remove": "removing it",
@@ -43,9 +51,7 @@ class Problem(Code):
     NO_SLIDE_TO_SHOW = "These spots came as separate files, so there is no slide to show"
     NO_PATH = "Give a folder or a file"
     CANNOT_LIST = "{folder}: cannot be opened ({cause}); choose another folder"
-    UNUSABLE_STUDY_NAME = (
-        "Give the study a name without / \\ : * ? or quotation marks"
-    )
+    UNUSABLE_STUDY_NAME = "Give the study a name without / \\ : * ? or quotation marks"
     STUDY_NAME_TAKEN = "{folder}: is there already; give the study another name, or open that one"
     OPEN_OUTLINE = "Draw all the way round the region"
     NO_PATIENT_ID = "Give the patient's id"

@@ -12,14 +12,18 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse, Res
 from arrayscore.app.addresses import App, Forbidden
 from arrayscore.app.messages import Problem, for_page
 from arrayscore.app.pages import (
+    agreement,
     desk,
     disk,
+    exports,
     gallery,
     grid,
     history,
     home,
+    imports,
     maps,
     offers,
+    outcomes,
     readers,
     results,
     slides,
@@ -39,7 +43,10 @@ _HEADERS = {
 # The app's own modules, and those that it shares with the report.
 _STATIC_FOLDERS = (Path(__file__).with_name("static"), TEMPLATE.with_name("shared"))
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_PAGES = (home, disk, offers, slides, maps, grid, viewer, desk, gallery, readers, results, history)
+_PAGES = (
+    *(home, disk, offers, slides, maps, grid, viewer, desk, gallery, readers),
+    *(results, outcomes, agreement, imports, exports, history),
+)
 
 
 def make_site(app: App) -> FastAPI:

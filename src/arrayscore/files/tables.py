@@ -17,11 +17,16 @@ from arrayscore.files.messages import Problem
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> None:
     """Write the named columns. An absent value is an empty cell."""
+    write_table(path, csv_bytes(columns, rows))
+
+
+def csv_bytes(columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> bytes:
+    """Return what `write_csv` writes."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_cell, columns))
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    write_table(path, text.getvalue().encode("utf-8-sig"))  # Excel needs the mark
+    return text.getvalue().encode("utf-8-sig")  # Excel needs the mark
 
 
 def write_frame(path: Path, frame: pd.DataFrame) -> None:

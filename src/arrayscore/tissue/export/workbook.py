@@ -11,14 +11,14 @@ from typing import Any
 import xlsxwriter
 
 from arrayscore.files.atomic import write_table
-from arrayscore.tissue.export.tables import Row, patient_row, spot_row
+from arrayscore.tissue.export.side_by_side import PATIENT, marker_columns, with_columns
+from arrayscore.tissue.export.tables import Row, spot_row
 from arrayscore.tissue.export.wording import typed
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.kinds import ScoreKind
-from arrayscore.tissue.score.markers import Marker, in_usual_order
 from arrayscore.tissue.study.folder import WORKBOOK
 from arrayscore.tissue.study.log import Between
 
@@ -69,16 +69,7 @@ def write_workbook(folder: Path, results: Results) -> None:
 def _scores_of(spots: Sequence[SpotResult]) -> list[ScoreKind]:
     """Return the scores that any of some spots has a column for."""
     markers = {id(result.marker): result.marker for result in spots}
-    return _with_columns(list(markers.values()))
-
-
-def _with_columns(markers: Sequence[Marker]) -> list[ScoreKind]:
-    by_name: dict[str, ScoreKind] = {}
-    for marker in markers:
-        for kind in marker.scores:
-            if kind.has_column:
-                by_name.setdefault(kind.name, kind)
-    return list(by_name.values())
+    return with_columns(list(markers.values()))
 
 
 def _sheet_name(slide: str, slide_id: int, taken: set[str]) -> str:
@@ -103,36 +94,18 @@ def _write_headings(sheet: Any, headings: Sequence[str], styles: _Styles) -> Non
 
 def _write_patients(sheet: Any, results: Results, styles: _Styles) -> None:
     """Write a line for each patient, with a group of columns for each marker."""
-    rows_by_marker = defaultdict(list)
     lines: dict[str, int] = {}
-    for key, result in results.patients.items():
-        lines.setdefault(key[0], len(lines) + 1)
-        rows_by_marker[key[1]].append(patient_row(key, result))
+    for patient, _ in results.patients:
+        lines.setdefault(patient, len(lines) + 1)
     for patient, line in lines.items():
         sheet.write(line, 0, patient)
-    headings = ["Patient"]
-    for marker_name in in_usual_order(rows_by_marker):
-        marker = results.marker(marker_name)
-        columns = _patient_columns(marker, rows_by_marker[marker_name])
-        for row in rows_by_marker[marker_name]:
-            values = [_as_cell(row[name]) for name in columns]
+    headings = [PATIENT]
+    for group in marker_columns(results.patients, results.marker):
+        for row in group.rows:
+            values = [_as_cell(row[name]) for name in group.headings]
             sheet.write_row(lines[row["patient"]], len(headings), values, styles.of(row))
-        headings += [f"{marker.label} {word}".strip() for word in columns.values()]
+        headings += group.headings.values()
     _write_headings(sheet, headings, styles)
-
-
-def _patient_columns(marker: Marker, rows: Sequence[Row]) -> dict[str, str]:
-    """Return a marker's columns, each with the word that follows the marker's name."""
-    filled = [name for name in kinds.KINDS if any(row.get(name) is not None for row in rows)]
-    columns = {kinds.STATUS.name: kinds.STATUS.short}
-    for kind in _with_columns([marker.also_taking(filled)]):
-        if kind.short == marker.label:
-            columns[kind.name] = "score"
-        elif kind.name == kinds.PERCENT.name:
-            columns[kind.name] = kind.unit
-        else:
-            columns[kind.name] = kind.short
-    return columns | {"spots_used": "spots", "refer": "refer", "reason": "reason"}
 
 
 def _write_spots(

@@ -8,14 +8,16 @@ import pandas as pd
 
 from arrayscore.errors import InputError, Message
 from arrayscore.files.numbers import decimal_mark
-from arrayscore.files.records import Record, read_records
-from arrayscore.files.rows import plain
+from arrayscore.files.records import HEADER_ROWS, MAX_TABLE_BYTES, Record, read_records
+from arrayscore.files.rows import plain, read_sheets
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.outcomes.columns import read_times, read_trait
 from arrayscore.tissue.outcomes.events import read_events
 from arrayscore.tissue.outcomes.messages import Notice, Problem
 
+CELLS_SHOWN = 4
+MOST_VALUES = 20
 _ID_HEADINGS = (*PATIENT, "pid", "id", "sample_id")  # besides "patient"
 _SUMMARY_ROWS = ("mean", "average", "median", "total", "sum", "sd", "min", "max", "count")
 
@@ -41,6 +43,44 @@ class Clinical:
     traits: pd.DataFrame  # the other columns, under the sheet's headings
     adjusted_for: list[str]  # some of those headings
     notes: list[Message]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    """A column of a clinical sheet, as it is shown to someone who must say what it holds."""
+
+    heading: str
+    first_cells: list[str]
+    values: list[str]  # all that it holds, or none if it holds more than `MOST_VALUES`
+    names_patients: bool  # by its heading
+
+
+def sheet_columns(path: Path) -> list[Column]:
+    """Return the columns of the first sheet that names patients, or else of the first sheet."""
+    id_names = ("patient", *_ID_HEADINGS)
+    sheets = [list(rows) for _, rows in read_sheets(path, MAX_TABLE_BYTES)]
+    headers = []
+    for rows in sheets:
+        headers += [row for row in rows[:HEADER_ROWS] if set(map(plain, row)) & set(id_names)]
+    if not headers and sheets:
+        headers = sheets[0][:HEADER_ROWS]
+    header = max(headers, key=lambda row: sum(map(bool, row)), default=[])
+    headings = {plain(cell): cell for cell in header if plain(cell)}
+    records = read_records(path, dict.fromkeys(headings, ()), list(headings))
+    id_name = next((name for name in id_names if name in headings), None)
+    columns = []
+    for name, heading in headings.items():
+        cells = [record[name] for record in records]
+        values = sorted(set(cells) - {""})
+        columns.append(
+            Column(
+                heading=heading,
+                first_cells=cells[:CELLS_SHOWN],
+                values=values if len(values) <= MOST_VALUES else [],
+                names_patients=name == id_name,
+            )
+        )
+    return columns
 
 
 def read_clinical(sheet: Sheet) -> Clinical:

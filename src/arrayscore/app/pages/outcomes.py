@@ -1,0 +1,99 @@
+"""Relating the study's scores to a clinical sheet."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse, HTMLResponse
+from pydantic import BaseModel
+
+from arrayscore.app import reports
+from arrayscore.app.addresses import Owner
+from arrayscore.app.frame import study_page
+from arrayscore.app.messages import for_page
+from arrayscore.app.pages.disk import typed_path
+from arrayscore.files.report import PAGE
+from arrayscore.files.rows import plain
+from arrayscore.tissue.export.score_cards import Json
+
+# The statistics are imported only when they are asked for, since that takes seconds.
+
+routes = APIRouter()
+
+
+class Analysis(BaseModel):
+    """A clinical sheet, and what its columns are. `outcomes` describes each field."""
+
+    path: str
+    patient: str
+    time: str
+    event: str
+    adjust: list[str] = []
+    event_values: list[str] = []
+    include_referred: bool = False
+    search_cutoff: bool = False
+
+
+@routes.get("/outcomes")
+def get_page(request: Request, address: Owner) -> HTMLResponse:
+    """The page."""
+    folder = address.study.folder.resolve()
+    with address.study.turn() as live:
+        has_patients = bool(live.results.patients)
+        referred = len(live.results.waiting().patients)
+    return study_page(
+        request,
+        address,
+        "outcomes.html",
+        "results",
+        has_patients=has_patients,
+        referred=referred,
+        at_hand={path.relative_to(folder).as_posix(): path for path in _sheets_at_hand(folder)},
+        last_written=reports.last_written(folder / reports.OUTCOMES),
+        data={"folder": str(folder)},
+    )
+
+
+@routes.get("/outcomes/columns")
+def get_columns(_: Owner, path: str) -> Json:
+    """Return a clinical sheet's columns, each with a few of its values."""
+    from arrayscore.tissue.outcomes.clinical import sheet_columns
+
+    return {"columns": [asdict(column) for column in sheet_columns(typed_path(path))]}
+
+
+@routes.post("/outcomes/report")
+def post_report(address: Owner, body: Analysis) -> Json:
+    """Write the report, and return its opening."""
+    from arrayscore.tissue.outcomes import outcomes
+
+    folder = address.study.folder
+    with reports.drawing:
+        written = outcomes(
+            folder,
+            folder / reports.OUTCOMES,
+            clinical=typed_path(body.path),
+            patient=body.patient,
+            time=body.time,
+            event=body.event,
+            adjust=",".join(map(plain, body.adjust)),  # a plain heading has no comma
+            event_value=",".join(value.replace(",", ".") for value in body.event_values),
+            include_referred=body.include_referred,
+            search_cutoff=body.search_cutoff,
+        )
+    return {"answer": written.answer, "notes": [for_page(note) for note in written.notes]}
+
+
+@routes.get("/outcomes/files/{name:path}")
+def get_file(address: Owner, name: str) -> FileResponse:
+    """Serve the report, or a file that it links to."""
+    from arrayscore.tissue.outcomes.tables import TABLE_FILES
+
+    pattern = f"{reports.any_of(PAGE, 'methods.md', *TABLE_FILES)}|{reports.FIGURE}"
+    return reports.written_file(address.study, reports.OUTCOMES, name, pattern)
+
+
+def _sheets_at_hand(folder: Path) -> list[Path]:
+    """Return the clinical sheets that lie with the study, as the demo's does."""
+    paths = [*folder.glob("*[cC]linical*"), *folder.glob("simulated/clinical*")]
+    return sorted(path for path in paths if path.is_file() and path.name[0] not in ".~")
