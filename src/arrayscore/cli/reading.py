@@ -1,4 +1,4 @@
-"""``arrayscore tissue review``, ``import`` and ``agreement``: the work of human readers."""
+"""``arrayscore tissue review``, ``pack``, ``import`` and ``agreement``: the work of readers."""
 
 import getpass
 from pathlib import Path
@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from arrayscore import errors
 from arrayscore.cli import options
-from arrayscore.cli.output import show, show_update
+from arrayscore.cli.output import conclude, progress_bar, show, show_update
+from arrayscore.errors import InputError
 
 app = typer.Typer()
 
@@ -45,15 +47,69 @@ def review(
     )
 
 
-@app.command("import")
-def import_sheet(
+@app.command()
+def pack(
     study: options.Study,
-    table: Annotated[Path, Argument(metavar="FILE", help="Scores, long or shaped like the map.")],
-    reader: Annotated[str, Option(metavar="NAME", help="Who gave the scores.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE.zip", help="Pack to write.")],
+    reader: Annotated[str, Option(metavar="NAME", help="Who will score.")],
     sitting: SittingName = "1",
+    blind: Annotated[bool, Option("--blind", help="Leave out the machine's answers.")] = False,
+    spots: Annotated[
+        str | None,
+        Option(metavar="referred|sample|all", help="Referred by default; the sample if blind."),
+    ] = None,
+    spot: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A spot, such as er/A-1. Repeat it for more.")
+    ] = None,
+    marker: Annotated[str | None, Option(metavar="NAME", help="Only this marker.")] = None,
+    slide: options.Slide = None,
+    sample: Annotated[int, Option(min=0, metavar="N", help="Unreferred spots in the sample.")] = 50,
+) -> None:
+    """Write spots for someone elsewhere to score, with nothing installed and no patient ids."""
+    from arrayscore.tissue.packs import write_pack
+
+    with progress_bar("Writing the pack") as progress:
+        written = write_pack(
+            study,
+            output,
+            reader,
+            sitting=sitting,
+            blind=blind,
+            spots=spots,
+            names=spot or (),
+            marker=marker,
+            slide=slide,
+            sample=sample,
+            progress=progress,
+        )
+    lines = [
+        f"Pack for {reader}: {output} ({written.megabytes:.1f} MB). Spots in it: {written.spots}.",
+        "They unpack it, open its page, and send back one small file.",
+        "Give that file to 'arrayscore tissue import'.",
+    ]
+    conclude(lines, written.notes)
+
+
+@app.command("import")
+def import_file(
+    study: options.Study,
+    table: Annotated[
+        Path,
+        Argument(metavar="FILE", help="Scores, long or shaped like the map; or a pack's file."),
+    ],
+    reader: Annotated[
+        str | None, Option(metavar="NAME", help="Who gave the scores. A pack's file needs none.")
+    ] = None,
+    sitting: Annotated[
+        str | None, Option(metavar="NAME", help="Give a new name to score the same spots again.")
+    ] = None,
     blind: Annotated[
-        bool, Option("--blind/--not-blind", help="Whether the machine's answers were unknown.")
-    ] = True,
+        bool | None,
+        Option(
+            "--blind/--not-blind",
+            help="Whether the machine's answers were unknown. A sheet is blind by default.",
+        ),
+    ] = None,
     sheet: options.Sheet = None,
     slide: Annotated[str | None, Option(metavar="NAME", help="The slide that was scored.")] = None,
     score: Annotated[
@@ -64,19 +120,36 @@ def import_sheet(
     undo: Annotated[bool, Option("--undo", help="Take back the last import of FILE.")] = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Store scores that you already have as a reader's decisions."""
+    """Store scores that you already have, or that came back from a pack, as a reader's."""
     from arrayscore.tissue.inputs.score_sheets import ScoreSheet
+    from arrayscore.tissue.packs import import_pack_scores, undo_pack_scores
+    from arrayscore.tissue.packs.messages import Problem
+    from arrayscore.tissue.packs.returns import is_from_a_pack
     from arrayscore.tissue.study.log import Sitting
     from arrayscore.tissue.upkeep import import_scores, undo_import
 
-    who = Sitting(reader, sitting, blind)
-    if undo:
-        update = undo_import(study, table, who, dry_run=dry_run)
-        show_update(update, study, dry_run=dry_run, changed="Decisions taken back")
+    if is_from_a_pack(table):
+        of_sheets = {"sheet": sheet, "slide": slide, "score": score, "unknown": unknown}
+        for name, value in of_sheets.items():
+            if value:
+                raise InputError(Problem.NOT_A_SHEET, path=table, option=errors.Option(name))
+        if undo:
+            update = undo_pack_scores(study, table, dry_run=dry_run)
+        else:
+            update = import_pack_scores(
+                study, table, reader=reader, sitting=sitting, blind=blind, dry_run=dry_run
+            )
+    elif reader is None:
+        raise InputError(Problem.NEEDS_READER, path=table)
     else:
-        given = ScoreSheet(table, sheet, slide, score, unknown)
-        update = import_scores(study, given, who, dry_run=dry_run)
-        show_update(update, study, dry_run=dry_run, changed="Decisions imported")
+        who = Sitting(reader, sitting or "1", blind is not False)
+        if undo:
+            update = undo_import(study, table, who, dry_run=dry_run)
+        else:
+            given = ScoreSheet(table, sheet, slide, score, unknown)
+            update = import_scores(study, given, who, dry_run=dry_run)
+    changed = "Decisions taken back" if undo else "Decisions imported"
+    show_update(update, study, dry_run=dry_run, changed=changed)
 
 
 @app.command()
