@@ -99,7 +99,7 @@ def test_nothing_at_a_blind_address_depends_on_an_answer_or_names_a_patient(app,
 
     def everything():
         answers = {path: fetch(address + path)[1].decode() for path in paths}
-        return {path: re.sub(r'"revision":"[^"]*"', "", text) for path, text in answers.items()}
+        return {path: re.sub(r'"revision\w*":"[^"]*"', "", text) for path, text in answers.items()}
 
     before = everything()
     patients = set(pd.read_csv(study / "spots.csv").patient.dropna())

@@ -6,7 +6,6 @@ import zipfile
 import pandas as pd
 from playwright.sync_api import expect
 
-from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.packs import import_pack_scores, write_pack
 from arrayscore.tissue.packs.writer import PAGE
 from arrayscore.tissue.scoring import score_spots
@@ -83,11 +82,10 @@ def test_the_round_trip_by_keyboard_with_a_reload(browser_page, study, tmp_path)
     assert table.marker_status["A-2"] == "negative"
 
 
-def test_a_blind_her2_pack_in_a_browser_that_keeps_nothing(browser_page, study, tmp_path):
+def test_a_blind_her2_pack_in_a_browser_that_keeps_nothing(browser_page, save, tmp_path):
     page = browser_page
-    with open_live(study) as live:
-        (slide,) = live.results.slides.values()
-    score_spots([slide.path], study, marker="HER2", workers=1)
+    study = tmp_path / "study"
+    score_spots([save("spots/A-1.png", percent=40)], study, marker="HER2", mpp=0.5, workers=1)
     page.add_init_script(NO_STORAGE)
     open_pack(page, study, tmp_path / "pack", names=["A-1"], blind=True)
     expect(page.get_by_role("alert")).to_contain_text("will not keep your work")
