@@ -82,6 +82,15 @@ def test_a_reviewed_study_keeps_its_tables(tmp_path, name):
     assert_same_tables(tmp_path, name)
 
 
+def test_a_slide_that_an_earlier_release_removed_can_return(tmp_path):
+    restore(tmp_path, "reviewed-v2")
+    with closing(sqlite3.connect(tmp_path / "study.sqlite")) as database:
+        database.executescript("UPDATE spots SET current = 0 WHERE slide_id = 1")
+    with open_study(tmp_path) as study:
+        spots = study.spots.every().values()
+    assert {spot.slide_id for spot in spots if spot.removed} == {1}
+
+
 def test_a_killed_upgrade_spoils_nothing(tmp_path):
     restore(tmp_path, "reviewed-v1")
     before = layout(tmp_path)

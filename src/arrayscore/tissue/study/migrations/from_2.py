@@ -53,6 +53,7 @@ def migrate(sql: sqlite3.Connection) -> None:
     for statement in _TABLES.split(";"):
         sql.execute(statement)
     _name_imports(sql)
+    _mark_removed_images(sql)
     _move_settings_out_of_the_log(sql)
     _fix_restated_decisions(sql)
     give_ish_to_patients(sql)
@@ -65,11 +66,33 @@ def migrate(sql: sqlite3.Connection) -> None:
 
 
 def _name_imports(sql: sqlite3.Connection) -> None:
-    query = "SELECT id, shown_because FROM actions WHERE undoes IS NULL"
-    for action_id, because in sql.execute(query).fetchall():
+    query = "SELECT id, shown_because FROM actions WHERE undoes IS NULL AND sitting != ?"
+    for action_id, because in sql.execute(query, (UPGRADE,)).fetchall():
         for beginning, kind in _KINDS_OF_FILES.items():
             if because.startswith(beginning):
                 _describe(sql, action_id, kind, {"file": because.removeprefix(beginning)})
+
+
+def _mark_removed_images(sql: sqlite3.Connection) -> None:
+    """Tell images that were removed from those that were replaced, so that they can return.
+
+    Format 2 did not record which grid was a slide's last, so a slide that had several stays out.
+    """
+    query = """SELECT id, path, fingerprint, position FROM spots JOIN assignments ON spot_id = id
+        WHERE path NOT IN (SELECT path FROM spots WHERE current) ORDER BY id"""
+    versions: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    last_fingerprints = {}
+    for spot_id, path, fingerprint, position in sql.execute(query).fetchall():
+        name = json.loads(position)["name"] if position else ""
+        versions.setdefault((path, fingerprint), []).append((spot_id, name))
+        last_fingerprints[path] = fingerprint
+    for image in last_fingerprints.items():
+        spots = versions[image]
+        names = {name for _, name in spots}
+        has_one_layout = len(names) == len(spots) and (len(spots) == 1 or "" not in names)
+        if has_one_layout:
+            for spot_id, _ in spots:
+                sql.execute("UPDATE spots SET removed = 1 WHERE id = ?", (spot_id,))
 
 
 def _move_settings_out_of_the_log(sql: sqlite3.Connection) -> None:
