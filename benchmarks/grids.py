@@ -119,6 +119,31 @@ def map_trial(truth: Truth, rng: np.random.Generator, *, gaps: bool) -> tuple[bo
     return bool(fit), sum(cells[fit.cells[p.name]].patient != str(kept[p.x, p.y]) for p in given)
 
 
+def simulated_honeycomb(rng: np.random.Generator) -> Truth:
+    """A full grid with every other row or column set in: turned up to 20°, bent and jittered."""
+    row, column = np.indices(rng.integers(5, 12, 2))
+    x = column + (row + rng.integers(2)) % 2 / 2 + 0.15 * np.sin(row / 4)
+    z = x + 1j * row * rng.uniform(0.78, 1) + rng.normal(0, 0.045, (*x.shape, 2)) @ [1, 1j]
+    if rng.random() < 0.5:
+        z = (z.imag + 1j * z.real).T
+    z *= 100 * np.exp(1j * np.radians(rng.uniform(-20, 20)))
+    return {key: (z[key].real, z[key].imag) for key in np.ndindex(z.shape)}
+
+
+def honeycombs(rng: np.random.Generator, count: int, loss: float) -> tuple[float, int]:
+    """The share of spots that are placed right and undoubted, and how many are wrong unsaid."""
+    right = wrong = total = 0
+    for _ in range(count):
+        positions, kept = thinned(simulated_honeycomb(rng), loss, rng)
+        sure = [p for p in positions if p.present and p.row and not p.doubt]
+        shifts = Counter((p.row - kept[p.x, p.y][0], p.column - kept[p.x, p.y][1]) for p in sure)
+        agreeing = max(shifts.values(), default=0)
+        right += agreeing
+        wrong += len(sure) - agreeing
+        total += len(kept)
+    return right / total, wrong
+
+
 def table() -> pd.DataFrame:
     """Measure it all."""
     rng, rows = np.random.default_rng(0), {"Spot detection F1, 13 slides": f"{detection_f1():.3f}"}
@@ -136,4 +161,9 @@ def table() -> pd.DataFrame:
             rows[f"Maps {'with' if gaps else 'without'} added gaps, {name}"] = (
                 f"{taken.mean():.0%} fitted unaided; {wrong.sum()} wrong spots unreferred"
             )
+    for loss in (0, 0.3):
+        right, wrong = honeycombs(rng, 100, loss)
+        rows[f"Row and column right at {loss:.0%} loss, 100 simulated honeycombs"] = (
+            f"{right:.1%} right and undoubted; {wrong} wrong spots unreferred"
+        )
     return results(rows)

@@ -98,10 +98,10 @@ def _parts(overview: Image, candidates: Candidates) -> list[tuple[Image, tuple[i
     """Cut an overview into a picture of each array alone, with its corner; none if there is one."""
     centres = candidates.discs.centres[candidates.discs.contrast > SURE]
     diameters = np.full(len(centres), candidates.diameter)
-    if large := candidates.large:
-        centres = np.vstack([centres, [(piece.x, piece.y) for piece in large]])
-        large_diameter = np.median([piece.diameter for piece in large])
-        diameters = np.append(diameters, np.full(len(large), large_diameter))
+    for pieces in filter(None, (candidates.large, candidates.small)):
+        centres = np.vstack([centres, [(piece.x, piece.y) for piece in pieces]])
+        diameter = np.median([piece.diameter for piece in pieces])
+        diameters = np.append(diameters, np.full(len(pieces), diameter))
     labels = array_labels(centres, diameters)
     if not labels.any():
         return []

@@ -24,7 +24,7 @@ class Candidates:
     discs: Discs  # of that size
     large: list[Piece]
     small: list[Piece]
-    evidence: Field  # of all tissue but the large cores
+    evidence: Field  # of all tissue but the large and the small cores
     rough: Field  # at the overview's size
 
 
@@ -34,8 +34,8 @@ def find_candidates(rgb: Image) -> Candidates | None:
     sizes = find_sizes(rough)
     if not sizes:
         return None
-    if sizes.large:
-        painted = with_glass(painted, rough, covered(sizes.large, rough.shape))
+    if other_sizes := sizes.large + sizes.small:
+        painted = with_glass(painted, rough, covered(other_sizes, rough.shape))
     diameter = min(sizes.usual, WORKING_DIAMETER)
     shrink = sizes.usual / diameter
     if shrink > 1:

@@ -35,7 +35,8 @@ def grid_among(candidates: Candidates, step: float, corner: tuple[int, int]) -> 
     """Do as `find_grid`, with what was already found on the overview."""
     diameter = candidates.diameter
     shrink = candidates.shrink
-    discs = _with_large_cores(candidates.discs, candidates.large)
+    other_sizes = candidates.large + candidates.small
+    discs = _with_fitting_cores(candidates.discs, other_sizes)
     sure = discs.contrast > SURE
     lattice = find_lattice(discs.centres[sure], discs.contrast[sure])
     if not lattice or not _is_array(lattice, discs, candidates.evidence, diameter):
@@ -48,7 +49,7 @@ def grid_among(candidates: Candidates, step: float, corner: tuple[int, int]) -> 
     _, disc_indices = KDTree(discs.centres).query(lattice.points)
     positions = lay_out(lattice, diameter, discs.fill[disc_indices])
     positions = _with_fragments(positions, candidates.evidence, diameter)
-    positions = _with_other_sizes(positions, candidates.large + candidates.small)
+    positions = _with_other_sizes(positions, other_sizes)
     return [_on_slide(position, step * shrink, corner) for position in positions]
 
 
@@ -111,13 +112,19 @@ def lay_out(lattice: Lattice, diameter: float, fills: Floats) -> list[Position]:
     return positions + extras
 
 
-def _with_large_cores(discs: Discs, large: Sequence[Piece]) -> Discs:
-    """Let the large cores shape the grid too, if its pitch has room for them."""
+def _with_fitting_cores(discs: Discs, pieces: Sequence[Piece]) -> Discs:
+    """Let cores of another size shape the grid too, if they could lie at its pitch."""
     sure = discs.centres[discs.contrast > SURE]
-    if not large or len(sure) < 2:
+    if not pieces or len(sure) < 2:
         return discs
     pitch = np.median(KDTree(sure).query(sure, 2)[0][:, 1])
-    fitting = [piece for piece in large if piece.diameter < 1.05 * pitch]
+    centres = [(piece.x, piece.y) for piece in pieces]
+    to_neighbours = KDTree(np.vstack([sure, centres])).query(centres, 2)[0][:, 1]
+    fitting = [
+        piece
+        for piece, distance in zip(pieces, to_neighbours, strict=True)
+        if piece.diameter < 1.05 * pitch and distance > 0.8 * pitch
+    ]
     fills = [piece.fill for piece in fitting]
     return Discs(
         centres=np.vstack([discs.centres, *[(piece.x, piece.y) for piece in fitting]]),
