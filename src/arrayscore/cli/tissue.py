@@ -136,19 +136,24 @@ def dearray(
     gaps: Gaps = "",
     orientation: Orientation = None,
     grid: Grid = None,
+    array: Array = None,
+    area: Area = None,
 ) -> None:
     """Find a slide's spots, rows and columns, and write them for checking."""
     given = dict(locals())
     from arrayscore.tissue import dearraying
+    from arrayscore.tissue.grid.messages import Notice
 
     positions, notes = dearraying.dearray(**given)
+    arrays = [note for note in notes if note.code is Notice.ARRAY_WRITTEN]
     for note in notes:
-        complain(f"note: {note}")
-    spots = [p for p in positions if p.present]
-    shape = max(p.row or 0 for p in spots), max(p.column or 0 for p in spots)
-    extras = sum(not p.row for p in spots)
-    print(f"{len(spots)} spots: {shape[0]} rows, {shape[1]} columns, {extras} off the grid.")
-    print(f"Grid:    {output / 'grid.csv'}\nPicture: {output / 'grid.jpg'}")
+        if note not in arrays:
+            complain(f"note: {note}")
+    if arrays:
+        print("\n".join(arrays))
+    else:
+        print(f"{dearraying.in_figures(positions)}.\nGrid:    {output / 'grid.csv'}")
+    print(f"Picture: {output / 'grid.jpg'}")
 
 
 @app.command()
@@ -210,13 +215,14 @@ def remove(
     inputs: Annotated[
         list[Path], Argument(metavar="INPUT", help="Images or folders, as they were scored.")
     ],
+    array: Array = None,
     reader: options.Author = None,
     dry_run: options.DryRun = False,
 ) -> None:
     """Drop spots from a study's tables and report. Scoring them again brings them back."""
     from arrayscore.tissue.upkeep import remove_spots
 
-    update = remove_spots(study, inputs, reader=reader, dry_run=dry_run)
+    update = remove_spots(study, inputs, array=array, reader=reader, dry_run=dry_run)
     show_update(update, study, dry_run=dry_run, changed="Spots removed")
 
 

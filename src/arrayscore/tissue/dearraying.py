@@ -1,6 +1,7 @@
 """``tissue dearray``: a slide's grid as files, to check and to correct."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arrayscore.errors import InputError, Message
@@ -8,17 +9,18 @@ from arrayscore.files.atomic import write_atomically
 from arrayscore.files.rows import listing, names_in, require_file
 from arrayscore.files.tables import require_apart
 from arrayscore.tissue.grid.cores import ArrayMap, Core, summary
-from arrayscore.tissue.grid.dearray import find_grid
-from arrayscore.tissue.grid.exchange import checked_grid, write_grid, write_qptma
+from arrayscore.tissue.grid.exchange import write_grid, write_qptma
 from arrayscore.tissue.grid.fit import Fitting, advice, fit_map, in_words, read_orientation
-from arrayscore.tissue.grid.layout import Position
+from arrayscore.tissue.grid.layout import Position, usual_diameter
 from arrayscore.tissue.grid.messages import Notice, Problem
 from arrayscore.tissue.grid.picture import draw_fit, draw_grid
 from arrayscore.tissue.grid.roles import cores_named
 from arrayscore.tissue.images.modality import is_fluorescence
 from arrayscore.tissue.images.slide import MAX_SLIDE_PIXELS, Box, Image, read_overview
+from arrayscore.tissue.inputs.array_choice import NoGridError, SlideArrays
+from arrayscore.tissue.inputs.layout_options import area_as_text, read_layout_options
 from arrayscore.tissue.inputs.messages import Problem as InputProblem
-from arrayscore.tissue.inputs.options import MapOptions
+from arrayscore.tissue.inputs.options import ImageOptions, MapOptions
 from arrayscore.tissue.inputs.slide_survey import MIN_SPOT_UM
 
 File = str | Path
@@ -27,11 +29,13 @@ PICTURE = "grid.jpg"
 FOR_QUPATH = "grid.qptma"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _GriddedSlide:
     path: Path
     overview: Image
     bounds: Box
+    number: int  # of this array
+    area: Box | None
     positions: list[Position]
     ids: dict[str, str]  # that a grid file gives its spots
 
@@ -50,6 +54,8 @@ def dearray(
     gaps: str = "",
     orientation: str | None = None,
     grid: File | None = None,
+    array: int | None = None,
+    area: Sequence[float] | str | None = None,
 ) -> tuple[list[Position], list[Message]]:
     """Find a slide's grid, lay its map on it, and write both as files. No spot is scored.
 
@@ -59,7 +65,8 @@ def dearray(
         A scan of a tissue microarray.
     output
         The folder for grid.csv, grid.jpg and grid.qptma. With a map it also gets a picture of the
-        fit, or of each likely fit if none is sure.
+        fit, or of each likely fit if none is sure. If the slide shows several arrays and none is
+        named, each gets a folder within it, and grid.jpg shows them all.
     map
         The block's map: a grid of ids, or a table of position and id.
     sheet
@@ -80,11 +87,16 @@ def dearray(
         How the slide shows the map, such as ``"mirror"`` or ``"turn90:2"``.
     grid
         A corrected grid.csv, or QuPath's .qptma, to use in place of the grid that is found.
+    array
+        Which of the slide's several arrays is meant, from 1.
+    area
+        Where that array lies: x, y, width and height in the slide's pixels. With ``"all"``, the
+        whole slide is one array.
 
     Returns
     -------
     positions
-        Every place, in the slide's full-resolution pixels.
+        Every place, in the slide's full-resolution pixels. Several arrays follow one another.
     notices
         What was read, and what to check.
 
@@ -98,7 +110,7 @@ def dearray(
     outputs = [folder / name for name in (TABLE, PICTURE, FOR_QUPATH)]
     require_apart(outputs, [slide, map, patients, grid])
 
-    map_file = MapOptions(
+    map_options = MapOptions(
         path=Path(map) if map else None,
         sheet=sheet,
         patients=patients,
@@ -106,7 +118,8 @@ def dearray(
         controls=names_in(controls),
         ids=names_in(ids),
         gaps=names_in(gaps),
-    ).file()
+    )
+    map_file = map_options.file()
     array_map = map_file.read(block) if map_file else None
     if array_map and not array_map.cells:
         raise InputError(InputProblem.MAP_WITHOUT_POSITIONS, path=map)
@@ -115,7 +128,15 @@ def dearray(
     if orientation:
         orientation = read_orientation(orientation)
 
-    gridded = _read_slide(Path(slide), Path(grid) if grid else None)
+    options = ImageOptions(
+        map=map_options,
+        grid=Path(grid) if grid else None,
+        layout=read_layout_options(array, area, None),
+    )
+    arrays = _read_arrays(Path(slide), options)
+    if len(arrays) > 1:
+        return _write_arrays(folder, arrays)
+    (gridded,) = arrays
     _remove_old_fits(folder)
     notices = []
     if array_map:
@@ -128,26 +149,76 @@ def dearray(
     else:
         cores = cores_named(gridded.ids, names_in(controls))
 
-    doubtful = [position.name for position in gridded.positions if position.doubt]
-    if doubtful:
-        notices.append(Message(Notice.CHECK_PLACES, spots=listing(doubtful)))
+    notices += _doubts(gridded.positions)
     _write_grid(folder, gridded, cores)
     return gridded.positions, notices
 
 
-def _read_slide(path: Path, grid_file: Path | None) -> _GriddedSlide:
-    overview, step, slide = read_overview(path)
-    if grid_file:
-        positions, ids = checked_grid(grid_file, overview, slide.bounds)
-        return _GriddedSlide(path, overview, slide.bounds, positions, ids)
+def in_figures(positions: Sequence[Position]) -> Message:
+    """Say how many spots, rows and columns one array has."""
+    spots = [position for position in positions if position.present]
+    return Message(
+        Notice.GRID_IN_FIGURES,
+        spots=len(spots),
+        rows=max(spot.row or 0 for spot in spots),
+        columns=max(spot.column or 0 for spot in spots),
+        extras=sum(not spot.row for spot in spots),
+    )
 
-    positions = find_grid(overview, step, slide.bounds[:2])
-    if not positions:
+
+def _read_arrays(path: Path, options: ImageOptions) -> list[_GriddedSlide]:
+    overview, _, slide = read_overview(path)
+    try:
+        chosen = SlideArrays(path, overview, slide.bounds, stored={}).choose([options])
+    except NoGridError as error:
         code = Problem.FLUORESCENCE if is_fluorescence(overview) else Problem.NO_GRID
-        raise InputError(code, path=path)
-    if slide.mpp and positions[0].diameter * slide.mpp < MIN_SPOT_UM / 3:  # cells, not spots
+        raise InputError(code, path=path) from error
+    diameter = usual_diameter(chosen[0].positions)
+    if slide.mpp and diameter * slide.mpp < MIN_SPOT_UM / 3 and not options.grid:  # they are cells
         raise InputError(Problem.NO_GRID, path=path)
-    return _GriddedSlide(path, overview, slide.bounds, positions, ids={})
+    return [
+        _GriddedSlide(
+            path=path,
+            overview=overview,
+            bounds=slide.bounds,
+            number=array.number,
+            area=array.area,
+            positions=array.positions,
+            ids=array.cases,
+        )
+        for array in chosen
+    ]
+
+
+def _write_arrays(
+    folder: Path, arrays: Sequence[_GriddedSlide]
+) -> tuple[list[Position], list[Message]]:
+    """Write each array's files in a folder of its own, and one picture of them all."""
+    positions = []
+    numbered = []
+    notices = []
+    for array in arrays:
+        array_folder = folder / f"array-{array.number}"
+        _write_grid(array_folder, array, cores={})
+        positions += array.positions
+        for position in array.positions:
+            numbered.append(replace(position, name=f"{array.number}:{position.name}"))
+        notices.append(
+            Message(
+                Notice.ARRAY_WRITTEN,
+                number=array.number,
+                area=area_as_text(array.area or array.bounds),
+                figures=in_figures(array.positions),
+                path=array_folder / TABLE,
+            )
+        )
+    write_atomically(folder / PICTURE, draw_grid(arrays[0].overview, arrays[0].bounds, numbered))
+    return positions, notices + _doubts(numbered)
+
+
+def _doubts(positions: Sequence[Position]) -> list[Message]:
+    doubtful = [position.name for position in positions if position.doubt]
+    return [Message(Notice.CHECK_PLACES, spots=listing(doubtful))] if doubtful else []
 
 
 def _mapped_cores(slide: _GriddedSlide, array_map: ArrayMap, fitting: Fitting) -> dict[str, Core]:

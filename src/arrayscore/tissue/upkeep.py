@@ -91,11 +91,19 @@ def rewrite(
 
 
 def remove_spots(
-    study: File, inputs: Sequence[File], *, reader: str | None = None, dry_run: bool = False
+    study: File,
+    inputs: Sequence[File],
+    *,
+    array: int | None = None,
+    reader: str | None = None,
+    dry_run: bool = False,
 ) -> Update:
-    """Take images, or folders of them, out of the tables. Scoring them again brings them back."""
+    """Take images, or folders of them, out of the tables. Scoring them again brings them back.
+
+    With ``array``, only that one of a slide's arrays is taken out.
+    """
     with open_live(study) as live:
-        change = propose_removal(live, author(reader), [Path(path) for path in inputs])
+        change = propose_removal(live, author(reader), [Path(path) for path in inputs], array)
         return carry_out(live, change, dry_run=dry_run, changed=change.effects.dropped_spots)
 
 

@@ -115,6 +115,8 @@ class Notice(Code):
         "are controls with <controls>, patients with <ids>, and empty places with <gaps>"
     )
     TAKEN_FOR_TUMOUR = "these tissues are scored as the tumour: {tissues}"
+    GRID_IN_FIGURES = "{spots} spots: {rows} rows, {columns} columns, {extras} off the grid"
+    ARRAY_WRITTEN = "Array {number}, at {area}, has {figures}. Its grid is {path}"
     CHECK_PLACES = "check the place of {spots}, and then empty their doubt in grid.csv"
 
     # Which map a file has
