@@ -60,7 +60,7 @@ def remove(draft: Study, paths: Sequence[Path], array: int | None = None) -> int
     """
     spots = [spot for spot in draft.spots.every().values() if spot.current]
     slides = draft.slides.current()
-    spot_ids = set()
+    spot_ids: set[int] = set()
     for path in paths:
         chosen = _spots_under(path, spots)
         if not chosen:
