@@ -53,7 +53,7 @@ def pack_rows(live: LiveStudy) -> tuple[list[Json], list[str]]:
     entries_by_action: dict[int, list[Entry]] = defaultdict(list)
     for entry in live.results.log:
         entries_by_action[entry.action.id].append(entry)
-    rows = []
+    rows: list[Json] = []
     problems = []
     for pack_id in pack_ids(live.study):
         try:

@@ -6,6 +6,7 @@ import re
 import shutil
 import zipfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -28,6 +29,7 @@ from arrayscore.tissue.scoring import score_spots
 from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.study.store import open_study
 
+MANUAL = Path(__file__).parents[3] / "docs" / "readers.md"
 LATER = "2026-03-02T09:00:00Z"
 
 
@@ -237,6 +239,21 @@ def test_pictures_are_written_outside_the_turn(study, tmp_path, monkeypatch):
         write_zip(turn, tmp_path / "p.zip", Sitting("ben"), choice, lambda *at: steps.append(at))
     assert steps == [(0, 2), (1, 2), (2, 2)]
     assert set(turns_when_written) == {0}
+
+
+def test_the_manuals_packs_hold_the_spots_that_it_says(study, tmp_path, command):
+    study = study.rename(tmp_path / "study")
+    lines = re.findall(r"^arrayscore (tissue pack .*)", MANUAL.read_text(encoding="utf-8"), re.M)
+    for line in lines:
+        assert command(line)[0] == 0, line
+
+    def picture_count(name):
+        with zipfile.ZipFile(tmp_path / name) as archive:
+            return sum(file.endswith(".jpg") for file in archive.namelist())
+
+    table = rows(study)
+    assert 0 < picture_count("ben.zip") == table.refer.sum() < picture_count("dana.zip")
+    assert picture_count("dana.zip") == (table.status != "missing").sum()
 
 
 def test_the_commands(study, tmp_path, command):

@@ -93,7 +93,7 @@ def _of_kind(
         sample = blind_sample(live, sample_size)
         chosen = [result for result in readable if result.spot.id in sample]
     else:
-        chosen = [result for result in readable if live.results.needs_a_look(result)]
+        chosen = [result for result in readable if result.refer]
     if not chosen:
         raise InputError(Problem.NO_SPOTS if kind == SAMPLE else Problem.NONE_REFERRED)
     return chosen
