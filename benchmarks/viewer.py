@@ -23,7 +23,10 @@ _HELPERS = """() => {
     window.timeUntil = async (act, isDone) => {
         const start = performance.now();
         act();
-        do await nextFrame(); while (!isDone(viewer.frame.dataset));
+        do {
+            await nextFrame();
+            if (performance.now() - start > 20000) throw new Error("The viewer never came to rest");
+        } while (!isDone(viewer.frame.dataset));
         return performance.now() - start;
     };
 }"""
@@ -80,7 +83,9 @@ def timings(study: Path, spot_count: int) -> pd.DataFrame:
     """Go through a study's first spots, zoom in on each, and then move about among many cells."""
     with running_app() as app, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page(viewport=LAPTOP)
-        page.goto(f"{app.open(study)}desk#show=all")
+        page.goto(f"{app.open(study)}desk")
+        page.locator("#show").select_option("all")
+        page.locator("#show").blur()
         page.wait_for_selector(".viewer-legend b")
         page.evaluate(_HELPERS)
         next_spots = []
