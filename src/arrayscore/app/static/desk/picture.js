@@ -22,7 +22,6 @@ let ahead = null; // the next spot's image, as {key, answer}
 let keptPxPerUm = null; // set while the reader is zoomed in
 
 export function startPicture() {
-  note.id = "empty";
   stage.frame.append(note);
   stage.onDrag = (point, event) => (event.shiftKey ? null : toolInUse()?.onDrag?.(point));
   stage.onClick = (point) => toolInUse()?.onClick?.(point);
@@ -33,7 +32,6 @@ export function startPicture() {
     }
   };
   watch(["spot"], followSpot);
-  watch(["spot", "queue"], drawQueuesEnd);
   startNeighbours();
   if (!isBlind) {
     startCells();
@@ -92,14 +90,6 @@ async function followSpot() {
   clearTimeout(linger);
   if (key === wantedKey) {
     show(spot, image);
-  }
-}
-
-function drawQueuesEnd() {
-  if (!state.spot) {
-    const open = state.queue.filter((line) => (isBlind ? !line.done : line.rank !== null));
-    const end = `End of the queue: ${open.length} still open`;
-    note.textContent = open.length > 0 ? end : "Nothing is left to review here";
   }
 }
 

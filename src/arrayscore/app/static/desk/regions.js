@@ -6,7 +6,7 @@ import { addTool, spotInPicture, stage } from "./picture.js";
 import { state, update, watch } from "./state.js";
 
 const COLOURS = { skip: "#ffb000", score: "#00c070" };
-const VEIL = "#252b3380"; // over what is not counted
+const VEIL = "#252b3366"; // over what is not counted
 
 let outline = null; // the one under the pointer
 
@@ -81,7 +81,7 @@ function veilWhatIsLeftOut(context, view, regions) {
       rings.forEach((ring) => traceRing(context, ring));
       context.clip("evenodd");
     }
-    context.fillRect(...stage.image.box);
+    context.fillRect(...view.box);
     context.restore();
   }
 }

@@ -2,6 +2,7 @@
 
 const MOST_PIXELS = 60e6; // 240 MB
 const AT_ONCE = 4; // a browser has six connections, and a decision must not wait for one
+const TELL_EVERY_MS = 80; // drawing each tile as it comes would hold up those that follow
 
 export class Bitmaps {
   #loaded = new Map();
@@ -11,6 +12,7 @@ export class Bitmaps {
   #wanted = [];
   #ahead = [];
   #onArrival;
+  #timer = null;
 
   constructor(onArrival) {
     this.#onArrival = onArrival;
@@ -69,6 +71,16 @@ export class Bitmaps {
     }
     this.#loading.delete(address);
     this.#fetchMore();
+    if (this.#loading.size === 0) {
+      this.#tell();
+    } else {
+      this.#timer ??= setTimeout(() => this.#tell(), TELL_EVERY_MS);
+    }
+  }
+
+  #tell() {
+    clearTimeout(this.#timer);
+    this.#timer = null;
     this.#onArrival();
   }
 

@@ -13,6 +13,10 @@ export function holds([left, top, width, height], [x, y]) {
   return x >= left && y >= top && x <= left + width && y <= top + height;
 }
 
+export function covers(outer, [x, y, width, height]) {
+  return holds(outer, [x, y]) && holds(outer, [x + width, y + height]);
+}
+
 export function centreOf([x, y, width, height]) {
   return [x + width / 2, y + height / 2];
 }

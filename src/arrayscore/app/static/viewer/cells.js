@@ -9,6 +9,7 @@ const LARGEST_DOT_PX = 4;
 // Single coloured pixels would blend with the tissue, and pass for its stain.
 const SMALLEST_POSITIVE_PX = 2;
 const CROWDED_BELOW_PX_PER_UM = 0.2; // where dots of that size would hide all the tissue
+const FILLED_PX = 2.2; // smaller than a reader's mark
 const MARGIN_UM = 8; // a cell that lies this far out of view may still reach into it
 const FULL_TURN = 2 * Math.PI;
 
@@ -71,12 +72,13 @@ function drawRings(context, view, cells, byLook, { mpp, everyType }) {
     const isFaint = !everyType && (look.name === "negative" || look.name === "other");
     const isFilled = everyType && !look.is_counted; // it must show on a dark nucleus too
     context.fillStyle = "#fff";
+    const radius = Math.min(look.radius_um / mpp, isFilled ? FILLED_PX * view.pixel : Infinity);
     context.globalAlpha = isFaint ? 0.8 : 1;
     context.strokeStyle = look.colour;
     context.lineWidth = (isFaint ? 1.2 : 1.8) * view.pixel;
     for (const row of byLook[index]) {
       context.beginPath(); // one long path is far slower to stroke than many short ones
-      traceCell(context, cells, row, look.radius_um / mpp);
+      traceCell(context, cells, row, radius);
       if (isFilled) {
         context.fill();
       }

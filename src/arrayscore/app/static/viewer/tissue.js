@@ -1,5 +1,5 @@
 // Which pictures and tiles show an image at some zoom. Each piece is {address, box}.
-import { centreOf, overlap } from "./boxes.js";
+import { centreOf, covers, overlap } from "./boxes.js";
 
 const MOST_ENLARGED = 1.2; // a tile may be drawn this much larger before a finer one is fetched
 const STAND_IN_LEVELS = [4, 3, 2, 1, -1]; // relative to the wanted level, from the bottom up
@@ -20,7 +20,10 @@ export function standIns(image, view, bitmaps) {
   }
   const step = (piece) => piece.box[2] / bitmaps.get(piece.address).width;
   const arrived = pieces.filter((piece) => bitmaps.get(piece.address));
-  return arrived.sort((first, second) => step(second) - step(first));
+  arrived.sort((first, second) => step(second) - step(first));
+  const shown = overlap(view.box, image.bounds) ?? view.box;
+  const lowestSeen = arrived.findLastIndex((piece) => covers(piece.box, shown));
+  return arrived.slice(Math.max(lowestSeen, 0));
 }
 
 /** Level 0 is the scan's own resolution, and each level has half that of the one before. */

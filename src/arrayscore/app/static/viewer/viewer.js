@@ -7,6 +7,7 @@ import { centreOf, holds, overlap } from "./boxes.js";
 import { followPointer } from "./pointer.js";
 import { sharpTiles, standIns } from "./tissue.js";
 
+const BACKGROUND = "#252b33";
 const RULER_LENGTHS_UM = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 20000];
 const SHORTEST_RULER_PX = 60;
 const ZOOM_STEP = 1.5;
@@ -251,8 +252,9 @@ export class Viewer {
       canvas.width = width;
       canvas.height = height;
     }
-    const context = canvas.getContext("2d");
-    context.clearRect(0, 0, width, height);
+    const context = canvas.getContext("2d", { alpha: false });
+    context.fillStyle = BACKGROUND;
+    context.fillRect(0, 0, width, height);
     return context;
   }
 
