@@ -80,7 +80,7 @@ def test_a_reader_corrects_cells_and_goes_to_a_neighbour(app, study, page, delay
     points = points_on_image(measurement, spot.corner)
     negative = points[cells.epithelial & ~cells.positive]
     stromal = points[~cells.epithelial]
-    bare = (spot.position.x, points[:, 1].min() - 25)
+    bare = (spot.position.x, points[:, 1].max() + 25)
     delay_answers(page, delay)
     open_desk(page, app.open(study), spot)
     legend = page.locator(".viewer-legend")
