@@ -50,6 +50,9 @@ def test_tiles_are_the_scans_own_pixels_and_never_those_of_another_file(app, stu
     assert np.abs(tile[..., ::-1] - pixels.astype(int)).mean() < 3 < pixels.std()
     assert not fetched(f"{tiles}/40/0/0")
     assert not fetched(f"{address}viewer/spots/{spot.id}/cells")
+    (study / "pictures/slide-1-mirrored.jpg").write_bytes(b"a fit, with the ids of patients")
+    assert not fetched(f"{address}pictures/slide-1-mirrored.jpg")
+    assert fetched(f"{app.open(study)}pictures/slide-1-mirrored.jpg")
 
     os.utime(spot.path, (1, 1))  # as a copy does
     assert fetched(f"{tiles}/0/0/0")

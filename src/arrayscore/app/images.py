@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from arrayscore.app.messages import Problem
 from arrayscore.app.open_studies import OpenStudy
-from arrayscore.errors import InputError
+from arrayscore.errors import Code, InputError
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.images.slide import Box, Image
 from arrayscore.tissue.images.tiles import TILE_PX, OpenScans, ScanFile, level_count
@@ -15,6 +15,12 @@ from arrayscore.tissue.study.folder import picture_stem, slide_picture
 from arrayscore.tissue.study.records import Spot, StoredSlide
 
 TILES = "viewer/tiles"
+
+
+class ImageProblem(Code):
+    """Why an image is not described."""
+
+    NO_PICTURE = "This spot's file cannot be read, and the study has no picture of it"
 
 
 class StudyImages:
@@ -81,7 +87,10 @@ class StudyImages:
         if size_um and spot.run.mpp:
             width, height = (round(um / spot.run.mpp) for um in size_um)
         else:
-            width, height = self.scans.size(file)
+            try:
+                width, height = self.scans.size(file)
+            except InputError as error:  # it names the file, which a blind reader may not know
+                raise InputError(ImageProblem.NO_PICTURE) from error
         box = (0, 0, width, height)
         return self._image(file, box, spot.run.mpp) | {"box": box}
 

@@ -14,12 +14,13 @@ _PICTURE = re.compile(
     r"slide-\d+(-[a-z0-9-]+)?\.jpg"
     r"|(?P<spot>\d{1,12})-\d+(?P<ending>(-small)?\.jpg|\.svg|-pixels\.png)"
 )
+_ONLY_TISSUE = re.compile(r"(slide-\d+|\d+-\d+(-small)?)\.jpg")
 
 
 def picture_response(address: Address, name: str) -> Response:
-    """Return a picture by its file's name. A blind sitting gets no overlay."""
+    """Return a picture by its file's name. A blind sitting gets no overlay, and no map."""
     parts = _PICTURE.fullmatch(name)
-    if not parts or (address.sitting.blind and not name.endswith(".jpg")):
+    if not parts or (address.sitting.blind and not _ONLY_TISSUE.fullmatch(name)):
         return Response(status_code=404)
     if parts["ending"] == OVERLAY:
         return _overlay_response(address, int(parts["spot"]))
