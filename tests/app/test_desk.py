@@ -170,6 +170,17 @@ def test_a_blind_sitting_is_shown_no_answer_and_no_patient(sit):
         assert secret not in repr(shown)
 
 
+def test_a_blind_sitting_is_not_told_the_names_of_spot_files(sit, study, save):
+    score_spots(save("Smith/P123_2.png").parent, study, mpp=0.5, marker="ki67", workers=1)
+    ben = sit("ben", blind=True)
+    desk = ben.desk
+    spot_id = ben.key("P123_2")
+    reply = replies.decision_reply(desk, spot_id, desk.give(spot_id, {"tissue_class": "tumour"}))
+    shown = repr([reply, views.study_view(desk), views.queue_view(desk, "all")])
+    assert f"Ki-67 Spot {spot_id}" in shown and "P123" not in shown and "Smith" not in shown
+    assert views.queue_view(desk, "all", search="P123") == []
+
+
 def test_a_move_names_the_patients_and_the_decisions_that_it_changes(sit):
     sit("ben").give("B-5", percent_positive=0.0)
     ann = sit("ann")

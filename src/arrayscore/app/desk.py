@@ -61,7 +61,19 @@ class Desk:
     def spot_name(self, spot_id: int) -> str:
         """Return a spot's name after its marker's, since each stain of a block has the same."""
         result = self.spot(spot_id)
-        return f"{result.marker.label} {result.spot.name}".strip()
+        return f"{result.marker.label} {self.name_of(result)}".strip()
+
+    def name_of(self, result: SpotResult) -> str:
+        """Return what this sitting calls a spot. A spot file is often named after its patient."""
+        if self.sitting.blind and not result.spot.position:
+            return f"Spot {result.spot.id}"
+        return result.spot.name
+
+    def slide_name(self, slide_id: int) -> str:
+        """Likewise for a slide, which may be a folder of spot files or a single one."""
+        if self.sitting.blind and not self.results.slides[slide_id].bounds:
+            return f"Slide {slide_id}"
+        return self.results.slide_names[slide_id]
 
     def state(self, result: SpotResult) -> str:
         """Return a digest of what this sitting sees of a spot."""

@@ -49,7 +49,7 @@ def study_view(desk: Desk) -> Json:
     results = desk.results
     view = revision_view(desk) | {
         "markers": marker_cards(results),
-        "slides": list(results.slide_names.items()),
+        "slides": [(slide_id, desk.slide_name(slide_id)) for slide_id in results.slide_names],
         "unsettled": [],
         "unanalysed": sum(result.awaits_analysis for result in results.spots.values()),
         "awaiting_ish": 0,
@@ -219,20 +219,24 @@ def _is_marked(desk: Desk, result: SpotResult) -> bool:
 
 
 def _searched_text(desk: Desk, result: SpotResult) -> str:
-    parts = [result.spot.name]
+    parts = [desk.name_of(result)]
     if not desk.sitting.blind:
         parts += [result.place.core.patient or "", wording.joined(result.answer.reasons)]
     return "\n".join(parts).casefold()
 
 
 def _card(desk: Desk, result: SpotResult) -> Json:
-    return blind_card(result) if desk.sitting.blind else spot_card(result)
+    if not desk.sitting.blind:
+        return spot_card(result)
+    names = {"spot": desk.name_of(result), "slide": desk.slide_name(result.spot.slide_id)}
+    return without_gaps(blind_card(result) | names | {"block": None})
 
 
 def _line(desk: Desk, result: SpotResult) -> Json:
-    line = {"id": result.spot.id, "name": result.spot.name}
+    line = {"id": result.spot.id, "name": desk.name_of(result)}
     if desk.sitting.blind:
-        return line | {"origin": result.slide, "rank": None, "done": _is_read(desk, result)}
+        slide = desk.slide_name(result.spot.slide_id)
+        return line | {"origin": slide, "rank": None, "done": _is_read(desk, result)}
     rank = worklist.priority(desk.results, result)
     owner = result.place.core.patient or result.place.core.core or result.slide
     origin = " · ".join(filter(None, [owner, result.marker.label]))
