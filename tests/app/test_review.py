@@ -60,8 +60,9 @@ def test_a_readers_way_round_the_desk(app, study, page, sit):
     expect(page.locator(".choosing")).to_have_count(0)
     page.keyboard.type("xu")
     page.keyboard.press("Escape")
+    page.keyboard.press("Space")  # at once, and not for a button of the closed dialog
+    expect(name).to_have_text("B-5")
     expect(page.locator("#map")).to_be_hidden()
-    rest(page)
     assert ben.row("B-3")["source"] == "machine" and ben.row("D-5")["source"] == "reader"
 
     page.select_option("#show", "marked")

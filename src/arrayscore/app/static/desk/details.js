@@ -63,8 +63,8 @@ function inBrief(answer, fields) {
   if (answer.status !== "scored") {
     return "";
   }
-  const scores = fields.filter((score) => score.key !== "digits" && !score.of_patient);
-  const given = scores.filter((score) => score.name in answer);
+  const scores = fields.filter((score) => score.name in answer && !score.of_patient);
+  const given = scores.filter((score) => score.name !== mainScore(answer)?.name);
   const classIsSaid = answer.tissue_class === "epithelial" || mainScore(answer)?.unit === "%";
   const values = given.map((score) => namedValue(score, answer));
   return capital(dotted(!classIsSaid && answer.tissue_class, ...values));

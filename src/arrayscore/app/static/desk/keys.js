@@ -17,7 +17,7 @@ import {
 import { goBack, step } from "./navigation.js";
 import { showSlide, stage, toggleCells, togglePixels } from "./picture.js";
 import { togglePen } from "./regions.js";
-import { openSlide, pressKeyOnSlide } from "./slide.js";
+import { followClosing, openSlide, pressKeyOnSlide } from "./slide.js";
 import { isBlind, isManager, state, update } from "./state.js";
 import { chooseBrush, toggleBrush, toggleCorrecting } from "./teaching.js";
 import { closeThresholds, toggleThresholds } from "./thresholds.js";
@@ -103,6 +103,9 @@ function putToolsDown() {
 }
 
 function onKeyDown(event) {
+  // For a moment after a dialog has closed, it still has the focus, and has not said so.
+  document.activeElement.closest("dialog:not([open]) *")?.blur();
+  followClosing();
   if (isForTheBrowser(event)) {
     return;
   }

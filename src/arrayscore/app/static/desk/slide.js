@@ -23,11 +23,7 @@ const KEYS = {
 
 export function startSlide() {
   byId("map-close").onclick = closeSlide;
-  dialog.onclose = () => {
-    if (state.slideView && !dialog.open) {
-      closeSlide(); // by Escape
-    }
-  };
+  dialog.onclose = followClosing;
   byId("unsettled").onclick = () => inTurn(() => openSlide(state.study.unsettled[0]));
   watch(["study"], drawUnsettled);
   watch(["slideView", "shownFit", "isRelocating"], drawSlide);
@@ -46,6 +42,13 @@ export async function openSlide(slideId) {
 
 export function pressKeyOnSlide(key) {
   return KEYS[key]?.();
+}
+
+/** Take note if the browser has closed the dialog, as it does on Escape. */
+export function followClosing() {
+  if (state.slideView && !dialog.open) {
+    closeSlide();
+  }
 }
 
 function closeSlide() {
@@ -175,7 +178,8 @@ function fitChooser(slide, fits, shownFit) {
   const chooser = element("div", "choosing", element("b", "", "The slide shows the map"));
   if (shownFit) {
     const confirm = () => inTurn(() => proposeFit(shownFit));
-    chooser.append(button("confirm primary", confirm, element("kbd", "", "Enter"), " It lies like this"));
+    const key = element("kbd", "", "Enter");
+    chooser.append(button("confirm primary", confirm, key, " It lies like this"));
   }
   chooser.append(element("div", "", ...fits.map((fit) => fitButton(slide, fit))));
   return chooser;

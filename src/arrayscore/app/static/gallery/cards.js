@@ -9,6 +9,8 @@ import { openAtDesk } from "./decisions.js";
 import { rememberPlace } from "./pages.js";
 import { canAccept, cardsToAccept, PAGE_SIZE, pageCount, state } from "./state.js";
 
+const NOTHING = { all: "No spot is scored yet.", unread: "No spot here awaits review." };
+
 export function drawCards() {
   const isEmpty = state.ids.length === 0;
   byId("cards").replaceChildren(...state.cards.map(cardElement));
@@ -18,8 +20,7 @@ export function drawCards() {
     byId(id).hidden = isEmpty;
   }
   byId("nothing").hidden = !isEmpty;
-  const isFiltered = byId("show").value === "unread";
-  byId("nothing").textContent = isFiltered ? "No spot here awaits review." : "No spot is scored yet.";
+  byId("nothing").textContent = NOTHING[byId("show").value];
 
   const first = state.page * PAGE_SIZE;
   const last = Math.min(first + PAGE_SIZE, state.ids.length);

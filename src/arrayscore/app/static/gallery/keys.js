@@ -64,7 +64,8 @@ function isForTheBrowser(event) {
     return true;
   }
   const focused = document.activeElement;
-  return focused.matches("select") || (focused.matches("button, a") && /^(Enter| )$/.test(event.key));
+  const pressesAButton = focused.matches(":is(button, a):not(dialog *)") && /^(Enter| )$/.test(event.key);
+  return pressesAButton || focused.matches("select");
 }
 
 async function pressKey(key) {
