@@ -16,8 +16,6 @@ _ANSWERED_AT_A_GLANCE = REMARKS | {
     Why.UNCERTAIN_SCORE,
     Why.PROMISED_ERRORS,
     Why.MAPPING_FAR_OFF,
-    Why.HER2_CLOSE,
-    Why.HER2_EQUIVOCAL,
 }
 # A patient's doubts that accepting her spots would lift, although a gallery shows them apart.
 _NEED_ALL_HER_SPOTS = {
