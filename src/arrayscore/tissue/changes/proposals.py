@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from arrayscore.errors import Code, InputError
 from arrayscore.tissue.changes.change import Change, propose
-from arrayscore.tissue.changes.effects import full_name
+from arrayscore.tissue.changes.effects import effects_between, full_name
 from arrayscore.tissue.changes.fits import orient, positions_of
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.markers import set_thresholds
@@ -17,7 +17,7 @@ from arrayscore.tissue.results import actions, gallery
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.study.history import Kind, NewEvent
-from arrayscore.tissue.study.log import NewEntry, Sitting
+from arrayscore.tissue.study.log import Action, Entry, NewEntry, Sitting
 from arrayscore.tissue.study.records import Orientation
 
 
@@ -116,28 +116,51 @@ def propose_acceptance(live: LiveStudy, sitting: Sitting, seen: Mapping[int, str
     ``seen`` has, by spot, the `state_of` it that the reader was shown. A spot that a reader has
     already scored stays theirs. One that has changed, or needs a closer look, refuses them all.
     """
-    with live.draft() as draft:
-        entries: list[NewEntry] = []
-        count = 0
-        for spot_id, state in seen.items():
-            result = live.spot(spot_id)
-            if state != state_of(result, sitting):
-                raise InputError(Problem.SPOTS_CHANGED, spot=full_name(result))
-            if gallery.is_read(result):
-                continue
-            if doubts := gallery.deeper_doubts(live.results, result):
-                doubt = wording.words(doubts[0])
-                raise InputError(Problem.NEEDS_A_CLOSER_LOOK, spot=full_name(result), doubt=doubt)
-            entries += actions.accept(result, sitting)
-            count += 1
-        event = NewEvent(
-            sitting=sitting,
-            kind=Kind.DECISION,
-            details={"accepted": count},
-            entries=entries,
-            shown_because="gallery",
-        )
-        return propose(live, draft, event)
+    live.sync(measurements=False)
+    live.catch_up()
+    entries: list[NewEntry] = []
+    for spot_id, state in seen.items():
+        entries += _accepted_at_a_glance(live, sitting, spot_id, state)
+
+    # No draft is needed, whose results would take seconds to work out in a large study.
+    last_event, _ = live.version
+    action = Action(id=last_event + 1, sitting=sitting, time="")
+    results = live.results.supposing([Entry(**vars(entry), action=action) for entry in entries])
+    effects = effects_between(live.results, results)
+    details = {
+        "accepted": len({entry.spot_id for entry in entries}),
+        "patients": list(dict.fromkeys(change.patient for change in effects.patients)),
+    }
+    event = NewEvent(
+        sitting=sitting,
+        kind=Kind.DECISION,
+        details=details,
+        entries=entries,
+        shown_because="gallery",
+    )
+    return Change(
+        event=event,
+        files={},
+        based_on=last_event,
+        notices=(),
+        effects=effects,
+        results=results,
+        lessons=live.lessons,
+    )
+
+
+def _accepted_at_a_glance(
+    live: LiveStudy, sitting: Sitting, spot_id: int, seen: str
+) -> list[NewEntry]:
+    result = live.spot(spot_id)
+    if seen != state_of(result, sitting):
+        raise InputError(Problem.SPOTS_CHANGED, spot=full_name(result))
+    if gallery.is_read(result):
+        return []
+    if doubts := gallery.deeper_doubts(live.results, result):
+        doubt = wording.words(doubts[0])
+        raise InputError(Problem.NEEDS_A_CLOSER_LOOK, spot=full_name(result), doubt=doubt)
+    return actions.accept(result, sitting)
 
 
 def thresholds_text(thresholds: Thresholds | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 
 from arrayscore.tissue.results import names
@@ -20,7 +21,7 @@ from arrayscore.tissue.results.spots import (
 )
 from arrayscore.tissue.results.stain_warnings import Stained, stain_warnings
 from arrayscore.tissue.results.targets import Target, heirs_of, targets_of
-from arrayscore.tissue.results.verdicts import age, settle
+from arrayscore.tissue.results.verdicts import JUDGED, age, settle
 from arrayscore.tissue.results.waiting import Waiting, could_clear, who_waits
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import Reason, Why, because
@@ -101,6 +102,20 @@ class Results:
         spot_ids, patients = self._attach(log)
         self._redo(spot_ids, patients)
         return spot_ids
+
+    def supposing(self, entries: Sequence[Entry]) -> "Results":
+        """Return the results as further classes and scores, given on spots, would make them.
+
+        It shares with these results all that such entries cannot change, so it is quick.
+        """
+        assert all(entry.field in JUDGED and not entry.core for entry in entries)
+        supposed = copy(self)
+        supposed.spots = dict(self.spots)
+        supposed.patients = dict(self.patients)
+        supposed.attached = dict(self.attached)
+        supposed._attachment = copy(self._attachment)
+        supposed.follow([*self.log, *entries])
+        return supposed
 
     def reassess(self, assessments: Mapping[int, SpotAssessments]) -> None:
         """Take in new assessments of some spots, as after a region or teaching."""
