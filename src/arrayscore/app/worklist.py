@@ -94,7 +94,7 @@ def other_stains(results: Results, result: SpotResult) -> list[SpotResult]:
     if not place.core.core:
         return []
     if place.core.patient:  # her few spots are known, which spares a walk through all
-        spot_ids = []
+        spot_ids: list[int] = []
         for marker_name in dict.fromkeys(results.marker_names.values()):
             spot_ids += results.members.get((place.core.patient, marker_name), ())
     else:
