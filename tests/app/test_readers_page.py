@@ -109,6 +109,7 @@ def test_nothing_at_a_blind_address_depends_on_an_answer_or_names_a_patient(app,
     score_first_spots(app.open(study), "77", 6)
     assert everything() == before
 
+    (study / "pictures" / "slide-1-mirror.jpg").write_bytes(b"a fit, with the map's ids")
     for picture in (study / "pictures").iterdir():
         is_tissue_alone = re.fullmatch(r"(slide-\d+|\d+-\d+(-small)?)\.jpg", picture.name)
         status, _ = fetch(f"{address}pictures/{picture.name}")
