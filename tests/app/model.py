@@ -167,6 +167,23 @@ def is_left_out_as_blind(entry, earlier):
 
 def fields_of(said, spot):
     """The class, score and accepted answer that are in force."""
+    return latest(counted_entries(said, spot))
+
+
+def readers_of(said, spot, given):
+    """Whoever gave a score, and those who had given the same just before."""
+    readers = [given.reader]
+    for entry in reversed(counted_entries(said, spot)):
+        if given.field != "score" or entry.field != "score" or entry.time >= given.time:
+            continue
+        if entry.value != given.value:
+            break
+        if entry.how != "accepted":
+            readers.append(entry.reader)
+    return ", ".join(dict.fromkeys(readers))
+
+
+def counted_entries(said, spot):
     subjects = (spot, mapped_patient(said, spot))
     entries = [entry for entry in said if entry.about in subjects]
     drawn_at = max((entry.time for entry in entries if entry.field == "region"), default=0)
@@ -176,7 +193,7 @@ def fields_of(said, spot):
         is_judged = entry.field in ("class", "score", "accepted")
         if is_judged and not is_reopened and not is_left_out_as_blind(entry, kept):
             kept.append(entry)
-    return latest(kept)
+    return kept
 
 
 def is_hidden(fields):
@@ -235,7 +252,7 @@ def expected_row(said, spot):
         score = None
         row["score_reader"] = None
     elif given:
-        row["score_reader"] = given.reader
+        row["score_reader"] = readers_of(said, spot, given)
     if slide_of(spot) == "er":
         return row | {"percent_positive": score}
     ish = ish_of(said, row["patient"])
