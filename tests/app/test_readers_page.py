@@ -11,10 +11,11 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from arrayscore.app.addresses import Rights
+from arrayscore.app.pack_writing import pack_writing_of
 from arrayscore.tissue import upkeep
 from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.packs.writer import PAGE
-from tests.app.running import delay_answers
+from tests.app.running import delay_answers, wait_until
 from tests.app.test_rights import FOR_BLIND_READERS
 
 
@@ -160,9 +161,8 @@ def test_a_pack_is_written_and_its_scores_are_imported(app, page, study, tmp_pat
     may_read.clear()
     page.get_by_role("button", name="Write a pack").click()
     page.keyboard.press("Enter")
-    with page.expect_request("**/stop"):
-        page.get_by_role("button", name="Stop").click()
-    page.wait_for_timeout(300)
+    page.get_by_role("button", name="Stop").click()
+    wait_until(pack_writing_of(app.app.studies.open(study))._stop.is_set)
     may_read.set()
     expect(page.locator("#writing")).to_be_hidden()
     assert [path.name for path in tmp_path.glob("*Spots for*")] == ["Spots for Dr Ben.zip"]
