@@ -28,6 +28,7 @@ _PAGE_NAMES = {
     "orientation": "the orientation",
     "tissue import": "an import",
     "tissue remove": "removing it",
+    "tissue train": "Export's trained model",
     "tissue review": "the desk",
     "tissue history": "the study's history",
     "tissue score": "the scoring",
