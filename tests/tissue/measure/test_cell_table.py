@@ -25,6 +25,7 @@ def test_detect_nuclei_has_the_documented_columns_and_all_are_stored(spot):
     frame = detect_nuclei(spot().rgb, mpp=0.5)
     assert " ".join(frame) == (
         "x y p_epithelial p_positive dab haematoxylin p_immune ground cytoplasm membrane ring rim "
-        "epithelial positive"
+        "radius_0 radius_45 radius_90 radius_135 radius_180 radius_225 radius_270 radius_315 "
+        "area elongation epithelial positive"
     )
     assert cell_table(stored_columns(cell_table(frame))).as_frame().equals(frame)

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from arrayscore.tissue.measure import outlines
+
 Values = NDArray[np.float32]
 Flags = NDArray[np.bool_]
 
@@ -24,7 +26,8 @@ _STAND_INS = {
     "ring": np.nan,
     "rim": np.nan,
 }
-MEASURED = (*_ALWAYS_MEASURED, *_STAND_INS)
+RADII = tuple(f"radius_{360 * ray // outlines.RAYS}" for ray in range(outlines.RAYS))  # by degrees
+MEASURED = (*_ALWAYS_MEASURED, *_STAND_INS, *RADII)
 
 
 class CellType(IntEnum):
@@ -64,6 +67,8 @@ class CellTable:
         The densities at the centre of the nucleus.
     ground, cytoplasm, membrane, ring, rim
         The DAB density around it: see `compartments.read_compartments`. NaN if not measured.
+    radii
+        Cells by rays, in µm: see `outlines`. NaN if not measured, and 0 for an added cell.
     cell_type, p_tumour
         Its `CellType` as far as is known, and the probability that this is tumour.
     marked
@@ -88,6 +93,7 @@ class CellTable:
     membrane: Values
     ring: Values
     rim: Values
+    radii: Values
     cell_type: NDArray[np.int8]
     p_tumour: Values
     marked: Flags
@@ -103,6 +109,16 @@ class CellTable:
     def points(self) -> Values:
         """The centres, as rows of (x, y)."""
         return np.column_stack([self.x, self.y])
+
+    @property
+    def area(self) -> Values:
+        """Each nucleus's area in µm². NaN if its outline was not measured."""
+        return outlines.areas(self.radii)
+
+    @property
+    def elongation(self) -> Values:
+        """Each nucleus's length over its width. NaN if its outline was not measured."""
+        return outlines.elongations(self.radii)
 
     @property
     def epithelial(self) -> Flags:
@@ -151,7 +167,8 @@ class CellTable:
     def as_frame(self) -> pd.DataFrame:
         """Return what was measured, with the networks' two calls, as `detect_nuclei` gives it."""
         calls = {"epithelial": self.epithelial, "positive": self.positive}
-        return pd.DataFrame({**stored_columns(self), **calls})
+        shape = {"area": self.area, "elongation": self.elongation}
+        return pd.DataFrame({**stored_columns(self), **shape, **calls})
 
 
 def cell_table(columns: Mapping[str, ArrayLike] | pd.DataFrame) -> CellTable:
@@ -165,9 +182,14 @@ def cell_table(columns: Mapping[str, ArrayLike] | pd.DataFrame) -> CellTable:
             measured[name] = np.ascontiguousarray(columns[name], np.float32)
         else:
             measured[name] = np.full(count, stand_in, np.float32)
+    radii = np.full((count, len(RADII)), np.nan, np.float32)
+    for ray, name in enumerate(RADII):
+        if name in columns:
+            radii[:, ray] = columns[name]
     p_epithelial = measured["p_epithelial"]
     return CellTable(
         **measured,
+        radii=radii,
         cell_type=np.where(p_epithelial > 0.5, CellType.TUMOUR, CellType.STROMA).astype(np.int8),
         p_tumour=p_epithelial,
         marked=np.zeros(count, bool),
@@ -180,7 +202,8 @@ def cell_table(columns: Mapping[str, ArrayLike] | pd.DataFrame) -> CellTable:
 
 def stored_columns(cells: CellTable) -> dict[str, Values]:
     """Return the columns that a study stores, from which `cell_table` makes the table again."""
-    return {name: getattr(cells, name) for name in MEASURED}
+    columns = {name: getattr(cells, name) for name in (*_ALWAYS_MEASURED, *_STAND_INS)}
+    return columns | dict(zip(RADII, cells.radii.T, strict=True))
 
 
 def no_cells() -> CellTable:
@@ -190,7 +213,8 @@ def no_cells() -> CellTable:
 
 def joined_tables(tables: Sequence[CellTable]) -> CellTable:
     """Return the cells of several untaught tables as one."""
+    parts = [stored_columns(table) for table in tables]
     columns = {}
     for name in MEASURED:
-        columns[name] = np.concatenate([getattr(table, name) for table in tables])
+        columns[name] = np.concatenate([part[name] for part in parts])
     return cell_table(columns)
