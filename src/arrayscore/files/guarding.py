@@ -10,7 +10,8 @@ _AT_RISK = re.compile(f"{_FORMULA}|{_DATE}")
 
 def as_text(text: str, *, dates: bool = True) -> str:
     """Put an apostrophe before text that a spreadsheet would not leave as it is."""
-    return f"'{text}" if re.match(_AT_RISK if dates else _FORMULA, text) else text
+    at_risk = _AT_RISK.match(text) if dates else re.match(_FORMULA, text)
+    return f"'{text}" if at_risk else text
 
 
 def unguarded(text: str) -> str:

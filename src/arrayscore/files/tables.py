@@ -14,6 +14,8 @@ from arrayscore.files.atomic import require_writable, write_table
 from arrayscore.files.guarding import as_text
 from arrayscore.files.messages import Problem
 
+_WORDED = (str, bool)
+
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> None:
     """Write the named columns. An absent value is an empty cell."""
@@ -25,7 +27,9 @@ def csv_bytes(columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> byte
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    for row in rows:
+        values = map(row.get, columns)  # most are numbers or empty, and need no call
+        writer.writerow([_cell(value) if isinstance(value, _WORDED) else value for value in values])
     return text.getvalue().encode("utf-8-sig")  # Excel needs the mark
 
 

@@ -23,7 +23,7 @@ from arrayscore.tissue.results.stain_warnings import Stained, stain_warnings
 from arrayscore.tissue.results.targets import Target, heirs_of, targets_of
 from arrayscore.tissue.results.verdicts import JUDGED, age, settle
 from arrayscore.tissue.results.waiting import Waiting, could_clear, who_waits
-from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.score.reasons import Reason, Why, because
 from arrayscore.tissue.study.log import PLACE, Entry
 from arrayscore.tissue.study.records import Contents, Spot
@@ -59,10 +59,7 @@ class Results:
         self.heirs = heirs_of(contents.spots)
         self.ids = names.PatientIds(self.slides)
         self.prefixes = self.ids.prefixes
-        self.markers = {
-            slide_id: contents.marker(slide.settings.marker, slide_id)
-            for slide_id, slide in self.slides.items()
-        }
+        self.markers = _markers_by_slide(contents)
         self._assessments = dict(assessments)
         self._detector = detector
 
@@ -234,8 +231,7 @@ class Results:
             key = self._patient_key(spot.id)
             if key:
                 members[key].append(spot.id)
-        for key, spot_ids in members.items():
-            self._roster.set_members(key, spot_ids)
+        self._roster.enrol(members)
 
     def _rearrange(self) -> tuple[set[int], set[PatientKey]]:
         """Follow the moves. Returns the spots whose place has changed, and who is affected."""
@@ -361,6 +357,17 @@ class Results:
             )
             for slide_id, slide in self.slides.items()
         }
+
+
+def _markers_by_slide(contents: Contents) -> dict[int, Marker]:
+    """Slides with the same thresholds share one marker, and all that it has worked out."""
+    shared: dict[tuple[Marker, Thresholds], Marker] = {}
+    markers = {}
+    for slide_id, slide in contents.slides.items():
+        marker = contents.marker(slide.settings.marker, slide_id)
+        # Markers are equal whatever their thresholds.
+        markers[slide_id] = shared.setdefault((marker, marker.thresholds), marker)
+    return markers
 
 
 def _differences(old: Sequence[Entry], new: Sequence[Entry]) -> list[Entry]:

@@ -37,7 +37,8 @@ def mapped_place(spot: Spot, ids: PatientIds) -> Place:
     name = None
     if core.patient:
         name = ids.name(core.patient, spot.slide_id)
-        core = Core(core.core, ids.in_study(name), core.role)
+        if ids.prefixes:
+            core = Core(core.core, ids.in_study(name), core.role)
     position = spot.position
     if position is None:
         return Place(core=core, patient_name=name)

@@ -33,7 +33,8 @@ class Roster:
         self._unsettled: dict[PatientKey, Reason] = {}
         for slide_id, slide in slides.items():
             marker_name = self.marker_names[slide_id]
-            self.markers[marker_name] = contents.marker(slide.settings.marker)
+            if marker_name not in self.markers:
+                self.markers[marker_name] = contents.marker(slide.settings.marker)
             for patient in mapped[slide_id]:
                 # A folder need not hold all the spots that its map names.
                 self.cores[patient, marker_name] += 1 if slide.fingerprint else 0
@@ -48,6 +49,14 @@ class Roster:
 
     def __contains__(self, key: PatientKey) -> bool:
         return key in self.members or key in self.cores
+
+    def enrol(self, members: Mapping[PatientKey, list[int]]) -> None:
+        """Give all patients their spots at the start, which `set_members` would do slowly."""
+        newcomers = [key for key in members if key not in self]
+        self.members.update(members)
+        for key in newcomers:
+            self._by_loose_id[loose_id(key[0])].append(key)
+        self.everyone = sorted([*self.everyone, *newcomers], key=_order)
 
     def set_members(self, key: PatientKey, spot_ids: list[int]) -> None:
         """Say which spots a patient has. One that no map holds leaves with her last spot."""
