@@ -344,8 +344,11 @@ class Results:
             warning = scale_warning(seen, slide.settings)
             if warning:
                 self.scales[slide_id] = warning
+        misplaced = {
+            slide.id for slide in self.slides.values() if slide.fit.unlike or slide.fit.unmatched
+        }
         for key, slides in by_marker.items():
-            self.warnings |= stain_warnings(slides, self.contents.marker(key))
+            self.warnings |= stain_warnings(slides, self.contents.marker(key), misplaced)
         self._sections = {
             slide_id: Section(
                 slide=slide,

@@ -1,7 +1,9 @@
 """Noticing a slide whose stain has failed, or is unlike that of its marker's other slides."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from statistics import median
 
 from scipy.special import bdtr
@@ -24,24 +26,59 @@ POSITIVE_CONTROL = 10  # percent
 Stained = Sequence[tuple[Spot, Assessment]]  # the spots of one slide, as the machine saw them
 
 
-def stain_warnings(slides: Mapping[int, Stained], marker: Marker) -> dict[int, Reason]:
-    """Return a warning for each suspect one among a marker's slides, by slide."""
+@dataclass(frozen=True)
+class _Others:
+    """The median of some figure over a marker's other slides, and how many have that figure."""
+
+    usual: float
+    count: int
+
+
+class _Yardstick:
+    """A figure of several slides, with which each slide is compared, leaving its own out."""
+
+    def __init__(self, by_slide: Mapping[int, float]) -> None:
+        self._by_slide = by_slide
+        self._sorted = sorted(by_slide.values())
+
+    def beside(self, slide_id: int) -> _Others | None:
+        values = self._sorted
+        if slide_id in self._by_slide:
+            values = values.copy()
+            del values[bisect_left(values, self._by_slide[slide_id])]
+        if not values:
+            return None
+        middle = values[(len(values) - 1) // 2 : len(values) // 2 + 1]
+        return _Others(usual=median(middle), count=len(values))
+
+
+def stain_warnings(
+    slides: Mapping[int, Stained], marker: Marker, misplaced: Collection[int] = ()
+) -> dict[int, Reason]:
+    """Return a warning for each suspect one among a marker's slides, by slide.
+
+    No slide is compared with the ``misplaced`` ones, whose cores may not be what the map says.
+    """
     calls = {slide_id: _calls(spots) for slide_id, spots in slides.items()}
     controls = {slide_id: _controls(spots) for slide_id, spots in slides.items()}
-    shares = {
-        slide_id: sum(positive) / len(positive)
-        for slide_id, positive in calls.items()
-        if len(positive) >= MIN_SPOTS
-    }
+    shares = {}
+    percents_by_control: dict[str, dict[int, float]] = defaultdict(dict)
+    for slide_id in slides:
+        if slide_id in misplaced or not marker.key:  # with no marker, their stains may differ
+            continue
+        if len(calls[slide_id]) >= MIN_SPOTS:
+            shares[slide_id] = sum(calls[slide_id]) / len(calls[slide_id])
+        for name, percent in controls[slide_id].items():
+            percents_by_control[name][slide_id] = percent
+    of_shares = _Yardstick(shares)
+    of_controls = {name: _Yardstick(percents) for name, percents in percents_by_control.items()}
+
     warnings = {}
     for slide_id in slides:
-        # Slides with no marker need not have the same stain.
-        others = [other for other in slides if other != slide_id] if marker.key else []
-        other_shares = [shares[other] for other in others if other in shares]
-        warning = _odd_rate(calls[slide_id], other_shares, marker)
-        if not warning:
-            other_controls = [controls[other] for other in others]
-            warning = _odd_control(controls[slide_id], other_controls, marker)
+        warning = _odd_rate(calls[slide_id], of_shares.beside(slide_id), marker)
+        for name, percent in controls[slide_id].items():
+            others = of_controls[name].beside(slide_id) if name in of_controls else None
+            warning = warning or _odd_control(name, percent, others, marker)
         if warning:
             warnings[slide_id] = warning
     return warnings
@@ -67,34 +104,32 @@ def _controls(spots: Stained) -> dict[str, float]:
     return {name: median(values) for name, values in percents.items()}
 
 
-def _odd_rate(calls: list[bool], other_shares: list[float], marker: Marker) -> Reason | None:
+def _odd_rate(calls: list[bool], others: _Others | None, marker: Marker) -> Reason | None:
     total = len(calls)
     if total < MIN_SPOTS:
         return None
     count = sum(calls)
-    if other_shares:
+    if others:
         share = count / total
-        usual = min(max(median(other_shares), USUAL_SHARES[0]), USUAL_SHARES[1])
+        usual = min(max(others.usual, USUAL_SHARES[0]), USUAL_SHARES[1])
         too_few = share < usual / 2 and bdtr(count, total, usual) < UNLIKELY_LOW
         too_many = share > usual + FAR_MORE and bdtr(count - 1, total, usual) > 1 - UNLIKELY_HIGH
         # Of two slides that differ, suspect the paler.
-        if too_few or (too_many and len(other_shares) > 1):
-            return because(Why.ODD_RATE, count, total, median(other_shares), marker.label)
+        if too_few or (too_many and others.count > 1):
+            return because(Why.ODD_RATE, count, total, others.usual, marker.label)
     if marker.rarely_negative and count <= RARE * total:
         return because(Why.FEW_POSITIVE, count, total)
     return None
 
 
 def _odd_control(
-    controls: dict[str, float], other_controls: list[dict[str, float]], marker: Marker
+    name: str, percent: float, others: _Others | None, marker: Marker
 ) -> Reason | None:
-    for name, percent in controls.items():
-        elsewhere = [other[name] for other in other_controls if name in other]
-        usual = median(elsewhere) if elsewhere else percent
-        too_pale = usual >= POSITIVE_CONTROL and percent < usual / 4
-        too_brown = percent > usual + 100 * FAR_MORE and len(elsewhere) > 1
+    if others:
+        too_pale = others.usual >= POSITIVE_CONTROL and percent < others.usual / 4
+        too_brown = percent > others.usual + 100 * FAR_MORE and others.count > 1
         if too_pale or too_brown:
-            return because(Why.ODD_CONTROL, name, percent, usual)
-        if marker.stains_tonsil and name == "tonsil" and percent < POSITIVE:
-            return because(Why.NEGATIVE_TONSIL)
+            return because(Why.ODD_CONTROL, name, percent, others.usual)
+    if marker.stains_tonsil and name == "tonsil" and percent < POSITIVE:
+        return because(Why.NEGATIVE_TONSIL)
     return None
