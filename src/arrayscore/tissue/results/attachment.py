@@ -85,8 +85,10 @@ class Attachment:
             patient = roster.find(roster.ids.in_study(name), entry.field) if is_known else None
             if patient:
                 self.by_patient.setdefault(patient, []).append(entry)
+            elif entry.value is not None and roster.ids.has_block(name):
+                self._lost_patients.append(roster.ids.in_study(name))
             elif entry.value is not None:
-                self._lost_patients.append(f"{name.block}/{name.id}" if name.block else name.id)
+                self._lost_patients.append(f"{name.block}/{name.id}")
         everyone = before.keys() | self.by_patient.keys()
         return {name for name in everyone if before.get(name) != self.by_patient.get(name)}
 
