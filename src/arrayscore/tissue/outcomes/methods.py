@@ -16,6 +16,7 @@ from arrayscore.tissue.outcomes.references import GUIDELINES, REFERENCES
 from arrayscore.tissue.outcomes.scores import PatientScores
 from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.results.verdicts import Verdict
 from arrayscore.tissue.score.markers import Marker
 
 _STAINED_PARTS = {"nuclear": "nuclei", "cytoplasm": "cytoplasm", "membrane": "membranes"}
@@ -134,10 +135,22 @@ def _of_review(results: Results) -> Iterator[str]:
     referred = spots_and_patients(at_first.spots, len(at_first.patients))
     yield f"The software referred {referred} to a pathologist."
 
+    corrected = sum(bool(result.verdict.corrections) for result in results.spots.values())
+    if corrected:
+        yield f"Single cells were added, deleted or flipped by a reader on {corrected} spot(s)."
     verdicts = [result.verdict for result in results.spots.values() if result.verdict.fields]
-    if not verdicts:
+    if verdicts:
+        yield _of_verdicts(verdicts)
+    elif not corrected:
         yield "No spot was reviewed by a reader."
-        return
+
+    waiting = results.waiting()
+    left = spots_and_patients(waiting.spots, len(waiting.patients))
+    if (verdicts or left != referred) and (waiting.spots or waiting.patients):
+        yield f"At the time of this analysis, {left} still needed a pathologist."
+
+
+def _of_verdicts(verdicts: Sequence[Verdict]) -> str:
     readers = set()
     counts = Counter[str]()
     for verdict in verdicts:
@@ -148,15 +161,11 @@ def _of_review(results: Results) -> Iterator[str]:
             counts["scored"] += 1
         else:
             counts["accepted"] += 1
-    yield (
+    return (
         f"{len(readers)} reader(s) decided {len(verdicts)} spots: {counts['scored']} were given "
         f"scores, {counts['accepted']} were accepted as scored, and {counts['classed']} were only "
         "classed."
     )
-    waiting = results.waiting()
-    if waiting.spots or waiting.patients:
-        left = spots_and_patients(waiting.spots, len(waiting.patients))
-        yield f"At the time of this analysis, {left} still needed a pathologist."
 
 
 def _of_blind_agreement(results: Results) -> Iterator[str]:
