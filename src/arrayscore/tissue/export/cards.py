@@ -10,7 +10,6 @@ from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.kinds import KINDS
-from arrayscore.tissue.score.reasons import Why, has_any
 from arrayscore.tissue.study.folder import picture_stem, slide_picture
 from arrayscore.tissue.study.log import ANSWER
 from arrayscore.tissue.study.records import StoredSlide
@@ -88,7 +87,7 @@ def patient_card(patient_key: PatientKey, result: PatientResult) -> Json:
     """Return what is shown of one patient's result for one marker."""
     row = patient_row(patient_key, result)
     card = without_gaps({name: row.get(name) for name in (*_PATIENT_COLUMNS, *KINDS)})
-    if has_any(result.reasons, Why.NOT_ANALYSED):
+    if result.awaits_analysis:
         card["awaits_analysis"] = True
     return card
 
