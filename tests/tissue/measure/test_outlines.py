@@ -16,7 +16,8 @@ def test_an_ellipse_has_its_area_and_shape(long, short):
     assert outlines.areas(radii) == pytest.approx(np.pi * long * short, rel=0.06)
     assert outlines.elongations(radii) == pytest.approx(long / short)
     (polygon,) = outlines.nucleus_outlines(np.float32([[50, 20]]), radii, mpp=0.5)
-    assert polygon.max(axis=0) == pytest.approx([50 + 2 * long, 20 + 2 * short])
+    assert polygon[0] == pytest.approx([50 + 2 * long, 20])
+    assert polygon[outlines.CORNERS // 4] == pytest.approx([50, 20 + 2 * short])
 
 
 @pytest.mark.parametrize("unknown", [np.nan, 0])
