@@ -76,6 +76,13 @@ def test_a_honeycomb_that_looks_the_same_in_a_mirror_is_doubtful():
     assert all("staggered" in spot.doubt for spot in spots)
 
 
+def test_a_honeycomb_whose_outline_shows_no_direction_is_doubtful():
+    discs = block(7, 9, inset=1).values()
+    middle = block(7, 9, inset=1)[4, 5][:2]
+    hexagon = [(x, y) for x, y, _ in discs if np.hypot(x - middle[0], y - middle[1]) < 3.1 * PITCH]
+    assert all(spot.doubt for spot in grids.place(np.array(hexagon)) if spot.present)
+
+
 def test_honeycombs_with_lost_cores_put_no_spot_in_a_wrong_place_unsaid():
     right, wrong = grids.honeycombs(np.random.default_rng(1), count=12, loss=0.2)
     assert right > 0.6 and wrong == 0

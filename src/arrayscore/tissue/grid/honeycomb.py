@@ -18,6 +18,7 @@ FEWEST_POINTS = 8
 # diagonal, any square grid is staggered too, at 0.5.
 MIN_SPACING = 0.68
 MIN_AGREEMENT = 0.6  # of 1, when the nearest point of the next line always lies half a pitch on
+PLAINLY_LARGER = 1.15  # the ratio of two boxes around the points that tells which way rows run
 
 Steps = NDArray[np.complex128]  # as complex numbers, so that dividing by a direction turns them
 
@@ -27,7 +28,7 @@ def find_honeycomb(points: Points, trust: Floats) -> Lattice | None:
     found = _staggered_basis(points)
     if not found:
         return None
-    basis, axis = found
+    basis, axis, has_one_direction = found
     is_shifted = _shifted_points(points, basis, axis, trust)
 
     # Either set of lines may be the one that is set in. The wrong choice makes the grid wider.
@@ -44,12 +45,15 @@ def find_honeycomb(points: Points, trust: Floats) -> Lattice | None:
         float(line): bool(is_inset[across == line].mean() > 0.5) for line in lattice.lines(1 - axis)
     }
     is_clear = _width(other, axis) > _width(lattice, axis) and _fewest_at_an_end(other, axis) > 1
-    stagger = Stagger(axis=axis, inset_lines=inset_lines, is_clear=is_clear)
+    stagger = Stagger(axis=axis, inset_lines=inset_lines, is_clear=is_clear and has_one_direction)
     return replace(lattice, points=points, stagger=stagger)
 
 
-def _staggered_basis(points: Points) -> tuple[Points, int] | None:
-    """Return the steps to the next column and row, and the axis along which lines are set in."""
+def _staggered_basis(points: Points) -> tuple[Points, int, bool] | None:
+    """Return the steps to the next column and row, and the axis along which lines are set in.
+
+    The third value says whether the lines plainly run in that direction and no other.
+    """
     if len(points) < FEWEST_POINTS:
         return None
     _, neighbours = KDTree(points).query(points, min(13, len(points)))
@@ -64,11 +68,15 @@ def _staggered_basis(points: Points) -> tuple[Points, int] | None:
         return None
     # A honeycomb has straight lines in three directions. Its rows run along its outline.
     along, across = min(candidates, key=lambda pair: _box_area(points, pair[0]))
+    rivals = [other for other, _ in candidates if abs((other / along).imag) > 0.5]
+    least_area = PLAINLY_LARGER * _box_area(points, along)
+    has_one_direction = all(_box_area(points, rival) > least_area for rival in rivals)
     axis = int(abs(along.imag) > abs(along.real))
     to_column, to_row = (across, along) if axis else (along, across)
     to_column *= np.sign(to_column.real)
     to_row *= np.sign(to_row.imag)
-    return np.array([[to_column.real, to_column.imag], [to_row.real, to_row.imag]]), axis
+    basis = np.array([[to_column.real, to_column.imag], [to_row.real, to_row.imag]])
+    return basis, axis, has_one_direction
 
 
 def _spacing_if_staggered(steps: Steps) -> float | None:

@@ -30,7 +30,7 @@ class Stagger:
 
     axis: int  # 0 if rows are set in to the right, and 1 if columns are set down
     inset_lines: dict[float, bool]  # by the coordinate of each line that holds a point
-    is_clear: bool  # False if the other lines could as well be the ones that are set in
+    is_clear: bool  # False if the lines could as well run otherwise, or the others be set in
 
     def applied(self, coordinates: Points) -> Points:
         """Return where places lie in pitches. A lost line alternates with the nearest one."""

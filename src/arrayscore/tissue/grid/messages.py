@@ -83,9 +83,7 @@ class Doubt(Code):
     """Why a spot's place is doubtful, or a map could not be laid. Studies keep these as text."""
 
     BETWEEN_LINES = "Its position is doubtful: it or its sector lies between rows or columns"
-    UNCLEAR_STAGGER = (
-        "Its position is doubtful: the staggered lines do not show at which end they begin"
-    )
+    UNCLEAR_STAGGER = "Its position is doubtful: the staggered lines do not show where they begin"
     SHARED_PLACE = "Its position is doubtful: another piece of tissue lies as near to it"
 
     MAP_TOO_SMALL = "the map is too small for its grid; check that it is this block's"
