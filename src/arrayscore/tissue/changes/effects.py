@@ -150,7 +150,7 @@ def _spots_by_entry(results: Results) -> dict[object, SpotResult]:
 
 
 def _in_verdicts(results: Results) -> set[object]:
-    identities = set()
+    identities: set[object] = set()
     for result in results.spots.values():
         identities.update(map(_identity, result.verdict.fields.values()))
     return identities
