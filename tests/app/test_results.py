@@ -97,6 +97,7 @@ def test_the_way_to_the_outcomes_report_gives_one_count(app, page, study, monkey
     expect(page.locator("#standing")).to_have_text(sentence)
     expect(page.locator("#next")).to_have_text(f"Review {spots} spots")
     page.get_by_role("link", name="Outcomes").press("Enter")
+    page.wait_for_url("**/outcomes")  # and for its scripts
     page.get_by_role("button", name="Use simulated/clinical.csv").press("Enter")
     expect(page.locator("#first-rows")).to_contain_text("SIM-1", timeout=SLOW)
     choose_file(page, page.locator("#browse"), sheet)
