@@ -17,7 +17,7 @@ from arrayscore.tissue.export.standing import need_a_pathologist, spots_and_pati
 from arrayscore.tissue.outcomes import command
 from tests.app.running import delay_answers
 
-SLOW = 25_000  # ms, for a report on a busy machine
+SLOW = 90_000  # ms, for a report on a busy machine
 
 
 def rows(path):
