@@ -108,7 +108,7 @@ def full_name(result: SpotResult) -> str:
 
 def _shown(result: SpotResult) -> object:
     answer = result.answer
-    return answer.status, answer.tissue_class, answer.scores, answer.refer, result.patient_key
+    return answer.status, answer.tissue_class, answer.scores, result.refer, result.patient_key
 
 
 def _moved_decisions(before: Results, after: Results) -> tuple[MovedDecision, ...]:
