@@ -54,6 +54,11 @@ class CalledCells(CellTable):
         """Which cells are positive for the marker, whether counted or not."""
         return self.p_stained > 0.5
 
+    @property
+    def stained_immune(self) -> Flags:
+        """Which cells are immune cells with a stain of their own."""
+        return self.stained & self.of_type(CellType.IMMUNE)
+
 
 @dataclass(frozen=True, kw_only=True)
 class CalledSpot(Measurement):
