@@ -26,7 +26,6 @@ from arrayscore.tissue.study.folder import PICTURES, REPORT
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
 
 
-
 class Notice(Code):
     """What the report's opening says of a command."""
 
