@@ -28,7 +28,7 @@ FOR_READERS = FOR_BLIND_READERS | {
     *("/spots/{spot_id}/trial", "/spots/{spot_id}/regions", "/spots/{spot_id}/marks", "/move"),
 }
 OF_RESULTS = {
-    *("/results", "/results/patients", "/results/spots", "/results/table"),
+    *("/results", "/results/patients", "/results/spots", "/results/table", "/markers"),
     *("/agreement", "/agreement/report", "/agreement/files/{name:path}"),
     *("/import", "/import/calibration", "/history", "/history/lines", "/history/reversal"),
     *("/export", "/export/zip", "/export/study/{name:path}", "/export/files/{name:path}"),

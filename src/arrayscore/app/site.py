@@ -22,6 +22,7 @@ from arrayscore.app.pages import (
     home,
     imports,
     maps,
+    marker_pairs,
     offers,
     outcomes,
     readers,
@@ -45,7 +46,7 @@ _STATIC_FOLDERS = (Path(__file__).with_name("static"), TEMPLATE.with_name("share
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PAGES = (
     *(home, disk, offers, slides, maps, grid, viewer, desk, gallery, readers),
-    *(results, outcomes, agreement, imports, exports, history),
+    *(results, marker_pairs, outcomes, agreement, imports, exports, history),
 )
 
 

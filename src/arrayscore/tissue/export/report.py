@@ -16,11 +16,13 @@ from arrayscore.tissue.export.cards import (
 )
 from arrayscore.tissue.export.distributions import distributions
 from arrayscore.tissue.export.looks import legend
+from arrayscore.tissue.export.pair_views import report_views
 from arrayscore.tissue.export.score_cards import every_score_card, marker_cards
 from arrayscore.tissue.export.standing import standing
 from arrayscore.tissue.export.tables import spot_reasons
 from arrayscore.tissue.measure.pictures import VIEW
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.results.pairs import cohort_readings, every_pair
 from arrayscore.tissue.study.folder import PICTURES, REPORT
 
 TEMPLATE = Path(__file__).with_name("templates") / "report.html"
@@ -35,7 +37,10 @@ class Notice(Code):
 def write_report(folder: Path, results: Results) -> None:
     """Write the report and its figures into a study's folder."""
     charts = distributions(results)
-    write_figures(folder, charts)
+    markers = cohort_readings(results)
+    pairs = every_pair(markers)
+    pair_views = report_views(pairs)
+    write_figures(folder, [*charts, *(view.chart for view in pair_views)])
     write_page(
         folder / REPORT,
         TEMPLATE,
@@ -46,6 +51,9 @@ def write_report(folder: Path, results: Results) -> None:
         slides=len(set(results.slide_names.values())),
         stranded=results.stranded and wording.stranded(results.stranded),
         charts=charts,
+        markers=markers,
+        pairs=pairs,
+        pair_views=pair_views,
         colours=legend(results),
         data={
             "spots": _spot_columns(folder, results),
