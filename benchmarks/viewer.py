@@ -52,6 +52,9 @@ _ADD_CELLS = """async (count) => {
         const repeated = (_, row) => column[row % column.length];
         cells.columns[name] = column.constructor.from({length: count}, repeated);
     }
+    const {nuclei, directions} = cells.outlines;
+    const repeatedRadius = (_, index) => nuclei[index % nuclei.length];
+    cells.outlines.nuclei = Uint8Array.from({length: count * directions.length}, repeatedRadius);
     cells.columns.x = cells.columns.x.map((_, row) => left + width * (row * 0.618034 % 1));
     cells.columns.y = cells.columns.y.map((_, row) => top + height * row / count);
     viewer.addLayer((context, view) => drawCells(context, view, cells, viewer.image));
@@ -107,7 +110,7 @@ def _frames(page: Page) -> dict[str, str]:
     page.evaluate(_ADD_CELLS, CELLS)
     return {
         f"A frame with {CELLS:,} cells, all in view": _worded(page.evaluate(_PAN, 0)),
-        "The same, zoomed in to rings": _worded(page.evaluate(_PAN, 2)),
+        "The same, zoomed in to outlines": _worded(page.evaluate(_PAN, 2)),
     }
 
 

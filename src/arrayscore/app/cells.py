@@ -13,6 +13,8 @@ from arrayscore.tissue.changes.decisions import Problem
 from arrayscore.tissue.changes.proposals import require_lowest_threshold
 from arrayscore.tissue.export import looks
 from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.measure.measurement import Measurement
+from arrayscore.tissue.measure.outlines import DIRECTIONS, nucleus_outlines, territory_outlines
 from arrayscore.tissue.measure.pictures import COLOURS, PIXELS
 from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.score.markers import Marker, Thresholds
@@ -22,6 +24,7 @@ from arrayscore.tissue.study.folder import picture_stem
 
 # The bits of a cell's ``flags``.
 FLAGS = {"incomplete": 1, "outside": 2, "marked": 4, "corrected": 8}
+OUTLINE_STEP_UM = 0.125  # so that a byte holds the radius of any territory
 
 
 def cells_view(study: OpenStudy, spot_id: int, thresholds: Thresholds | None = None) -> Json:
@@ -58,6 +61,7 @@ def cells_view(study: OpenStudy, spot_id: int, thresholds: Thresholds | None = N
             "look": _packed(shown.indices, "u1"),
             "flags": _packed(flags, "u1"),
         },
+        "outlines": _outlines(measurement, marker),
         "bits": FLAGS,
         "looks": _looks(marker),
         "deleted": deleted.round(1).tolist(),
@@ -70,6 +74,25 @@ def cells_view(study: OpenStudy, spot_id: int, thresholds: Thresholds | None = N
     }
 
 
+def _outlines(spot: Measurement, marker: Marker) -> Json:
+    """Return the nuclei, and the territories of a stain outside them, as radii in steps."""
+    cells = spot.nuclei
+
+    def packed_radii(outlines: NDArray[np.float32]) -> str:
+        radii_um = np.linalg.norm(outlines - cells.points[:, None], axis=2) * spot.mpp
+        return _packed((radii_um / OUTLINE_STEP_UM).round().clip(max=255), "u1")
+
+    territories = None
+    if marker.stain != "nuclear":
+        territories = packed_radii(territory_outlines(cells.points, cells.radii, mpp=spot.mpp))
+    return {
+        "directions": DIRECTIONS.tolist(),
+        "step_um": OUTLINE_STEP_UM,
+        "nuclei": packed_radii(nucleus_outlines(cells.points, cells.radii, mpp=spot.mpp)),
+        "territories": territories,
+    }
+
+
 def _looks(marker: Marker) -> list[Json]:
     radii_um = looks.radii_um(marker)
     return [
@@ -78,6 +101,7 @@ def _looks(marker: Marker) -> list[Json]:
             "words": looks.WORDS.get(name, name),
             "colour": COLOURS[name],
             "radius_um": radii_um[name],
+            "is_outlined": radii_um[name] == looks.NUCLEUS_UM,
             "is_counted": name in looks.GRADES,
         }
         for name in looks.LOOKS

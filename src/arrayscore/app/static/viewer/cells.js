@@ -1,8 +1,9 @@
-// A spot's cells as a layer: small dots that leave the tissue in view, and rings when zoomed in.
+// A spot's cells as a layer: small dots that leave the tissue in view, and outlines when zoomed in.
 import { traceRing } from "./boxes.js";
 
-const RINGS_FROM_PX_PER_UM = 1.8;
-const MOST_RINGS = 5000; // more would not be drawn within a frame
+const OUTLINES_FROM_PX_PER_UM = 1.8;
+const MOST_OUTLINES = 5000; // more would not be drawn within a frame
+const ALL_CORNERS_FROM_PX_PER_UM = 3; // below it, every other corner draws the same shape
 const DOT_UM = { positive: 3.2, negative: 2.4 };
 const DOT_OPACITY = { positive: 1, negative: 0.6 };
 const LARGEST_DOT_PX = 4;
@@ -10,7 +11,7 @@ const LARGEST_DOT_PX = 4;
 const SMALLEST_POSITIVE_PX = 2;
 const CROWDED_BELOW_PX_PER_UM = 0.2; // where dots of that size would hide all the tissue
 const FILLED_PX = 2.2; // smaller than a reader's mark
-const MARGIN_UM = 8; // a cell that lies this far out of view may still reach into it
+const MARGIN_UM = 14; // a cell that lies this far out of view may still reach into it
 const FULL_TURN = 2 * Math.PI;
 
 /** Turn the server's answer into cells, each of whose columns is a typed array. */
@@ -22,7 +23,13 @@ export function unpackCells(answer) {
     look: bytesOf(look),
     flags: bytesOf(flags),
   };
-  return { ...answer, columns };
+  const { nuclei, territories } = answer.outlines;
+  const outlines = {
+    ...answer.outlines,
+    nuclei: bytesOf(nuclei),
+    territories: territories === null ? null : bytesOf(territories),
+  };
+  return { ...answer, columns, outlines };
 }
 
 function bytesOf(base64) {
@@ -39,8 +46,8 @@ export function drawCells(context, view, cells, { mpp, everyType = false }) {
   const { byLook, byReader } = cellsInView(cells, view.box, MARGIN_UM / mpp);
   const count = byLook.reduce((sum, rows) => sum + rows.length, 0);
   const pxPerUm = view.scale / mpp;
-  if (pxPerUm >= RINGS_FROM_PX_PER_UM && count <= MOST_RINGS) {
-    drawRings(context, view, cells, byLook, { mpp, everyType });
+  if (pxPerUm >= OUTLINES_FROM_PX_PER_UM && count <= MOST_OUTLINES) {
+    drawOutlines(context, view, cells, byLook, { mpp, everyType });
   } else {
     drawDots(context, view, cells, byLook, { pxPerUm, everyType });
   }
@@ -67,31 +74,67 @@ function cellsInView({ columns, looks, bits }, [left, top, width, height], margi
   return { byLook, byReader };
 }
 
-function drawRings(context, view, cells, byLook, { mpp, everyType }) {
+/**
+ * Outline the part of each counted cell that its marker stains. Other cells get a small ring.
+ * Each has a path of its own, since one long path is far slower to stroke than many short ones.
+ */
+function drawOutlines(context, view, cells, byLook, { mpp, everyType }) {
+  const { nuclei, territories, step_um: stepUm } = cells.outlines;
+  const isClose = view.scale / mpp >= ALL_CORNERS_FROM_PX_PER_UM;
+  const shape = { step: stepUm / mpp, stride: isClose ? 1 : 2 };
+  // The line lies just outside a nucleus, and just inside a territory, clear of its neighbour's.
+  const stained = territories
+    ? { ...shape, radii: territories, grow: -view.pixel, showsHalves: true }
+    : { ...shape, radii: nuclei, grow: view.pixel };
+  const inner = { ...shape, radii: nuclei, grow: 0 };
   for (const [index, look] of cells.looks.entries()) {
     const isFaint = !everyType && (look.name === "negative" || look.name === "other");
-    const isFilled = everyType && !look.is_counted; // it must show on a dark nucleus too
-    context.fillStyle = "#fff";
-    const radius = Math.min(look.radius_um / mpp, isFilled ? FILLED_PX * view.pixel : Infinity);
-    context.globalAlpha = isFaint ? 0.8 : 1;
+    context.globalAlpha = isFaint ? 0.7 : 1;
     context.strokeStyle = look.colour;
-    context.lineWidth = (isFaint ? 1.2 : 1.8) * view.pixel;
-    for (const row of byLook[index]) {
-      context.beginPath(); // one long path is far slower to stroke than many short ones
-      traceCell(context, cells, row, radius);
-      if (isFilled) {
-        context.fill();
-      }
-      context.stroke();
+    context.lineWidth = (isFaint ? 1 : 1.5) * view.pixel;
+    if (!look.is_outlined) {
+      const isFilled = everyType && !look.is_counted; // it must show on a dark nucleus too
+      const radius = Math.min(look.radius_um / mpp, isFilled ? FILLED_PX * view.pixel : Infinity);
+      drawRings(context, cells, byLook[index], radius, isFilled);
+      continue;
+    }
+    strokeOutlines(context, cells, byLook[index], stained);
+    if (territories && isClose) {
+      context.globalAlpha = 0.45;
+      context.lineWidth = view.pixel;
+      strokeOutlines(context, cells, byLook[index], inner);
     }
   }
   context.globalAlpha = 1;
 }
 
-/** Trace a cell's outline. An incomplete membrane gets its upper half. */
-function traceCell(context, { columns, bits }, row, radius) {
-  const start = columns.flags[row] & bits.incomplete ? Math.PI : 0;
-  context.arc(columns.x[row], columns.y[row], radius, start, FULL_TURN);
+function drawRings(context, { columns }, rows, radius, isFilled) {
+  context.fillStyle = "#fff";
+  for (const row of rows) {
+    context.beginPath();
+    context.arc(columns.x[row], columns.y[row], radius, 0, FULL_TURN);
+    if (isFilled) {
+      context.fill();
+    }
+    context.stroke();
+  }
+}
+
+/** With `showsHalves`, an incomplete membrane gets the upper half of its outline. */
+function strokeOutlines(context, { columns, bits, outlines }, rows, shape) {
+  const { radii, step, stride, grow, showsHalves } = shape;
+  const corners = outlines.directions.length;
+  for (const row of rows) {
+    const isHalf = showsHalves && columns.flags[row] & bits.incomplete;
+    context.beginPath();
+    for (let turn = isHalf ? corners / 2 : 0; turn <= corners; turn += stride) {
+      const corner = turn % corners;
+      const radius = radii[row * corners + corner] * step + grow;
+      const [across, down] = outlines.directions[corner];
+      context.lineTo(columns.x[row] + radius * across, columns.y[row] + radius * down);
+    }
+    context.stroke();
+  }
 }
 
 // Dots are written straight into pixels, since tens of thousands of shapes would take many frames.
