@@ -4,6 +4,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.path import Path as Polygon
 from PIL import Image
 
 from arrayscore.app.desk import Desk
@@ -148,3 +149,26 @@ def test_cells_for_qupath_carry_classes_that_no_reader_gives(folder):
     classes = {tuple(cell["properties"]["classification"]["names"]) for cell in features}
     assert {base for base, _ in classes} == {MACHINE_CLASS}
     assert {"Strong", "Negative"} <= {name for _, name in classes}
+
+
+def test_qupath_gets_cells_with_nuclei_and_they_can_be_marked(folder):
+    (path,) = [
+        path for path in export_study(folder, folder.parent / "out") if path.name == "t1.geojson"
+    ]
+    features = json.loads(path.read_text())["features"]
+    rows = cells(folder).query("spot == 't1'").reset_index()
+    for cell, row in zip(features, rows.itertuples(), strict=True):
+        assert cell["properties"]["objectType"] == "cell"
+        (territory,) = cell["geometry"]["coordinates"]
+        (nucleus,) = cell["nucleusGeometry"]["coordinates"]
+        assert nucleus[0] == nucleus[-1] and territory[0] == territory[-1]
+        assert Polygon(nucleus).contains_point((row.x + 0.5, row.y + 0.5))
+        assert (np.ptp(territory, axis=0) >= np.ptp(nucleus, axis=0)).all()
+        area = cell["properties"]["measurements"].get("Nucleus: Area µm^2", np.nan)
+        assert area == pytest.approx(row.area, abs=0.06, nan_ok=True)
+    for cell in features[::10]:
+        cell["properties"]["classification"] = {"name": "Stroma"}
+    path.write_text(json.dumps(features))
+    mark_cells(folder, path, READER)
+    marked = cells(folder).query("spot == 't1'").marked
+    assert np.flatnonzero(marked).tolist() == list(range(0, len(features), 10))

@@ -18,7 +18,20 @@ from arrayscore.tissue.score.regions import kept_cells
 from arrayscore.tissue.study.records import Spot
 
 NAME = "cells.csv.gz"
-COLUMNS = ("slide", "spot", "x", "y", "cell", "counted", "positive", "dab", "marked", "corrected")
+COLUMNS = (
+    "slide",
+    "spot",
+    "x",
+    "y",
+    "cell",
+    "counted",
+    "positive",
+    "dab",
+    "marked",
+    "corrected",
+    "area",
+    "elongation",
+)
 
 
 TaughtCells = Callable[[Spot], Measurement]  # loads a measured spot's cells, as they now count
@@ -53,6 +66,8 @@ def _table(result: SpotResult, measurement: Measurement) -> pd.DataFrame:
         "dab": np.where(cells.added, np.nan, cells.signal.astype(float).round(3)),
         "marked": _true_or_false(cells.marked),
         "corrected": np.select([cells.added, cells.stain_is_given], ["added", "stain"], ""),
+        "area": cells.area.astype(float).round(1),
+        "elongation": cells.elongation.astype(float).round(2),
     }
     return pd.DataFrame(columns, columns=COLUMNS)
 

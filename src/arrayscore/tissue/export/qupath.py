@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.guarding import as_text
 from arrayscore.tissue.export.cells import TaughtCells
 from arrayscore.tissue.export.looks import LOOKS, looks_of
+from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.export.tables import spot_row
 from arrayscore.tissue.grid.exchange import write_grid, write_qptma
 from arrayscore.tissue.images.slide import scanned_corner
 from arrayscore.tissue.measure.measurement import Measurement
+from arrayscore.tissue.measure.outlines import nucleus_outlines, territory_outlines
 from arrayscore.tissue.measure.pictures import COLOURS, channels_of
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
@@ -25,12 +28,12 @@ from arrayscore.tissue.score.regions import kept_cells, points_on_image
 from arrayscore.tissue.score.scales import SHOWN
 from arrayscore.tissue.study.records import StoredSlide, grid_of
 
-NUCLEUS_UM = 3.5  # the radius of the octagon that stands for a nucleus
 OUTSIDE = "outside"  # the class of cells that the regions leave out
 GREY = [150, 150, 150]
 # The machine's classes are derived from this one, as in "arrayscore: Other". A reader's class
 # replaces it whole, so a cell that comes back with it is no mark.
 MACHINE_CLASS = "arrayscore"
+_MEASUREMENTS = ("DAB OD", "Nucleus: Area µm^2", "Nucleus: Elongation")
 _SPOT_COLUMNS = ("status", "tissue_class", "epithelial_nuclei", *SHOWN)
 
 
@@ -102,29 +105,44 @@ def _write_nuclei(
 
 
 def _features(result: SpotResult, measurement: Measurement, origin: tuple[int, int]) -> list[str]:
-    """Return each of a spot's cells as GeoJSON."""
+    """Return each of a spot's cells as one of QuPath's cell objects, in GeoJSON."""
     corner = result.spot.corner
     cells = called(measurement, result.marker).nuclei
     in_regions = kept_cells(measurement, result.verdict.regions, corner)
     names = np.where(in_regions, np.array(LOOKS)[looks_of(cells, result.marker).indices], OUTSIDE)
-    angles = np.linspace(0, 2 * np.pi, 9)
-    octagon = np.column_stack([np.cos(angles), np.sin(angles)]).round(6)
-    centres = points_on_image(measurement, corner) - origin
-    outlines = (centres[:, None] + octagon * NUCLEUS_UM / measurement.mpp).round(1)
+    # Outlines are made around the spot's own points, since a slide's are too large for float32.
+    territories = territory_outlines(cells.points, cells.radii, mpp=measurement.mpp)
+    nuclei = nucleus_outlines(cells.points, cells.radii, mpp=measurement.mpp)
+    shifts = (points_on_image(measurement, corner) - origin - cells.points)[:, None]
     signals = np.where(cells.added, np.nan, cells.signal)
-    return list(map(_feature, outlines.tolist(), names.tolist(), signals.tolist()))
+    numbers = np.column_stack([signals, cells.area, cells.elongation]).tolist()
+    polygons = _polygons(territories + shifts), _polygons(nuclei + shifts)
+    return list(map(_feature, *polygons, names.tolist(), numbers))
 
 
-def _feature(outline: list[list[float]], name: str, signal: float) -> str:
+def _polygons(outlines: NDArray[np.floating]) -> list[Json]:
+    closed = np.concatenate([outlines, outlines[:, :1]], axis=1).astype(float).round(1)
+    return [{"type": "Polygon", "coordinates": [ring]} for ring in closed.tolist()]
+
+
+def _feature(territory: Json, nucleus: Json, name: str, numbers: Sequence[float]) -> str:
     classification = {
         "names": [MACHINE_CLASS, name.title()],
         "color": channels_of(name) if name in COLOURS else GREY,
     }
-    properties = {
-        "objectType": "detection",
-        "classification": classification,
-        "measurements": {} if isnan(signal) else {"DAB OD": round(signal, 3)},
+    measurements = {
+        heading: round(number, 3)
+        for heading, number in zip(_MEASUREMENTS, numbers, strict=True)
+        if not isnan(number)
     }
-    geometry = {"type": "Polygon", "coordinates": [outline]}
-    feature = {"type": "Feature", "geometry": geometry, "properties": properties}
+    feature = {
+        "type": "Feature",
+        "geometry": territory,
+        "nucleusGeometry": nucleus,
+        "properties": {
+            "objectType": "cell",
+            "classification": classification,
+            "measurements": measurements,
+        },
+    }
     return json.dumps(feature, separators=(",", ":"))
