@@ -18,6 +18,7 @@ from benchmarks import (
     referral,
     sections,
     speed,
+    teaching,
     transfer,
     viewer,
 )
@@ -25,7 +26,8 @@ from benchmarks import (
 TABLES = {
     "accuracy": accuracy.table,
     "cell-types": cell_types.untaught,
-    "teaching": cell_types.teaching,
+    "teaching": teaching.gains,
+    "teaching-losses": teaching.losses,
     "markers": markers.table,
     "referral": referral.table,
     "grids": grids.table,

@@ -214,6 +214,9 @@ def test_marks_name_the_patients_whose_status_changes(app, study, page):
     drag(page, *((side, down) for down in rows for side in (0.05, 0.95)))
     expect(page.locator("#lesson")).to_contain_text("cells are marked")
     expect(page.locator("#lesson")).to_contain_text("status of SIM-1 (ER positive to")
+    page.locator("#spread").click()
+    expect(page.locator("#preview")).to_contain_text("No patient's score, status or referral")
+    page.locator("#preview-cancel").click()
     page.keyboard.press("u")
     expect(table_cell(page, "Cells counted")).to_have_text(before)
 

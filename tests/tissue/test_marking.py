@@ -7,24 +7,28 @@ import pytest
 from matplotlib.path import Path as Polygon
 from PIL import Image
 
+from arrayscore.app import proposals
 from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots, teach
+from arrayscore.tissue.changes.change import apply
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.score.teaching.marks import Mark
-from arrayscore.tissue.study.log import Sitting
+from arrayscore.tissue.study.database import from_json
+from arrayscore.tissue.study.log import Marking, Sitting
 from arrayscore.tissue.upkeep import export_study, mark_cells, undo_marks
 
 READER = Sitting("AB")
+TEACHERS = {f"t{n}": "Tumor" for n in (1, 3, 4)} | {f"n{n}": "normal" for n in (1, 3, 4)}
 
 
 @pytest.fixture(scope="module")
 def scored(tmp_path_factory, spot):
-    """Two spots of stained tumour, and two of unstained glands."""
+    """Four spots of stained tumour, and four of unstained glands."""
     folder = tmp_path_factory.mktemp("marking")
     (folder / "er").mkdir()
-    for seed in (1, 2):
+    for seed in (1, 2, 3, 4):
         Image.fromarray(spot(percent=50, seed=seed).rgb).save(folder / "er" / f"t{seed}.png")
         Image.fromarray(spot(kind="normal", seed=seed).rgb).save(folder / "er" / f"n{seed}.png")
     score_spots(folder / "er", folder / "study", mpp=0.5, marker="er", workers=1)
@@ -47,6 +51,13 @@ def write_marks(folder, name="marks.csv", **classes):
     return folder.parent / name
 
 
+def mark_at_desk(desk, marks):
+    ids = {result.spot.name: spot_id for spot_id, result in desk.results.spots.items()}
+    for name, rows in marks.groupby("spot"):
+        points = tuple(zip(rows.x, rows.y, strict=True))
+        desk.mark(ids[name], Mark("normal" if name[0] == "n" else "tumour", points))
+
+
 def test_the_table_of_cells_adds_up_to_the_spots(folder, table):
     mark_cells(folder, write_marks(folder, t1="tumour", n1="normal"), READER)
     counted = cells(folder).query("counted").groupby("spot").positive.agg(["size", "sum"])
@@ -57,8 +68,8 @@ def test_the_table_of_cells_adds_up_to_the_spots(folder, table):
 
 def test_marks_teach_other_spots_and_undo_restores_them(folder, table):
     before, overlays = table(folder), [p.read_bytes() for p in sorted(folder.glob("*/*.svg"))]
-    path = write_marks(folder, t1="Tumor", n1="normal")
-    assert mark_cells(folder, path, READER).changed == 2
+    path = write_marks(folder, **TEACHERS)
+    assert mark_cells(folder, path, READER).changed == 6
     shares = cells(folder).groupby("spot").cell.value_counts(normalize=True)
     assert shares["n2", "normal"] > 0.5 and shares["t2", "tumour"] > 0.8
     assert table(folder)["er/n2"]["refer"] == "true"  # nobody has seen that it is benign
@@ -67,6 +78,42 @@ def test_marks_teach_other_spots_and_undo_restores_them(folder, table):
     undo_marks(folder, path, READER)
     assert table(folder) == before
     assert [p.read_bytes() for p in sorted(folder.glob("*/*.svg"))] == overlays
+
+
+def test_marks_on_too_few_patients_change_no_other_spot(folder, table):
+    before = table(folder)
+    update = mark_cells(folder, write_marks(folder, t1="tumour", n1="normal"), READER)
+    assert any("only their own spots" in note for note in update.notes)
+    changed = {name for name, row in table(folder).items() if row != before[name]}
+    assert changed <= {"er/t1", "er/n1"}
+
+
+def test_the_desks_marks_reach_other_spots_only_after_a_preview(folder):
+    marks = pd.read_csv(write_marks(folder, **TEACHERS))
+    with open_live(folder) as live:
+        desk = Desk(live, READER)
+        other_desk = Desk(live, Sitting("CD"))
+        ids = {result.spot.name: spot_id for spot_id, result in desk.results.spots.items()}
+        untaught = desk.spot(ids["n2"]).answer
+        mark_at_desk(desk, marks)
+        assert desk.spot(ids["n2"]).answer == untaught
+
+        spread = proposals.propose_spread(other_desk).change
+        assert "er/n2" in spread.effects.spots
+        assert desk.spot(ids["n2"]).answer == untaught
+        apply(live, spread)
+        assert desk.spot(ids["n2"]).answer.tissue_class == "normal"
+        assert proposals.propose_spread(desk).change.is_empty
+        assert not desk.reverse_at_once(desk.to_undo())  # that mark now bears on other patients
+
+        apply(live, proposals.propose_to_reverse(other_desk, other_desk.to_undo()).change)
+        assert desk.spot(ids["n2"]).answer == untaught
+        assert desk.reverse_at_once(desk.to_undo())
+
+
+def test_marks_of_format_2_still_teach():
+    stored = '{"marks": [{"cell": "tumour", "points": [[1, 2]]}], "source": ""}'
+    assert from_json(Marking, stored).spreads
 
 
 def test_a_corrected_file_replaces_its_marks_and_rescoring_keeps_them(folder):
@@ -93,7 +140,7 @@ def test_teaching_leaves_typed_and_accepted_scores(folder):
 
 
 def test_a_trained_model_carries_the_lesson_to_the_next_study(folder):
-    mark_cells(folder, write_marks(folder, t1="tumour", n1="normal"), READER)
+    mark_cells(folder, write_marks(folder, **TEACHERS), READER)
     teach.train(folder, folder.parent / "lab.model")
     new = folder.parent / "next"
     score_spots(folder.parent / "er", new, mpp=0.5, model=folder.parent / "lab.model", workers=1)

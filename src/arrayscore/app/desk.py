@@ -12,6 +12,7 @@ from arrayscore.tissue.changes.proposals import require_lowest_threshold
 from arrayscore.tissue.changes.samples import blind_sample
 from arrayscore.tissue.results import actions
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.results.marks import is_spread
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import Verdict
 from arrayscore.tissue.score.assessment import Answer, assess
@@ -103,7 +104,7 @@ class Desk:
         return self._decide(spot_id, seen, lambda spot: decisions.draw(spot, drawing))
 
     def mark(self, spot_id: int, mark: Mark, seen: str | None = None) -> list[NewEntry]:
-        """Say what some cells are. Other spots follow as the live study catches up."""
+        """Say what some cells are. No other spot changes."""
         self.refuse_if_blind()
         return self._decide(spot_id, seen, lambda spot: decisions.mark(self.live, spot, mark))
 
@@ -156,7 +157,8 @@ class Desk:
 
         Returns whether it was done.
         """
-        if self.change_of(event).kind != Kind.DECISION:
+        change = self.change_of(event)
+        if change.kind != Kind.DECISION or is_spread(self.results.log, change.id):
             return False
         undo.reverse_decision(self.live, self.sitting, event)
         return True

@@ -9,7 +9,7 @@ from arrayscore.app.messages import for_page
 from arrayscore.app.offers import Proposal
 from arrayscore.errors import Code, Message
 from arrayscore.files.rows import listing
-from arrayscore.tissue.changes import decisions, proposals
+from arrayscore.tissue.changes import decisions, marks, proposals
 from arrayscore.tissue.changes.deeds import Narrator
 from arrayscore.tissue.changes.undo import propose_reversal
 from arrayscore.tissue.grid.fit import in_words
@@ -81,6 +81,12 @@ def propose_acceptance(desk: Desk, seen: Mapping[int, str]) -> Proposal:
     change = proposals.propose_acceptance(desk.live, desk.sitting, seen)
     spots = "1 spot" if change.spot_count == 1 else f"{change.spot_count} spots"
     return Proposal(f"The scores of {spots}, accepted as shown", change)
+
+
+def propose_spread(desk: Desk) -> Proposal:
+    """Propose that the marks so far teach the other spots."""
+    desk.refuse_if_blind()
+    return Proposal("The marks teach the study", marks.propose_spread(desk.live, desk.sitting))
 
 
 def propose_to_reverse(desk: Desk, event: Event) -> Proposal:

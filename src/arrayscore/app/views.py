@@ -53,7 +53,7 @@ def study_view(desk: Desk) -> Json:
         "unsettled": [],
         "unanalysed": sum(result.awaits_analysis for result in results.spots.values()),
         "awaiting_ish": 0,
-        "teaching": {"notes": [], "behind": 0, "turned": []},
+        "teaching": {"notes": [], "behind": 0, "turned": [], "unspread": 0},
     }
     if not desk.sitting.blind:
         view["unsettled"] = [slide.id for slide in results.slides.values() if is_unsettled(slide)]
@@ -176,7 +176,8 @@ def _teaching(desk: Desk) -> Json:
     ]
     changes = desk.live.effects_of_teaching()
     turned = [_status_change(change) for change in changes if kinds.STATUS.name in change.columns]
-    return {"notes": notes, "behind": len(desk.live.stale), "turned": turned}
+    unspread = len(desk.live.lessons.unspread)
+    return {"notes": notes, "behind": len(desk.live.stale), "turned": turned, "unspread": unspread}
 
 
 def _status_change(change: PatientChange) -> str:

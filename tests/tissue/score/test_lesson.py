@@ -10,12 +10,13 @@ from arrayscore.learning.offset_logistic import fit_correction
 from arrayscore.tissue.measure.cell_table import CellType, cell_table
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.score.markers import marker_of
-from arrayscore.tissue.score.teaching import lesson
+from arrayscore.tissue.score.teaching import fitting, lesson
 from arrayscore.tissue.score.teaching.course import MarkedSpot, plan
 from arrayscore.tissue.score.teaching.examples import examples_of
 from arrayscore.tissue.score.teaching.marks import CELLS, ERASE, Mark, marked_cells
 from arrayscore.tissue.score.teaching.messages import Notice
 from arrayscore.tissue.score.teaching.notes import teaching_notes
+from arrayscore.tissue.score.teaching.questions import IS_EPITHELIAL, IS_NORMAL
 
 TRUTH = np.arange(400) // 100  # a row of each of CELLS
 
@@ -46,7 +47,7 @@ def examples(spot, marks):
 
 
 def after(marks):
-    other, weights = rows(1), lesson.fit(examples(rows(), marks))
+    other, weights = rows(1), fitting.fit(examples(rows(), marks))
     return lesson.taught(other, weights, marked_cells(other, [], (0, 0))).nuclei.cell_type
 
 
@@ -100,34 +101,85 @@ def test_a_brush_and_an_outline_mark_what_lies_under_them():
     assert np.flatnonzero(cells == 2).tolist() == [100, 101, 102]
 
 
-def marked(marker, seed, **options):
-    spot = rows(seed, built_in=(0.6, 0.9, 0.4, 0.05))
-    return MarkedSpot(
-        marker_of(marker), str(seed), examples(spot, clicks("tumour", "stroma", **options))
-    )
+@given(
+    st.sampled_from(CELLS),
+    st.integers(0, 2000),
+    st.integers(0, 60),
+    st.floats(5, 500),
+)
+def test_one_stroke_changes_only_the_cells_under_it(cell, x, y, radius_um):
+    spot = rows()
+    stroke = marked_cells(spot, [Mark(cell, ((x, y),), radius_um=radius_um)], (0, 0))
+    cells = lesson.taught(spot, None, stroke).nuclei
+    assert cells.p_tumour[~cells.marked] == pytest.approx(spot.nuclei.p_tumour[~cells.marked])
 
 
-def test_held_out_marks_show_when_teaching_harms():
-    er = [marker_of("er")]
-    good = plan([marked("er", 0), marked("er", 1)], er)["er"]
-    assert good.held_out > 0.95 and not good.harms
-    assert plan([marked("er", 0)], er)["er"].held_out is None
-    assert plan([marked("er", 0), marked("er", 1, wrong=True)], er)["er"].harms
+def test_many_marks_that_predict_each_other_reach_the_rest_of_their_spot():
+    spot = rows()
+    marks = marked_cells(spot, clicks("tumour", "stroma", "immune", count=40), (0, 0))
+    is_tumour = lesson.taught(spot, None, marks).nuclei.of_type(CellType.TUMOUR)
+    assert is_tumour[40:100].mean() > 0.8 and is_tumour[200:].mean() < 0.05
 
 
-def test_markers_share_marks_until_their_own_say_otherwise():
-    markers = [marker_of("er"), marker_of("pr")]
-    taught = [marked("er", 0), marked("er", 1)]
-    assert plan(taught, markers)["pr"].markers == ("ER",)
-    courses = plan([*taught, marked("pr", 2, wrong=True), marked("pr", 3, wrong=True)], markers)
-    assert (courses["er"].markers, courses["pr"].markers) == (("ER",), ("PR",))
+def marked(
+    marker, seed, cells=("tumour", "stroma", "immune"), built_in=(0.3, 0.9, 0.05, 0.05), **options
+):
+    marks = clicks(*cells, **options)
+    return MarkedSpot(marker_of(marker), str(seed), examples(rows(seed, built_in), marks))
 
 
-def test_the_notes_warn_of_harm_and_of_spots_that_cannot_teach():
-    er = marker_of("er")
-    course = plan([marked("er", 0), marked("er", 1, wrong=True)], [er])["er"]
-    count, harm = teaching_notes([24, 24, 0], {("d", "er"): course}, [("d", er)])
-    assert count == ("48 cells are marked, on 2 spot(s).", False)
-    assert harm.warns and harm.message.code is Notice.HARMS
-    assert teaching_notes([24], {}, [("d", er)])[1].message.code is Notice.MEASURED_EARLIER
-    assert teaching_notes([0], {}, [("d", er)]) == []
+def test_marks_reach_other_spots_once_three_patients_show_a_gain():
+    spots = [marked("er", seed) for seed in range(3)]
+    course = plan(spots)["er"]
+    assert course.weights[:, IS_EPITHELIAL].any()
+    assert course.held_out > 0.9 > course.untaught
+    assert plan(spots[:2])["er"].weights is None
+    assert plan([replace(spot, patient="one") for spot in spots])["er"].weights is None
+
+
+def uninformative(seed):
+    """The features say nothing, and the reader marks only cells that the machine has missed."""
+    spot = rows(seed)
+    spot = replace(spot, features=np.random.default_rng(seed).permutation(spot.features))
+    p_epithelial = np.where(TRUTH == 1, 0.9, 0.3)
+    columns = spot.nuclei.as_frame().assign(p_epithelial=p_epithelial)
+    spot = replace(spot, nuclei=cell_table(columns))
+    return MarkedSpot(marker_of("er"), str(seed), examples(spot, clicks("tumour", count=40)))
+
+
+def test_marking_only_mistakes_is_no_evidence_for_reversing_every_answer():
+    assert plan([uninformative(seed) for seed in range(6)])["er"].weights is None
+
+
+def test_normal_glands_are_learned_only_from_several_patients_glands():
+    built_in = (0.9, 0.9, 0.05, 0.05)
+    tumours = [marked("er", seed, built_in=built_in) for seed in range(3)]
+    glands = [marked("er", seed, cells=CELLS, built_in=built_in) for seed in range(3, 6)]
+    assert not plan([*tumours, glands[0]])["er"].weights[:, IS_NORMAL].any()
+    assert plan([*tumours, *glands])["er"].weights[:, IS_NORMAL].any()
+
+
+def test_a_marker_is_taught_only_as_its_own_marks_bear_out():
+    er = [marked("er", seed) for seed in range(6)]
+    assert plan(er).keys() == {"er"}
+    assert plan([*er, marked("pr", 6)])["pr"].weights is None
+    few_clicks = [marked("pr", seed, count=2) for seed in (6, 7, 8)]
+    assert plan([*er, *few_clicks])["pr"].markers == ("ER", "PR")
+    wrong = [marked("pr", seed, cells=("tumour", "stroma"), wrong=True) for seed in (6, 7, 8)]
+    assert plan([*er, *wrong])["er"].markers == ("ER",)
+
+
+def test_the_notes_say_why_marks_do_not_spread():
+    measured = [("d", marker_of("er"))]
+
+    def codes(spots, unspread=0):
+        courses = {("d", key): course for key, course in plan(spots).items()}
+        return [note.message.code for note in teaching_notes([24], courses, measured, unspread)]
+
+    assert codes([], unspread=1) == [Notice.MARKED, Notice.UNSPREAD]
+    assert codes([])[1:] == [Notice.MEASURED_EARLIER]
+    assert codes([marked("er", 0)])[1:] == [Notice.TOO_FEW_PATIENTS]
+    assert codes([marked("pr", 0)])[1:] == [Notice.NOT_TAUGHT]
+    assert codes([uninformative(seed) for seed in range(3)])[1:] == [Notice.NO_GAIN]
+    assert codes([marked("er", seed) for seed in range(3)])[1:] == [Notice.TESTED]
+    assert teaching_notes([0], {}, measured) == []

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 
-from arrayscore.app import bodies, replies, views
+from arrayscore.app import bodies, proposals, replies, views
 from arrayscore.app.addresses import Address, Anyone, Manager, Reader
 from arrayscore.app.desk import Desk
 from arrayscore.app.frame import study_page
@@ -138,6 +138,12 @@ def post_orientation(address: Manager, wanted: bodies.NewOrientation) -> Json:
 def post_move(address: Reader, wanted: bodies.NewPlace) -> Json:
     """Offer another place, patient or role for a spot."""
     return _offer(address, wanted.propose)
+
+
+@routes.post("/spread")
+def post_spread(address: Reader) -> Json:
+    """Offer to teach the other spots from the marks."""
+    return _offer(address, proposals.propose_spread)
 
 
 def _view(address: Address, view: Callable[..., Any], *arguments: Any) -> Response:

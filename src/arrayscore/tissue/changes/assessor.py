@@ -1,11 +1,11 @@
 """The machine's class and scores for a study's spots, each worked out only once."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from arrayscore.tissue.changes.lessons import Lessons
+from arrayscore.tissue.changes.lessons import Lessons, differing
 from arrayscore.tissue.images.shapes import Points
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.results.corrections import corrections_by_spot
@@ -79,7 +79,7 @@ class Assessor:
         """Take in a changed log. Returns the spots whose regions or corrections have changed."""
         regions = regions_by_spot(log, self._heirs)
         corrections = corrections_by_spot(log, self._heirs)
-        changed = _differing(self._regions, regions) | _differing(self._corrections, corrections)
+        changed = differing(self._regions, regions) | differing(self._corrections, corrections)
         self._regions = regions
         self._corrections = corrections
         return sorted(changed)
@@ -151,7 +151,3 @@ class Assessor:
         assessment = assess(cells, self._markers[spot.slide_id], findings, regions, spot.corner)
         self._cache.add(spot.id, key, assessment)
         return assessment
-
-
-def _differing(before: Mapping[int, object], after: Mapping[int, object]) -> set[int]:
-    return {spot_id for spot_id in {*before, *after} if before.get(spot_id) != after.get(spot_id)}

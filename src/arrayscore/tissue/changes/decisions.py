@@ -39,7 +39,7 @@ class Problem(Code):
     """Why a mark, a correction or a move is refused."""
 
     NO_CELLS = "This spot has no cells"
-    NO_NUCLEUS = "No nucleus was found there; click on one that has a ring"
+    NO_NUCLEUS = "No nucleus was found there; click on one that has an outline or a ring"
     CELL_IS_THERE = "A cell was found there already; flip it, or teach what it is"
     NOT_COUNTED = "That cell is not counted, so its stain changes nothing; teach what it is first"
     OUTSIDE_SPOT = "That place is outside this spot; click on its own tissue"
@@ -58,7 +58,7 @@ def draw(result: SpotResult, drawing: Drawing) -> list[NewEntry]:
 
 
 def mark(live: LiveStudy, result: SpotResult, new_mark: Mark) -> list[NewEntry]:
-    """Say what some of a spot's cells are."""
+    """Say what some of a spot's cells are. No other spot changes until the marks are spread."""
     spot = result.spot
     if not spot.measured:
         raise InputError(Problem.NO_CELLS)
@@ -67,7 +67,7 @@ def mark(live: LiveStudy, result: SpotResult, new_mark: Mark) -> list[NewEntry]:
     before = marked_cells(measurement, earlier, spot.corner).cells
     after = marked_cells(measurement, (*earlier, new_mark), spot.corner).cells
     if (before != after).any():
-        return [NewEntry(MARKS, Marking((new_mark,)))]
+        return [NewEntry(MARKS, Marking((new_mark,), spreads=False))]
     touched = marked_cells(measurement, [new_mark], spot.corner).cells != UNMARKED
     if new_mark.cell != ERASE and not touched.any():
         raise InputError(Problem.NO_NUCLEUS)

@@ -55,6 +55,8 @@ class Narrator:
                 return Message(Deed.IMPORTED, file=details["file"])
             case Kind.MARKS:
                 return Message(Deed.MARKED, file=details["file"])
+            case Kind.SPREAD:
+                return Message(Deed.SPREAD, count=details["spots"])
             case Kind.CALIBRATION:
                 return Message(Deed.CALIBRATED, subject=_subject(details) or "the stain")
             case Kind.UPGRADE:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -28,8 +28,11 @@ class Lessons:
     ----------
     marks, counts
         By the spot's id: its marks, and how many cells they fall on.
+    spread_marks
+        Likewise, those of its marks that may teach other spots.
     courses
-        By detector and marker's key, since one detector's features mean nothing to another.
+        What those teach, by detector and marker's key, since one detector's features mean nothing
+        to another.
     """
 
     def __init__(self, study: Study, contents: Contents) -> None:
@@ -42,27 +45,36 @@ class Lessons:
         self._trained = study.trained_lessons()
         self._marked: dict[int, MarkedSpot] = {}
         self.marks: dict[int, tuple[Mark, ...]] = {}
+        self.spread_marks: dict[int, tuple[Mark, ...]] = {}
         self.counts: dict[int, int] = {}
         self.courses: dict[tuple[str, str | None], Course] = {}
         self.follow(contents.log)
 
-    def follow(self, log: Sequence[Entry]) -> bool:
-        """Learn again if the marks have changed, and say whether they have."""
-        before = self.marks
-        self.marks = marks_by_spot(log, self._heirs)
-        if self.marks == before:
-            return False
-        for spot_id in before | self.marks:
-            if self.marks.get(spot_id) != before.get(spot_id):
-                self._load(self._spots[spot_id])
+    def follow(self, log: Sequence[Entry]) -> set[int]:
+        """Take in a changed log. Returns the current spots whose cells may now have other types."""
+        marks = marks_by_spot(log, self._heirs)
+        spread_marks = marks_by_spot(log, self._heirs, only_spread=True)
+        changed = differing(self.marks, marks)
+        changed_teachers = differing(self.spread_marks, spread_marks)
+        self.marks = marks
+        self.spread_marks = spread_marks
+        for spot_id in changed | changed_teachers:
+            self._load(self._spots[spot_id])
+        if not changed_teachers:
+            return changed
         self.courses = self._plan_courses()
-        return True
+        return {spot.id for spot in self._spots.values() if spot.current}
+
+    @property
+    def unspread(self) -> list[int]:
+        """The spots with marks, or erasures, that other spots have yet to learn from."""
+        return sorted(differing(self.marks, self.spread_marks))
 
     def weights(self, spot: Spot) -> Floats | None:
         """Return all that a spot learns from others: its trained model's lesson and the study's."""
         course = self.courses.get((spot.run.detector, self.marker(spot).key))
         trained = self._trained_weights(spot)
-        if not course:
+        if not course or course.weights is None:
             return trained
         return course.weights if trained is None else trained + course.weights
 
@@ -88,10 +100,10 @@ class Lessons:
         current = [spot for spot in self._spots.values() if spot.current]
         slides = {(spot.run.detector, spot.slide_id) for spot in current}
         measured = {(detector, self._markers[slide_id]) for detector, slide_id in slides}
-        return teaching_notes(self.counts.values(), self.courses, measured)
+        return teaching_notes(self.counts.values(), self.courses, measured, len(self.unspread))
 
     def _load(self, spot: Spot) -> None:
-        """Take a spot's examples afresh from its marks."""
+        """Count a spot's marked cells, and take its examples afresh from its spread marks."""
         self._marked.pop(spot.id, None)
         self.counts.pop(spot.id, None)
         if spot.id not in self.marks or not spot.measured:
@@ -99,11 +111,12 @@ class Lessons:
         measurement, _ = self._study.measurements.get(spot)
         marked = marked_cells(measurement, self.marks[spot.id], spot.corner)
         self.counts[spot.id] = int((marked.cells != UNMARKED).sum())
-        if self.counts[spot.id] and measurement.features is not None:
+        spread = marked_cells(measurement, self.spread_marks.get(spot.id, ()), spot.corner)
+        if (spread.cells != UNMARKED).any() and measurement.features is not None:
             self._marked[spot.id] = MarkedSpot(
                 marker=self.marker(spot),
                 patient=spot.core.patient or spot.identity,
-                examples=examples_of(measurement, marked, self._trained_weights(spot)),
+                examples=examples_of(measurement, spread, self._trained_weights(spot)),
             )
 
     def _plan_courses(self) -> dict[tuple[str, str | None], Course]:
@@ -111,10 +124,9 @@ class Lessons:
         for spot_id in self.marks:
             if spot_id in self._marked:
                 by_detector[self._spots[spot_id].run.detector].append(self._marked[spot_id])
-        markers = list(dict.fromkeys(self._markers.values()))
         courses = {}
         for detector, marked in by_detector.items():
-            for marker_key, course in plan(marked, markers).items():
+            for marker_key, course in plan(marked).items():
                 courses[detector, marker_key] = course
         return courses
 
@@ -124,3 +136,8 @@ class Lessons:
         if lesson and lesson.detector == spot.run.detector:
             return np.array(lesson.weights)
         return None
+
+
+def differing(before: Mapping[int, object], after: Mapping[int, object]) -> set[int]:
+    """Return the spots for which two mappings differ."""
+    return {spot_id for spot_id in {*before, *after} if before.get(spot_id) != after.get(spot_id)}

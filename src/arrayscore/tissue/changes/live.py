@@ -35,8 +35,9 @@ def _no_collection() -> Iterator[None]:
 class LiveStudy:
     """It is not safe for threads, which must take turns.
 
-    A mark may change the cells of every spot, which takes seconds to work out. Until `catch_up`
-    has reached them, those spots are in ``stale``, and ``results`` has their old scores.
+    Spread marks may change the cells of every spot, which takes seconds to work out. Until
+    `catch_up` has reached them, those spots are in ``stale``, and ``results`` has their old
+    scores.
     """
 
     def __init__(self, study: Study) -> None:
@@ -77,9 +78,9 @@ class LiveStudy:
         if last_event == self._last_event:
             return False
         self._last_event = last_event
-        if self.lessons.follow(log):
+        if taught_ids := self.lessons.follow(log):
             self._before_teaching = {}
-            self.stale = set(self.results.spots)
+            self.stale |= taught_ids
         self.results.follow(log)
         self.results.reassess(self.assessor.assess_all(self.assessor.follow(log)))
         return True

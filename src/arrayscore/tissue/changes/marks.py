@@ -1,4 +1,4 @@
-"""Teaching a study from a file of marked cells, as one change."""
+"""Teaching a whole study, as one change: from a file of marked cells, or from the desk's marks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,7 +49,23 @@ def propose_marks(live: LiveStudy, sitting: Sitting, path: Path, slide: str | No
             entries=entries,
             shown_because=f"marked in {path.name}",
         )
-        change = propose(live, draft, event, notices)
+        return _with_teaching_notes(propose(live, draft, event, notices))
+
+
+def propose_spread(live: LiveStudy, sitting: Sitting) -> Change:
+    """Propose that the marks made at the desk so far, by any reader, teach the other spots."""
+    with live.draft() as draft:
+        if not live.lessons.marks and not live.lessons.unspread:
+            raise InputError(Problem.NO_MARKS_TO_SPREAD, path=live.study.folder)
+        spread = Marking((), spreads=True)
+        entries = [NewEntry(MARKS, spread, spot_id=spot_id) for spot_id in live.lessons.unspread]
+        event = NewEvent(
+            sitting=sitting, kind=Kind.SPREAD, details={"spots": len(entries)}, entries=entries
+        )
+        return _with_teaching_notes(propose(live, draft, event))
+
+
+def _with_teaching_notes(change: Change) -> Change:
     teaching_notes = [note.message for note in change.lessons.notes()]
     return replace(change, notices=(*change.notices, *teaching_notes))
 

@@ -38,6 +38,7 @@ class Problem(Code):
     NO_MARKS = (
         "{path}: {reader} has no marks from it to take back; give the same <reader> as before"
     )
+    NO_MARKS_TO_SPREAD = "{path}: has no marked cells; mark some at the desk first"
     MARKS_ON_NO_NUCLEUS = (
         "{path}: most of its marks lie on no nucleus; check that it belongs to this image, and "
         "that x and y are in pixels and not µm"
@@ -95,6 +96,7 @@ class Deed(Code):
     TOOK_MAP_AWAY = "took the map of {slide} away"
     IMPORTED = "imported {file}"
     MARKED = "marked cells from {file}"
+    SPREAD = "taught the study from the marks on {count} spot(s)"
     CALIBRATED = "calibrated the thresholds of {subject}"
     UPGRADED = "upgraded the study from format {old_format}, and kept a copy in {copy}"
     UNDID = "took back change {number}"

@@ -205,6 +205,8 @@ def deed(entry: NewEntry) -> str:
     if isinstance(value, Drawing):
         return _drawing(value)
     if isinstance(value, Marking):
+        if not value.marks:
+            return "taught the study from the marks"
         cell_types = dict.fromkeys(mark.cell for mark in value.marks if mark.cell != ERASE)
         return f"marked cells as {', '.join(cell_types)}" if cell_types else "took marks away"
     if isinstance(value, Correcting):

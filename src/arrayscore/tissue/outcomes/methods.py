@@ -118,15 +118,15 @@ def _of_teaching(results: Results, lessons: Lessons) -> Iterator[str]:
         yield "No cells were marked to correct the cell types in this study."
         return
     yield (
-        f"The cell types were corrected by a classifier taught with {sum(marks_by_spot)} marked "
-        f"cells on {len(marks_by_spot)} spots."
+        f"The cell types were corrected with {sum(marks_by_spot)} marked cells on "
+        f"{len(marks_by_spot)} spots."
     )
     for (_, marker_key), course in lessons.courses.items():
-        if course.held_out is not None:
+        if course.weights is not None:
             label = results.contents.marker(marker_key).label or "the stain"
             yield (
-                f"For {label}, its balanced accuracy on marks of held-out patients was "
-                f"{course.held_out:.0%}."
+                f"For {label}, a classifier taught with them was applied to all spots; its "
+                f"balanced accuracy on marks of held-out patients was {course.held_out:.0%}."
             )
 
 

@@ -25,6 +25,7 @@ class Kind(StrEnum):
     MAP = auto()
     IMPORT = auto()
     MARKS = auto()
+    SPREAD = auto()  # of the desk's marks to other spots
     CALIBRATION = auto()
     UPGRADE = auto()
     UNDO = auto()

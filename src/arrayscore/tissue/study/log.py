@@ -75,10 +75,15 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Marking:
-    """Marks that are added. They replace earlier ones from the same named ``source``."""
+    """Marks that are added. They replace earlier ones from the same named ``source``.
+
+    With ``spreads``, they and the spot's earlier marks may teach other spots, as all did in
+    format 2.
+    """
 
     marks: tuple[Mark, ...]
     source: str = ""
+    spreads: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
-// Working on single cells. Teaching says what they are, by a click or a brush, and the whole study
-// learns from it. Correcting adds, flips or deletes one, and changes this spot alone.
+// Working on single cells. Teaching says what they are, by a click or a brush, and other spots
+// learn from it after a preview. Correcting adds, flips or deletes one, and changes this spot alone.
 import { button, element, setPressed } from "shared/dom.js";
 import { counted } from "shared/words.js";
+import { propose } from "../preview.js";
 import { inTurn } from "../turns.js";
 import { cellsInPicture } from "./cells.js";
 import { decide, onSpotInView } from "./decisions.js";
@@ -12,8 +13,8 @@ import { reload } from "./study.js";
 // A quick hand leaves gaps between events, which would miss cells. Points this far apart fill them.
 const STEP_UM = 3;
 const INVITATION =
-  "Click or brush some tumour cells and some others, on a few spots. The whole study learns " +
-  "from them. Shift and drag moves the picture.";
+  "Click or brush some tumour cells and some others, on several patients. Each spot follows its " +
+  "own marks, and then they can teach the study. Shift and drag moves the picture.";
 
 // `state.brush` is the name of one of these, or null.
 const BRUSHES = [
@@ -31,7 +32,8 @@ const CORRECTIONS = [
 ];
 
 const lesson = element("p", "");
-const teaching = palette("teaching", BRUSHES, lesson);
+const spread = button("", proposeSpread, "Teach the other spots…");
+const teaching = palette("teaching", BRUSHES, lesson, spread);
 const correcting = palette(
   "correcting",
   CORRECTIONS,
@@ -41,6 +43,8 @@ let stroke = null; // the one under the pointer
 
 export function startTeaching() {
   lesson.id = "lesson";
+  spread.id = "spread";
+  spread.hidden = true;
   stage.frame.append(teaching, correcting);
   const cursorAt = () => "crosshair";
   addTool({ isInUse: isTeaching, cursorAt, onClick: markCell, onDrag: beginStroke });
@@ -76,8 +80,9 @@ function isCorrecting() {
   return CORRECTIONS.some((tool) => tool.name === state.brush);
 }
 
-function palette(id, tools, text) {
-  const panel = element("div", "viewer-palette", element("div", "row", ...tools.map(choice)), text);
+function palette(id, tools, ...below) {
+  const choices = element("div", "row", ...tools.map(choice));
+  const panel = element("div", "viewer-palette", choices, ...below);
   panel.id = id;
   panel.hidden = true;
   return panel;
@@ -91,6 +96,11 @@ function choice({ digit, name, label }) {
   const node = button("", choose, element("kbd", "", digit), ` ${label}`);
   node.dataset.cell = name;
   return node;
+}
+
+function proposeSpread() {
+  spread.blur();
+  inTurn(() => propose("spread", {}, reload));
 }
 
 function correctCell(point) {
@@ -184,7 +194,8 @@ function drawPalettes() {
 }
 
 function drawLesson() {
-  const { notes, behind, turned } = state.study.teaching;
+  const { notes, behind, turned, unspread } = state.study.teaching;
+  spread.hidden = unspread === 0;
   if (notes.length === 0) {
     lesson.replaceChildren(INVITATION);
     return;

@@ -17,6 +17,7 @@ ERASE = "none"  # a mark that takes earlier ones off its cells
 UNMARKED = -1
 CLICK_UM = 8.0  # how far from a nucleus's centre a click may land
 BRUSH_UM = 10.0
+PATCH_UM = 50.0  # the side of a square within which clicks are too alike to test each other
 
 
 @dataclass(frozen=True)
@@ -34,30 +35,47 @@ class Mark:
 
 @dataclass(frozen=True)
 class Marked:
-    """For each cell, its `CellType` or ``UNMARKED``, and how many clicks it is worth."""
+    """For each cell, its `CellType` or ``UNMARKED``, and how many clicks it is worth.
+
+    The cells of one stroke share a number in ``groups``, as do those clicked in one patch.
+    """
 
     cells: NDArray[np.int8]
     weights: NDArray[np.float64]
+    groups: NDArray[np.intp]
 
 
 def marked_cells(spot: Measurement, marks: Sequence[Mark], corner: tuple[int, int]) -> Marked:
     """Apply marks, oldest first. ``corner`` is where the spot lies among the marks' pixels."""
     count = len(spot.nuclei)
-    marked = Marked(cells=np.full(count, UNMARKED, np.int8), weights=np.zeros(count))
-    if not count:
+    marked = Marked(
+        cells=np.full(count, UNMARKED, np.int8),
+        weights=np.zeros(count),
+        groups=np.zeros(count, np.intp),
+    )
+    if not count or not marks:
         return marked
-    for mark in marks:
+    patches = patches_of(spot)
+    for stroke_group, mark in enumerate(marks, start=patches.max() + 1):
         if mark.rings or mark.radius_um:
             rows = _covered(spot, mark, corner)
             # The cells under one stroke are alike, and were not looked at one by one.
             weight = max(len(rows), 1) ** -0.5
+            marked.groups[rows] = stroke_group
         else:
             rows = clicked(spot, mark.points, corner)
             rows = rows[rows != UNMARKED]
             weight = 1
+            marked.groups[rows] = patches[rows]
         marked.cells[rows] = UNMARKED if mark.cell == ERASE else CellType[mark.cell.upper()]
         marked.weights[rows] = weight
     return marked
+
+
+def patches_of(spot: Measurement) -> NDArray[np.intp]:
+    """Return the number of the square of ``PATCH_UM`` in which each cell lies."""
+    column, row = (spot.nuclei.points.clip(0) * spot.mpp // PATCH_UM).astype(np.intp).T
+    return np.asarray(row * (column.max() + 1) + column)
 
 
 def _covered(spot: Measurement, mark: Mark, corner: tuple[int, int]) -> NDArray[np.intp]:

@@ -7,21 +7,24 @@ class Notice(Code):
     """How teaching stands."""
 
     MARKED = "{cells} cells are marked, on {spots} spot(s)."
+    UNSPREAD = "The newest marks, on {spots} spot(s), teach no other spot yet."
     MEASURED_EARLIER = (
         "Only the marked cells change, since an earlier release measured these spots. Run "
         "<tissue score> on them again, and your marks will teach the rest."
     )
     UNNAMED_MARKER = "The stain"
-    NOT_TAUGHT = "{marker} is not taught: mark a few of its cells too."
-    ALSO_LEARNS = "{marker} also learns from the marks on {others}. {result}"
-    NO_MARKS_TO_TEST = (
-        "{marker} has not been tested: mark a few of its own cells to see how well it does."
+    NOT_TAUGHT = "Not taught: {markers}. Mark each on {fewest} or more patients."
+    TOO_FEW_PATIENTS = (
+        "{marker}: the marks change only their own spots, until {fewest} or more patients have "
+        "some."
     )
-    NO_PATIENT_TO_TEST = (
-        "{marker} has not been tested: mark another patient's spot to see how well it does."
+    NO_GAIN = (
+        "{marker}: the marks change only their own spots, since they showed no gain on patients "
+        "left out of the teaching ({untaught:.0%} of marks are right untaught). Mark more "
+        "patients, mark cells that it has right as well, or look for a wrong mark."
     )
     TESTED = (
-        "{marker}: {held_out:.0%} of marks are right on spots left out of the teaching, against "
-        "{untaught:.0%} untaught."
+        "{marker} is taught: {held_out:.0%} of marks are right on patients left out of the "
+        "teaching, against {untaught:.0%} untaught."
     )
-    HARMS = "{result} Teaching is making it worse: look for a wrong mark, or mark more spots."
+    ALSO_LEARNS = "{result} It also learns from the marks on {others}."
