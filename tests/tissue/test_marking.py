@@ -17,7 +17,14 @@ from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.database import from_json
 from arrayscore.tissue.study.log import Marking, Sitting
-from arrayscore.tissue.upkeep import export_study, mark_cells, undo_marks
+from arrayscore.tissue.upkeep import (
+    export_study,
+    history,
+    mark_cells,
+    spread_marks,
+    undo,
+    undo_marks,
+)
 
 READER = Sitting("AB")
 TEACHERS = {f"t{n}": "Tumor" for n in (1, 3, 4)} | {f"n{n}": "normal" for n in (1, 3, 4)}
@@ -109,6 +116,25 @@ def test_the_desks_marks_reach_other_spots_only_after_a_preview(folder):
         apply(live, proposals.propose_to_reverse(other_desk, other_desk.to_undo()).change)
         assert desk.spot(ids["n2"]).answer == untaught
         assert desk.reverse_at_once(desk.to_undo())
+
+
+def test_the_command_spreads_the_desks_marks(folder, table, command):
+    status, error = command("tissue spread copy/study")
+    assert status != 0 and "no marked cells" in error
+    marks = pd.read_csv(write_marks(folder, **TEACHERS))
+    with open_live(folder) as live:
+        mark_at_desk(Desk(live, READER), marks)
+    with pytest.raises(InputError, match="teach no other spot yet"):
+        teach.train(folder, folder.parent / "lab.model")
+    before = table(folder)
+    assert "er/n2" in spread_marks(folder, dry_run=True).effects.spots
+    assert table(folder) == before
+
+    assert command("tissue spread copy/study --reader CD")[0] == 0
+    assert table(folder)["er/n2"]["tissue_class"] == "normal"
+    assert history(folder).change.iloc[-1] == "taught the study from the marks on 6 spot(s)"
+    undo(folder)
+    assert table(folder)["er/n2"] == before["er/n2"]
 
 
 def test_marks_of_format_2_still_teach():

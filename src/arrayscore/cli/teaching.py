@@ -1,4 +1,4 @@
-"""``arrayscore tissue mark``, ``train`` and ``evaluate``."""
+"""``arrayscore tissue mark``, ``spread``, ``calibrate``, ``train`` and ``evaluate``."""
 
 from pathlib import Path
 from typing import Annotated
@@ -55,6 +55,16 @@ def mark(
     else:
         update = mark_cells(study, marks, Sitting(reader), slide, dry_run=dry_run)
         show_update(update, study, dry_run=dry_run, changed="Spots marked")
+
+
+@app.command()
+def spread(
+    study: options.Study, reader: options.Author = None, dry_run: options.DryRun = False
+) -> None:
+    """Let the cells marked at the desk teach the other spots."""
+    from arrayscore.tissue.upkeep import spread_marks
+
+    show_update(spread_marks(study, reader=reader, dry_run=dry_run), study, dry_run=dry_run)
 
 
 @app.command()

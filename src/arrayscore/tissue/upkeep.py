@@ -17,7 +17,7 @@ from arrayscore.tissue.changes.calibration import propose_calibration
 from arrayscore.tissue.changes.deeds import Narrator
 from arrayscore.tissue.changes.imports import last_from_file, propose_import
 from arrayscore.tissue.changes.live import LiveStudy, open_live
-from arrayscore.tissue.changes.marks import propose_marks
+from arrayscore.tissue.changes.marks import propose_marks, propose_spread
 from arrayscore.tissue.changes.messages import Problem
 from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.changes.removal import propose_removal
@@ -52,6 +52,7 @@ __all__ = [
     "remove_spots",
     "rewrite",
     "share_report",
+    "spread_marks",
     "undo",
     "undo_import",
     "undo_marks",
@@ -135,6 +136,13 @@ def undo_marks(study: File, marks: File, sitting: Sitting, *, dry_run: bool = Fa
     """Take back a reader's last marks from a file."""
     with open_live(study) as live:
         return _undo_file(live, sitting, Kind.MARKS, Path(marks), dry_run)
+
+
+def spread_marks(study: File, *, reader: str | None = None, dry_run: bool = False) -> Update:
+    """Let the marks that were made at the desk teach the other spots, where they show a gain."""
+    with open_live(study) as live:
+        change = propose_spread(live, author(reader))
+        return carry_out(live, change, dry_run=dry_run)
 
 
 def calibrate(

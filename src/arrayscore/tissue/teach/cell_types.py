@@ -30,6 +30,4 @@ def study_lessons(folder: Path, marker: str | None) -> tuple[dict[str, Lesson], 
         weights = lessons.weights(result.spot)
         if weights is not None:
             by_marker[result.marker.key or ""] = Lesson(detector(), weights.tolist())
-    if not by_marker:
-        return {}, []
     return by_marker, [note.message for note in lessons.notes()]

@@ -121,7 +121,9 @@ def train(
         training_set = read_training_set(
             path, mpp=mpp, marker=marker, images=images, nuclei=nuclei, costs=recipe.costs
         )
-    except TooFewLabelsError:
+    except TooFewLabelsError as error:
+        if notes and not lessons:  # only a study with marks has notes
+            raise InputError(Problem.MARKS_TEACH_NOTHING, path=labels) from error
         if not lessons or recipe.makes_promises:
             raise
         model = untrained_model(markers=sorted(filter(None, lessons)))

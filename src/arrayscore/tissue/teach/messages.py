@@ -40,6 +40,10 @@ class Problem(Code):
         "{path}: too few of its spots show stained epithelium to learn scores; check the images "
         "and <mpp>"
     )
+    MARKS_TEACH_NOTHING = (
+        "{path}: has too few reviewed spots, and its marks teach no other spot yet; "
+        "<tissue spread> tries them, and says what they lack"
+    )
     OLD_MEASUREMENTS = (
         "{path}: an earlier release measured its marked cells; run <tissue score> on its images "
         "again, and then train"
