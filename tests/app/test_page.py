@@ -216,7 +216,12 @@ def test_marks_name_the_patients_whose_status_changes(app, study, page):
     expect(page.locator("#lesson")).to_contain_text("status of SIM-1 (ER positive to")
     page.locator("#spread").click()
     expect(page.locator("#preview")).to_contain_text("No patient's score, status or referral")
-    page.locator("#preview-cancel").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#spread")).to_be_hidden()
+    page.keyboard.press("u")
+    expect(page.locator("#preview")).to_contain_text("taught the study from the marks")
+    page.keyboard.press("Enter")
+    expect(page.locator("#spread")).to_be_visible()
     page.keyboard.press("u")
     expect(table_cell(page, "Cells counted")).to_have_text(before)
 
