@@ -15,8 +15,7 @@ from arrayscore.tissue.changes.change import apply
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.score.teaching.marks import Mark
-from arrayscore.tissue.study.database import from_json
-from arrayscore.tissue.study.log import Marking, Sitting
+from arrayscore.tissue.study.log import Sitting
 from arrayscore.tissue.upkeep import (
     export_study,
     history,
@@ -135,11 +134,6 @@ def test_the_command_spreads_the_desks_marks(folder, table, command):
     assert history(folder).change.iloc[-1] == "taught the study from the marks on 6 spot(s)"
     undo(folder)
     assert table(folder)["er/n2"] == before["er/n2"]
-
-
-def test_marks_of_format_2_still_teach():
-    stored = '{"marks": [{"cell": "tumour", "points": [[1, 2]]}], "source": ""}'
-    assert from_json(Marking, stored).spreads
 
 
 def test_a_corrected_file_replaces_its_marks_and_rescoring_keeps_them(folder):

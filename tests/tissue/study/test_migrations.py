@@ -126,6 +126,21 @@ def test_reading_an_old_study_leaves_it_as_it_is(tmp_path):
     assert files(tmp_path) == before
 
 
+def test_an_old_studys_marks_hold_and_the_spots_that_they_recount_are_named(tmp_path):
+    folder = shutil.copytree(FIXTURES / "reviewed-v2", tmp_path / "old")
+    restore(folder, "reviewed-v2")
+    stroke = '{"marks":[{"cell":"stroma","points":[[802,364]],"radius_um":80}],"source":""}'
+    with closing(sqlite3.connect(folder / "study.sqlite")) as database, database:
+        database.execute(
+            "INSERT INTO decisions VALUES (NULL, 6, 2, NULL, NULL, 'marks', ?, 'typed')", [stroke]
+        )
+    with open_live(folder) as live:
+        assert live.lessons.counts[2] and not live.lessons.unspread
+    update = rewrite(folder, dry_run=True)
+    assert update.notes[1].endswith("than before in slide/A-2")
+    assert "P1" in {change.patient for change in update.overdue.patients}
+
+
 def test_only_a_change_upgrades_a_study(old_study, tmp_path):
     before = files(old_study)
     with pytest.raises(InputError, match="cutoff"):

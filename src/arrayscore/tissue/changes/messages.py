@@ -57,6 +57,10 @@ class Notice(Code):
     NO_TABLE_TO_COMPARE = (
         "{folder}: has no patients.csv, so it cannot be said whose results the upgrade changes"
     )
+    MARKS_REACH_OTHERWISE = (
+        "{folder}: its marks now reach only as far as they show a gain. Other cells are counted "
+        "than before in {names}"
+    )
     EDITED_FILE_KEPT = (
         "{name}: was edited, and is kept as {kept_name}. Edits there never reach the study; "
         "give scores with <tissue import> or at the review desk"

@@ -8,12 +8,14 @@ from arrayscore.files.guarding import unguarded
 from arrayscore.tissue.changes.effects import Effects, PatientChange, Values, compared_values
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.outputs import was_edited, written_by_this_release
+from arrayscore.tissue.export.tables import spot_row
 from arrayscore.tissue.results.spots import PatientKey
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.study.folder import PATIENTS
+from arrayscore.tissue.study.folder import PATIENTS, TABLE
 
 TOLERANCE = 0.002  # the tables have three decimals
+COUNTED = "epithelial_nuclei"
 
 
 def effects_since_written(live: LiveStudy) -> Effects | None:
@@ -43,15 +45,37 @@ def effects_since_written(live: LiveStudy) -> Effects | None:
     return Effects(patients=tuple(changes))
 
 
+def recounted_spots(live: LiveStudy) -> list[str]:
+    """Name the spots that count other cells than ``spots.csv`` says. They may have no patient."""
+    rows = _written_table(live, TABLE, {"slide", "spot", COUNTED}) or []
+    old_counts = {
+        (unguarded(row["slide"]), unguarded(row["spot"])): _value(row[COUNTED]) for row in rows
+    }
+    names = []
+    for result in live.results.spots.values():
+        row = spot_row(result)
+        if old_counts.get((row["slide"], row["spot"]), row[COUNTED]) != row[COUNTED]:
+            names.append(f"{row['slide']}/{row['spot']}")
+    return names
+
+
 def _written_rows(live: LiveStudy) -> dict[PatientKey, dict[str, str]] | None:
+    rows = _written_table(live, PATIENTS, {"patient", "marker"})
+    if rows is None:
+        return None
+    return {(unguarded(row["patient"]), unguarded(row["marker"]) or None): row for row in rows}
+
+
+def _written_table(live: LiveStudy, name: str, columns: set[str]) -> list[dict[str, str]] | None:
+    """Return a table's rows, or None if it is gone, was edited or lacks one of the columns."""
     study = live.study
-    content = study.read_file(PATIENTS)
-    if content is None or was_edited(study, PATIENTS, study.written_files.digests([PATIENTS])):
+    content = study.read_file(name)
+    if content is None or was_edited(study, name, study.written_files.digests([name])):
         return None
     table = csv.DictReader(io.StringIO(content.decode("utf-8-sig", errors="replace")), restval="")
-    if not {"patient", "marker"} <= set(table.fieldnames or ()):
+    if not columns <= set(table.fieldnames or ()):
         return None
-    return {(unguarded(row["patient"]), unguarded(row["marker"]) or None): row for row in table}
+    return list(table)
 
 
 def _comparable(old_row: dict[str, str], new_values: Values, marker: Marker) -> Values:

@@ -4,11 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from arrayscore.errors import Message
+from arrayscore.files.rows import listing
 from arrayscore.tissue.changes.change import Change, apply
 from arrayscore.tissue.changes.effects import Effects
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice
-from arrayscore.tissue.changes.old_tables import effects_since_written
+from arrayscore.tissue.changes.old_tables import effects_since_written, recounted_spots
 from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.changes.previews import preview_lines
 from arrayscore.tissue.export import wording
@@ -75,6 +76,8 @@ def overdue_effects(live: LiveStudy) -> tuple[Effects, list[str]]:
         notes.append(Message(Notice.WILL_UPGRADE, folder=folder, old_format=old_format, copy=copy))
         if effects is None:
             notes.append(Message(Notice.NO_TABLE_TO_COMPARE, folder=folder))
+        if live.lessons.marks and (names := recounted_spots(live)):
+            notes.append(Message(Notice.MARKS_REACH_OTHERWISE, folder=folder, names=listing(names)))
     return effects or Effects(), notes
 
 
