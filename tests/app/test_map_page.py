@@ -190,6 +190,22 @@ def test_only_what_was_shown_is_saved_and_a_map_can_be_replaced_or_taken_away(ap
     assert set(patients_on(lab, "pr").values()) == {"unassigned"}
 
 
+def test_a_map_that_leaves_tissue_in_a_gap_is_warned_of_before_and_after(app, page, lab):
+    (lab / "map.csv").write_text((lab / "map.csv").read_text().replace("P107", ""))
+    address = app.open(lab / "study")
+    page.goto(address + "map?slide=1")
+    page.get_by_role("button", name="map.csv").click()
+    expect(page.locator("#cell")).to_contain_text("Lever was not understood")
+    for key in "cp":
+        page.keyboard.press(key)
+    page.click("#ways [data-label='mirror:1']")
+    page.keyboard.press("Enter")
+    expect(page.locator("#preview .warn")).to_contain_text("no core for the tissue at B-3")
+    agree(page)
+    page.goto(address + "slides")
+    expect(page.locator(".notice.warn").first).to_contain_text("no core for the tissue at B-3")
+
+
 def test_spot_files_get_their_patients_from_a_long_table(app, page, save, tmp_path):
     for name in ("a1", "a2", "b7"):
         save(f"spots/{name}.png", percent=ord(name[1]))

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from arrayscore.app.messages import for_page
 from arrayscore.errors import Code, Message
+from arrayscore.files.rows import listing
 from arrayscore.tissue.grid.cores import ArrayMap, summary
-from arrayscore.tissue.grid.fit import in_words
+from arrayscore.tissue.grid.fit import MapFit, in_words
 from arrayscore.tissue.grid.messages import Notice as GridNotice
 from arrayscore.tissue.grid.messages import Problem as GridProblem
 from arrayscore.tissue.inputs.messages import Problem as InputProblem
@@ -100,6 +101,15 @@ def change_notes(before: Results, after: Results, slide_id: int) -> tuple[str, .
         elif is_of_block and other.array_map != slide.array_map:
             notes.append(Message(Notice.KEEPS_ANOTHER_MAP, slide=name))
     return tuple(notes)
+
+
+def stray_notes(name: str, fit: MapFit | None) -> tuple[str, ...]:
+    """Warn of a way of laying the map that leaves whole spots in its gaps."""
+    if not fit or not fit.against:
+        return ()
+    lies = in_words(fit.label)
+    spots = listing(fit.against)
+    return (Message(GridNotice.SHOWS_THE_MAP_WITH_STRAYS, file=name, lies=lies, spots=spots),)
 
 
 def _state(name: str, slide: StoredSlide) -> Message:

@@ -5,13 +5,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from arrayscore.app.messages import Problem, for_page
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.tissue.changes.change import Change, apply
 from arrayscore.tissue.changes.live import LiveStudy
+from arrayscore.tissue.changes.messages import Notice as ChangeNotice
 from arrayscore.tissue.changes.previews import headline, preview_lines
 from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.grid.messages import Notice as GridNotice
+from arrayscore.tissue.score.teaching.messages import Notice as TeachingNotice
 
 KEPT = 4  # for several tabs; each holds the results of a whole study
+
+# The notices that speak against a change, which must not be lost among the others.
+_WARNINGS = (
+    GridNotice.SHOWS_THE_MAP_WITH_STRAYS,
+    GridNotice.UNLIKE_ITS_BLOCK,
+    GridNotice.NOT_SHOWN_TO_MATCH,
+    ChangeNotice.OVERRULES,
+    TeachingNotice.NO_GAIN,
+)
 
 
 @dataclass(frozen=True)
@@ -67,8 +79,20 @@ class Offers:
 def _preview(proposal: Proposal, *, blind: bool) -> Json:
     """The id also stands for the edits and entries, since two changes may read alike."""
     change = proposal.change
-    notes = [] if blind else list(dict.fromkeys(map(for_page, change.notices)))
+    notices = [] if blind else list(dict.fromkeys(change.notices))
+    warnings = [for_page(notice) for notice in notices if _warns(notice)]
+    notes = [for_page(notice) for notice in notices if not _warns(notice)]
     lines = [] if blind else [for_page(line) for line in preview_lines(change.effects)]
     shown = repr([proposal.title, lines, change.event.edits, change.event.entries])
     offer_id = hashlib.sha256(shown.encode()).hexdigest()
-    return {"id": offer_id, "title": proposal.title, "notes": notes, "lines": lines}
+    return {
+        "id": offer_id,
+        "title": proposal.title,
+        "warnings": warnings,
+        "notes": notes,
+        "lines": lines,
+    }
+
+
+def _warns(notice: str) -> bool:
+    return isinstance(notice, Message) and notice.code in _WARNINGS

@@ -15,6 +15,7 @@ from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.names import natural
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.markers import MARKERS, MarkerSettings, in_usual_order
+from arrayscore.tissue.score.reasons import Why, has_any
 from arrayscore.tissue.study.records import Spot, StoredSlide
 
 MOST_FAILURES = 20  # that are named for one slide
@@ -58,6 +59,11 @@ def _slide_card(results: Results, slide: StoredSlide, on_slide: list[SpotResult]
     waiting = [spot for spot in unscored if can_be_analysed(spot)]
     reasons = [results.warnings.get(slide.id), results.scales.get(slide.id)]
     warnings = [wording.words(reason) for reason in reasons if reason]
+    if strays := [result.spot.name for result in on_slide if _lies_in_a_gap(result)]:
+        warnings.append(
+            f"The map has no core for the tissue at {listing(strays)}. "
+            "Check how the map lies, and the grid"
+        )
     if len(waiting) < len(unscored):
         warnings.append("Another release added it. To score the rest, choose Change and then Save")
     look = f"{slide.fingerprint} {slide.area} {slide.path}"
@@ -79,6 +85,11 @@ def _slide_card(results: Results, slide: StoredSlide, on_slide: list[SpotResult]
         "failures": _failure_lines(failed),
         "warnings": warnings,
     }
+
+
+def _lies_in_a_gap(result: SpotResult) -> bool:
+    """A reader's word on the spot lifts the doubt."""
+    return result.spot.present and has_any(result.answer.reasons, Why.NOT_IN_MAP)
 
 
 def _grid_words(slide: StoredSlide, spots: list[Spot]) -> str | None:

@@ -183,6 +183,7 @@ def post_confirm(address: Owner, confirmed: Confirmation) -> Json:
         def propose() -> Proposal:
             change = propose_map(live, address.sitting, slide.id, array_map, file, fit)
             notes = map_words.change_notes(live.results, change.results, slide.id)
+            notes += map_words.stray_notes(section.name, fit)
             return Proposal(title, replace(change, notices=notes))
 
         return address.offers.make(propose)

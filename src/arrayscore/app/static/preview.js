@@ -16,6 +16,7 @@ export async function propose(path, change, afterwards) {
   dropWaiting(); // no key answers a question that has not been seen
   byId("preview-title").textContent = preview.title;
   byId("preview-body").replaceChildren(
+    ...preview.warnings.map((warning) => element("div", "notice warn", warning)),
     ...preview.notes.map((note) => element("div", "note", note)),
     ...preview.lines.map(previewLine),
   );

@@ -130,8 +130,8 @@ class Notice(Code):
     SHOWS_THE_MAP = "{file}: shows the map {lies}"
     SHOWS_THE_MAP_BY_TISSUE = "{file}: shows the map {lies}, as its tissue matches {section}"
     SHOWS_THE_MAP_WITH_STRAYS = (
-        "{file}: shows the map {lies}, as you said. But {spots} then lie where the map has no "
-        "core, so check the orientation"
+        "{file}: shows the map {lies}, as you said. But the map then has no core for the tissue "
+        "at {spots}, so check the orientation"
     )
     NO_PATIENTS = "no patients were assigned: {cause}"
     CONFIRM_A_FIT = (
