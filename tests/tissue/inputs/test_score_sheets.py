@@ -45,6 +45,23 @@ def test_what_could_be_misread_is_refused(load, text, words):
         load(text)
 
 
+@pytest.mark.parametrize("heading", ["ER %", "%", "Percent"])
+def test_a_lone_column_holds_the_score_that_is_named(load, study, table, heading):
+    assert load(f"Batch 2\nSlide,Spot,{heading}\nslide,B5,12\n", score="percent").changed == 1
+    assert float(table(study)["slide/B-5"]["percent_positive"]) == 12
+
+
+def test_a_lone_column_is_not_guessed_at(load):
+    with pytest.raises(InputError, match="'ER score' names no known score; say which with --score"):
+        load("slide,spot,ER score\nslide,B5,7")
+    with pytest.raises(InputError, match="'Allred' names another score"):
+        load("slide,spot,Allred\nslide,B5,7", score="percent")
+    assert (
+        load("Core,1 mm" + SHAPED.removeprefix("Scores"), score="proportion", unknown="9").changed
+        == 13
+    )
+
+
 def test_a_sheet_in_the_maps_shape(load, study, table):
     assert load(SHAPED, score="proportion", unknown="9").changed == 13
     rows = table(study)

@@ -41,6 +41,10 @@ class Problem(Code):
     UNKNOWN_SCORE = "<score>: {score!r} is not known; give one of {known}"
     NO_ROWS = "{path}: has headings but no scores below them; check that it was saved whole"
     NO_SCORES = "{path}: holds no scores; name its columns {known}"
+    UNKNOWN_HEADING = "{path}: its column {heading!r} names no known score; say which with <score>"
+    HEADING_CONTRADICTS = (
+        "{path}: its column {heading!r} names another score than <score> does; correct one of them"
+    )
     NO_KEY_COLUMN = (
         "{path}: has no column named spot, core or patient; if it is shaped like the map, say what "
         "it holds with <score>, one of {known}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arrayscore.errors import InputError, Message
-from arrayscore.files.records import MAX_TABLE_BYTES, Record, find_records
+from arrayscore.files.records import HEADER_ROWS, MAX_TABLE_BYTES, Columns, Record, find_records
 from arrayscore.files.rows import Row, listing, plain, read_sheets
 from arrayscore.tissue.grid.maps import PATIENT, choose_sheet
 from arrayscore.tissue.inputs.score_cells import (
@@ -26,13 +26,14 @@ from arrayscore.tissue.results.given import PATIENT_SCORES
 from arrayscore.tissue.score.kinds import KINDS, PROPORTION
 from arrayscore.tissue.study.log import CLASS, NOTE, CoreName, Entry, NewEntry, PatientName, Sitting
 
-_COLUMNS = {
+_SUBJECTS = ("spot", "core", "patient")
+_BESIDE_SCORES = {
     **KEY_COLUMNS,
     "core": ("core_id",),
     "patient": PATIENT,
-    **SCORE_COLUMNS,
     NOTE: ("notes", "comment", "comments"),
 }
+_COLUMNS = {**_BESIDE_SCORES, **SCORE_COLUMNS}
 _FIELDS = ", ".join("class" if name == CLASS else name for name in SCORE_COLUMNS)
 
 
@@ -43,7 +44,7 @@ class ScoreSheet:
     path: Path
     sheet: str | None = None
     slide: str | None = None
-    score: str | None = None  # what a sheet in the map's shape holds
+    score: str | None = None  # what a sheet in the map's shape holds, or a table's one column
     unknown: str = ""  # the lab's codes for no score, with commas
 
 
@@ -53,16 +54,17 @@ def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list
     rows = _chosen_rows(given)
     slide_ids = _chosen_slides(results, given.slide)
     codes = {word.strip().casefold() for word in given.unknown.split(",")}
-    records = None if given.score else find_records(path, rows, _COLUMNS, ())
+    records = _long_records(given, rows)
     if records == []:
         raise InputError(Problem.NO_ROWS, path=path)
-    if records and {"spot", "core", "patient"} & set(records[0].cells):
+    if records and set(_SUBJECTS) & set(records[0].cells):
         readings = _read_long(records, SubjectFinder(results, slide_ids), codes)
         notices = unread_note(records[0])
     else:
-        readings = read_shaped(path, rows, results, slide_ids, _shaped_field(given), codes)
-        is_unsaid = plain(given.score or "") == SOME_PROPORTION
-        notices = [Message(Notice.TAKEN_AS_QUICKSCORE)] if is_unsaid else []
+        readings = read_shaped(path, rows, results, slide_ids, _named_field(given), codes)
+        notices = []
+    if plain(given.score or "") == SOME_PROPORTION:
+        notices.append(Message(Notice.TAKEN_AS_QUICKSCORE))
     fields: Scored = {}
     for _, values in readings:
         fields |= values
@@ -132,6 +134,41 @@ def _chosen_slides(results: Results, slide: str | None) -> list[int]:
     return slide_ids
 
 
+def _long_records(given: ScoreSheet, rows: Sequence[Row]) -> list[Record] | None:
+    """Return a table's rows. A lone column of scores may have any heading, such as "Ki67 %"."""
+    heading = _lone_heading(rows)
+    by_heading = _column_named(heading, SCORE_COLUMNS) if heading else None
+    if not given.score:
+        if heading and not by_heading:
+            raise InputError(Problem.UNKNOWN_HEADING, path=given.path, heading=heading)
+        return find_records(given.path, rows, _COLUMNS, ())
+    if not heading:
+        return None  # so it is in the map's shape
+    field = _named_field(given)
+    if by_heading not in (None, SOME_PROPORTION, field):
+        raise InputError(Problem.HEADING_CONTRADICTS, path=given.path, heading=heading)
+    return find_records(given.path, rows, {**_BESIDE_SCORES, field: (plain(heading),)}, ())
+
+
+def _lone_heading(rows: Sequence[Row]) -> str | None:
+    """Return the heading of a table's only column besides its subjects and notes."""
+    widest = max((sum(map(bool, row)) for row in rows), default=0)
+    for row in rows[:HEADER_ROWS]:
+        headings = [cell for cell in row if cell]
+        names = [_column_named(heading, _BESIDE_SCORES) for heading in headings]
+        is_header = len(headings) == widest and any(name in _SUBJECTS for name in names)
+        if is_header and names.count(None) == 1:
+            return headings[names.index(None)]
+    return None
+
+
+def _column_named(heading: str, columns: Columns) -> str | None:
+    for name, other_headings in columns.items():
+        if plain(heading) in (name, *other_headings):
+            return name
+    return None
+
+
 def _read_long(records: Sequence[Record], finder: SubjectFinder, codes: set[str]) -> list[Reading]:
     rows = read_table_scores([without_codes(record, codes) for record in records])
     readings = []
@@ -143,13 +180,13 @@ def _read_long(records: Sequence[Record], finder: SubjectFinder, codes: set[str]
     return readings
 
 
-def _shaped_field(given: ScoreSheet) -> str:
+def _named_field(given: ScoreSheet) -> str:
     if not given.score:
         raise InputError(Problem.NO_KEY_COLUMN, path=given.path, known=_FIELDS)
-    for name, headings in SCORE_COLUMNS.items():
-        if plain(given.score) in (name, *headings):
-            return PROPORTION.name if name == SOME_PROPORTION else name
-    raise InputError(Problem.UNKNOWN_SCORE, score=given.score, known=_FIELDS)
+    name = _column_named(given.score, SCORE_COLUMNS)
+    if not name:
+        raise InputError(Problem.UNKNOWN_SCORE, score=given.score, known=_FIELDS)
+    return PROPORTION.name if name == SOME_PROPORTION else name
 
 
 def _check(results: Results, path: Path, subject: Subject, values: Scored) -> None:
