@@ -69,6 +69,9 @@ def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list
     for _, values in readings:
         fields |= values
     if not fields:
+        heading = None if given.score else _lone_heading(rows)
+        if heading and not _column_named(heading, SCORE_COLUMNS):
+            raise InputError(Problem.UNKNOWN_HEADING, path=path, heading=heading)
         raise InputError(Problem.NO_SCORES, path=path, known=_FIELDS)
     summary = Message(Notice.READ, name=path.name, fields=", ".join(fields), count=len(readings))
     return readings, [summary, *notices]
@@ -136,16 +139,13 @@ def _chosen_slides(results: Results, slide: str | None) -> list[int]:
 
 def _long_records(given: ScoreSheet, rows: Sequence[Row]) -> list[Record] | None:
     """Return a table's rows. A lone column of scores may have any heading, such as "Ki67 %"."""
-    heading = _lone_heading(rows)
-    by_heading = _column_named(heading, SCORE_COLUMNS) if heading else None
     if not given.score:
-        if heading and not by_heading:
-            raise InputError(Problem.UNKNOWN_HEADING, path=given.path, heading=heading)
         return find_records(given.path, rows, _COLUMNS, ())
+    heading = _lone_heading(rows)
     if not heading:
         return None  # so it is in the map's shape
     field = _named_field(given)
-    if by_heading not in (None, SOME_PROPORTION, field):
+    if _column_named(heading, SCORE_COLUMNS) not in (None, SOME_PROPORTION, field):
         raise InputError(Problem.HEADING_CONTRADICTS, path=given.path, heading=heading)
     return find_records(given.path, rows, {**_BESIDE_SCORES, field: (plain(heading),)}, ())
 
