@@ -99,7 +99,7 @@ def test_the_demos_slide_is_added_scored_stopped_and_resumed(app, networks, page
     page.get_by_role("button", name="Score the rest").click()
     expect(page.locator("#slides")).to_contain_text("1 failed")
     expect(page.locator("#slides")).to_contain_text("B-1: the disk was away")
-    expect(page.locator("#outcome")).to_contain_text("patient(s) change")
+    expect(page.locator("#outcome")).to_contain_text("patients change")
     networks.failing = set()
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#slides .chip.good")).to_have_text("All")

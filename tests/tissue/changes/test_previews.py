@@ -61,7 +61,7 @@ def test_a_preview_names_the_decisions_that_move(lab):
     lab.type_percent("A-1", 90)
     preview = lab.swap_in_map("SIM-2", "SIM-4", dry_run=True).update.preview
     assert preview[-2:] == [
-        "Decisions on 1 spot(s) now count for someone else, or not at all:",
+        "Decisions on 1 spot now count for someone else, or not at all:",
         "  slide/B-5, by ann: from SIM-2 to SIM-4",
     ]
 
@@ -82,7 +82,8 @@ def test_a_preview_names_a_score_that_a_moved_one_displaces(lab):
 def test_a_dry_run_promises_no_score_that_awaits_analysis(lab):
     update = lab.score(mpp=0.6, dry_run=True).update
     assert not update.effects.patients
-    assert any("16 spot(s) would be analysed" in note for note in update.notes)
+    assert (update.effects.added_spots, update.effects.dropped_spots) == (0, 0)
+    assert any("16 spots would be analysed" in note for note in update.notes)
     assert any("SIM-1, SIM-2" in note for note in update.notes)
 
 

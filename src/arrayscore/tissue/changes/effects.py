@@ -1,6 +1,6 @@
 """What differs between two states of a study: for patients, spots and readers' decisions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,12 +72,14 @@ def effects_between(before: Results, after: Results) -> Effects:
         for spot_id, result in after.spots.items()
         if spot_id in before.spots and _shown(result) != _shown(before.spots[spot_id])
     ]
+    old_places = _places(before)
+    new_places = _places(after)
     return Effects(
         patients=tuple(patients),
         decisions=_moved_decisions(before, after),
         spots=tuple(changed_spots),
-        added_spots=len(after.spots.keys() - before.spots.keys()),
-        dropped_spots=len(before.spots.keys() - after.spots.keys()),
+        added_spots=(new_places - old_places).total(),
+        dropped_spots=(old_places - new_places).total(),
     )
 
 
@@ -104,6 +106,11 @@ def compared_values(key: PatientKey, marker: Marker, result: PatientResult) -> V
 def full_name(result: SpotResult) -> str:
     """Return a spot's name with its slide's."""
     return f"{result.slide}/{result.spot.name}"
+
+
+def _places(results: Results) -> Counter[tuple[int, str]]:
+    """A spot whose circle was moved has a new id, but keeps its row of the tables."""
+    return Counter((result.spot.slide_id, result.spot.name) for result in results.spots.values())
 
 
 def _shown(result: SpotResult) -> object:

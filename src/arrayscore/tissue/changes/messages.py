@@ -69,8 +69,8 @@ class Notice(Code):
     OTHERS_CHANGED_SETTINGS = (
         "settings or maps were changed by others during this run, and their effects are listed too"
     )
-    TO_ANALYSE = "{count} spot(s) would be analysed"
-    AWAIT_ANALYSIS = "the results of {count} patient(s) would follow from that analysis: {patients}"
+    TO_ANALYSE = "{spots} would be analysed"
+    AWAIT_ANALYSIS = "the results of {patients} would follow from that analysis: {names}"
     OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"
     OTHER_MARKS_STAY = (
         "{name}: its earlier marks on {count} other spot(s) stay; <undo> takes back one import at "

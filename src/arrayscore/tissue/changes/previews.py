@@ -6,6 +6,7 @@ from typing import Any
 
 from arrayscore.files.rows import listing
 from arrayscore.tissue.changes.effects import REFER, Effects, MovedDecision, PatientChange
+from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.score import kinds
 
 MOST_NAMED = 30  # of the spots, and of the patients who only come or go with their slide
@@ -20,7 +21,7 @@ def headline(effects: Effects) -> str:
         return f"No{others} patient's score, status or referral changes{until}."
     of_status = [change for change in changed if kinds.STATUS.name in change.columns]
     of_referral = [change for change in changed if REFER in change.columns]
-    sentence = f"The results of {_count(changed)} patient(s) change"
+    sentence = f"The results of {counted(_count(changed), 'patient')} change"
     if of_status and of_referral:
         return f"{sentence}: {_count(of_status)} in status, and {_count(of_referral)} in referral."
     if of_status:
@@ -34,20 +35,21 @@ def preview_lines(effects: Effects) -> list[str]:
     """Return all that a change does: to the tables' rows, to patients, and to decisions."""
     lines = []
     if effects.added_spots:
-        lines.append(f"{effects.added_spots} position(s) join the tables.")
+        lines.append(f"{_doing(effects.added_spots, 'position', 'join')} the tables.")
     if effects.dropped_spots:
-        lines.append(f"{effects.dropped_spots} position(s) leave the tables.")
+        lines.append(f"{_doing(effects.dropped_spots, 'position', 'leave')} the tables.")
     if effects.spots:
-        lines.append(f"{len(effects.spots)} spot(s) change: {listing(effects.spots, MOST_NAMED)}.")
+        names = listing(effects.spots, MOST_NAMED)
+        lines.append(f"{_doing(len(effects.spots), 'spot', 'change')}: {names}.")
     joining = [change for change in effects.patients if change.before is None]
     leaving = [change for change in effects.patients if change.after is None]
-    lines += _by_marker(joining, "get a row")
-    lines += _by_marker(leaving, "lose their row")
+    lines += _by_marker(joining, "get", "a row")
+    lines += _by_marker(leaving, "lose", "their row")
     lines.append(headline(effects))
     lines += [f"  {patient_line(change)}" for change in _gravest_first(effects.patients)]
     if effects.decisions:
-        count = len(effects.decisions)
-        lines.append(f"Decisions on {count} spot(s) now count for someone else, or not at all:")
+        spots = counted(len(effects.decisions), "spot")
+        lines.append(f"Decisions on {spots} now count for someone else, or not at all:")
         lines += [f"  {decision_line(moved)}" for moved in effects.decisions]
     return lines
 
@@ -93,7 +95,7 @@ def _score_change(kind: kinds.ScoreKind, before: Any, after: Any) -> str:
     return f"{kind.short} {old_words} to {new_words}"
 
 
-def _by_marker(changes: Sequence[PatientChange], deed: str) -> list[str]:
+def _by_marker(changes: Sequence[PatientChange], verb: str, row: str) -> list[str]:
     """Name patients, on one line for all the markers that have the same ones."""
     patients_by_label = defaultdict(list)
     for change in changes:
@@ -101,10 +103,16 @@ def _by_marker(changes: Sequence[PatientChange], deed: str) -> list[str]:
     labels_by_patients = defaultdict(list)
     for label, patients in patients_by_label.items():
         labels_by_patients[tuple(patients)].append(label)
-    return [
-        f"{len(names)} patient(s) {deed} for {', '.join(labels)}: {listing(names, MOST_NAMED)}."
-        for names, labels in labels_by_patients.items()
-    ]
+    lines = []
+    for names, labels in labels_by_patients.items():
+        deed = f"{_doing(len(names), 'patient', verb)} {row} for {', '.join(labels)}"
+        lines.append(f"{deed}: {listing(names, MOST_NAMED)}.")
+    return lines
+
+
+def _doing(count: int, noun: str, verb: str) -> str:
+    """Return "1 spot changes" or "2 spots change"."""
+    return f"{counted(count, noun)} {verb}s" if count == 1 else f"{counted(count, noun)} {verb}"
 
 
 def _count(changes: Sequence[PatientChange]) -> int:

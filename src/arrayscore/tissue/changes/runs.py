@@ -22,6 +22,7 @@ from arrayscore.tissue.changes.heirs import inherit
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice, Problem
 from arrayscore.tissue.changes.previews import MOST_NAMED
+from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.inputs.options import ScoreOptions
 from arrayscore.tissue.inputs.plan import Plan
 from arrayscore.tissue.measure.measurement import detector
@@ -78,10 +79,12 @@ def before_analysis(run: ProposedRun) -> Change:
         for patient, marker_name in change.results.patients
         if (patient, marker_name) in waiting_keys
     }
-    notices = [*change.notices, Message(Notice.TO_ANALYSE, count=len(run.waiting))]
+    spots = counted(len(run.waiting), "spot")
+    notices = [*change.notices, Message(Notice.TO_ANALYSE, spots=spots)]
     if patients := list(dict.fromkeys(patient for patient, _ in unknown)):
         names = listing(patients, MOST_NAMED)
-        notices.append(Message(Notice.AWAIT_ANALYSIS, count=len(patients), patients=names))
+        how_many = counted(len(patients), "patient")
+        notices.append(Message(Notice.AWAIT_ANALYSIS, patients=how_many, names=names))
     known = [
         patient
         for patient in change.effects.patients

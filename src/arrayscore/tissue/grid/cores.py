@@ -83,7 +83,9 @@ def summary(array_map: ArrayMap) -> Message:
     fewest = min(core_counts, default=0)
     most = max(core_counts, default=0)
     each = str(most) if fewest == most else f"{fewest} to {most}"
-    parts.append(f"{len(core_counts)} patients, with {each} core(s) each")
+    parts.append(
+        f"{len(core_counts)} patients, with {each} {'core' if most == 1 else 'cores'} each"
+    )
 
     tissue_counts = Counter(array_map.tissues.get(core.core, "tumour") for core in cores)
     for tissue, count in tissue_counts.items():
@@ -91,7 +93,7 @@ def summary(array_map: ArrayMap) -> Message:
             parts.append(f"{count} {tissue} cores, which do not count for their patients")
 
     controls = [core.core for core in cores if core.role == "control"]
-    parts.append(_counted(controls, "controls"))
+    parts.append(_counted(controls, "control" if len(controls) == 1 else "controls"))
     unassigned = [core.core for core in cores if core.role == "unassigned"]
     if unassigned:
         parts.append(_counted(unassigned, "cores without a patient"))

@@ -114,7 +114,7 @@ def in_words(label: str) -> str:
     if is_mirrored:
         steps.append("mirrored")
     if degrees:
-        steps.append(f"turned {degrees}° clockwise")
+        steps.append("turned 180°" if degrees == 180 else f"turned {degrees}° clockwise")
     words = ", then ".join(steps) or "as it is"
     if number not in ("", "1"):
         words += f", in position {number}"
