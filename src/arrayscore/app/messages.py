@@ -29,7 +29,7 @@ _PAGE_NAMES = {
     "tissue import": "an import",
     "tissue remove": "removing it",
     "tissue train": "Export's trained model",
-    "tissue review": "the desk",
+    "tissue review": "Review",
     "tissue history": "the study's history",
     "tissue score": "the scoring",
     "undo": "U",

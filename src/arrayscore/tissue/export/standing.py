@@ -37,8 +37,8 @@ def standing(results: Results) -> list[str]:
         sentences.append("No map has said whose the spots are.")
     if waiting.beyond_review and not any(slide.fit.problem for slide in results.slides.values()):
         sentences.append(
-            f"Review cannot settle {len(waiting.beyond_review)} of those patients, who need an "
-            "ISH result, a usable spot or a corrected id."
+            f"Review cannot settle {len(waiting.beyond_review)} of those patients, for whom no "
+            "spot is left to look at."
         )
     if unsettled := sum(map(is_unsettled, results.slides.values())):
         sentences.append(f"The map of {counted(unsettled, 'slide')} must be confirmed first.")

@@ -283,6 +283,8 @@ def _field_given(entry: NewEntry) -> str:
     if entry.field == NOTE:
         return f"noted “{entry.value}”"
     verb = _VERBS[entry.how]
+    if entry.field == CLASS and entry.value == "invalid":
+        return f"{verb} “can't assess”"
     if entry.field == CLASS or kind is None:
         return f"{verb} the class {entry.value}"
     if kind.unit:

@@ -136,7 +136,7 @@ class Notice(Code):
     NO_PATIENTS = "no patients were assigned: {cause}"
     CONFIRM_A_FIT = (
         "no patients were assigned: {cause}. Compare the pictures of the fits with the block, and "
-        "confirm one at the review desk or with <orientation> NAME{choices}"
+        "confirm one on the app's Map page or with <orientation> NAME{choices}"
     )
     GIVE_A_FIT = (
         "no patients were assigned: {cause}. Compare the pictures of the fits with the block, and "
@@ -148,10 +148,10 @@ class Notice(Code):
     # Whether it is of its block
     UNLIKE_ITS_BLOCK = (
         "{file}: does not look like {section}, which has the same map, so its spots count for no "
-        "patient. Check its block and map; if they are right, confirm the fit at the review desk"
+        "patient. Check its block and map; if they are right, confirm it on the Map page"
     )
     NOT_SHOWN_TO_MATCH = (
         "{file}: could not be shown to match {section}, which has the same map, so its spots "
-        "count for no patient. Check its block and map; if they are right, confirm the fit at the "
-        "review desk"
+        "count for no patient. Check its block and map; if they are right, confirm it on the "
+        "Map page"
     )

@@ -110,7 +110,7 @@ function doubtLine(card) {
 function mark(card) {
   if (card.doubts.length > 0) {
     const link = element("a", "mark chip warn", "Open");
-    link.title = "This spot needs a closer look, at the desk";
+    link.title = "This spot needs a closer look, in Review";
     link.href = `desk#spot=${card.id}`;
     link.tabIndex = -1;
     return link;
