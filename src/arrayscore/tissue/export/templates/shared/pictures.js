@@ -3,11 +3,6 @@ import { element, pageData } from "shared/dom.js";
 
 export const { endings } = pageData;
 
-export function overlayAddress(spot) {
-  const address = spot.picture + endings.overlay;
-  return spot.overlay_version ? `${address}?${spot.overlay_version}` : address;
-}
-
 function layer(className, address, description = "") {
   const node = element("img", className);
   node.loading = "lazy"; // before the address, or it is fetched at once
@@ -21,7 +16,7 @@ export function thumbnail(spot) {
 }
 
 export function overlay(spot) {
-  return layer("overlay", overlayAddress(spot));
+  return layer("overlay", spot.picture + endings.overlay);
 }
 
 export function tissue(spot) {
