@@ -89,7 +89,7 @@ def test_the_way_to_the_outcomes_report_gives_one_count(app, page, study, monkey
     assert sentence in (study / "report.html").read_text()
     sheet = study / "my clinical.csv"
     lines = [f"SIM-{number},{9 * number},{1 + number % 2},{50 + number}" for number in range(1, 9)]
-    sheet.write_text("\n".join(["Follow-up", 'Case,Months,State,"Age, years"', *lines]))
+    sheet.write_text("\n".join(["Follow-up", 'Lab no,Months,State,"Age, years"', *lines]))
 
     delay_answers(page)
     address = app.open(study)
@@ -102,7 +102,7 @@ def test_the_way_to_the_outcomes_report_gives_one_count(app, page, study, monkey
     expect(page.locator("#first-rows")).to_contain_text("SIM-1", timeout=SLOW)
     choose_file(page, page.locator("#browse"), sheet)
     expect(page.locator("#headings")).to_contain_text("State")
-    page.select_option("[name=patient]", "Case")
+    expect(page.locator("[name=patient]")).to_have_value("Lab no")  # by its ids
     page.select_option("[name=time]", "Months")
     page.select_option("[name=event]", "State")
     page.get_by_label("Age, years", exact=True).check()
@@ -158,6 +158,7 @@ def test_scores_are_imported_compared_and_taken_back(app, page, study, sit, tmp_
     expect(page.locator("#calibration .error")).to_contain_text("are needed")
 
     page.goto(address + "agreement")
+    expect(page.locator("[name=first]")).to_have_value("Cy")  # who scored blind
     page.select_option("[name=first]", "<b>ben</b>")
     page.get_by_role("button", name="Make the report").press("Enter")
     expect(page.locator(".remedy")).to_contain_text("Use open decisions too", timeout=SLOW)

@@ -37,6 +37,7 @@ def get_page(request: Request, address: Manager) -> HTMLResponse:
     """The page."""
     with address.study.turn() as live:
         sittings = sittings_with_scores(live.results)
+    sittings.sort(key=lambda sitting: -sitting.blind)  # the first is proposed
     return study_page(
         request,
         address,

@@ -70,7 +70,7 @@ def _link(path: Path) -> Json:
 def _places() -> list[Path]:
     """Return where people keep their files: at home, beside their studies, and on other disks."""
     home = Path.home()
-    places = [home, home / "Desktop", home / "Documents", Path.cwd()]
+    places = [home, home / "Desktop", home / "Documents", home / "Downloads", Path.cwd()]
     places += [Path(study).parent for study in read_recent().studies[:3]]
     for disk in psutil.disk_partitions(all=os.name == "nt"):
         if os.name == "nt" or disk.mountpoint.startswith(_REMOVABLE):

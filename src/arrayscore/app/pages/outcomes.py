@@ -41,6 +41,7 @@ def get_page(request: Request, address: Owner) -> HTMLResponse:
     with address.study.turn() as live:
         has_patients = bool(live.results.patients)
         referred = len(live.results.waiting().patients)
+        slide_folders = [slide.path.parent for slide in live.results.slides.values()]
     return study_page(
         request,
         address,
@@ -50,16 +51,18 @@ def get_page(request: Request, address: Owner) -> HTMLResponse:
         referred=referred,
         at_hand={path.relative_to(folder).as_posix(): path for path in _sheets_at_hand(folder)},
         last_written=reports.last_written(folder / reports.OUTCOMES),
-        data={"folder": str(folder)},
+        data={"folder": str(slide_folders[0] if slide_folders else folder)},
     )
 
 
 @routes.get("/outcomes/columns")
-def get_columns(_: Owner, path: str) -> Json:
+def get_columns(address: Owner, path: str) -> Json:
     """Return a clinical sheet's columns, each with a few of its values."""
     from arrayscore.tissue.outcomes.clinical import sheet_columns
 
-    return {"columns": [asdict(column) for column in sheet_columns(typed_path(path))]}
+    with address.study.turn() as live:
+        patients = {patient for patient, _ in live.results.patients}
+    return {"columns": [asdict(column) for column in sheet_columns(typed_path(path), patients)]}
 
 
 @routes.post("/outcomes/report")

@@ -1,6 +1,6 @@
 """The clinical sheet: follow-up, events, and what else is known of each patient."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from arrayscore.errors import InputError, Message
 from arrayscore.files.numbers import decimal_mark
 from arrayscore.files.records import HEADER_ROWS, MAX_TABLE_BYTES, Record, read_records
 from arrayscore.files.rows import plain, read_sheets
+from arrayscore.tissue.grid.cores import loose_id
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.outcomes.columns import read_times, read_trait
@@ -52,10 +53,10 @@ class Column:
     heading: str
     first_cells: list[str]
     values: list[str]  # all that it holds, or none if it holds more than `MOST_VALUES`
-    names_patients: bool  # by its heading
+    names_patients: bool  # by its heading, or else by its ids
 
 
-def sheet_columns(path: Path) -> list[Column]:
+def sheet_columns(path: Path, patients: Collection[str]) -> list[Column]:
     """Return the columns of the first sheet that names patients, or else of the first sheet."""
     id_names = ("patient", *_ID_HEADINGS)
     sheets = [list(rows) for _, rows in read_sheets(path, MAX_TABLE_BYTES)]
@@ -68,6 +69,7 @@ def sheet_columns(path: Path) -> list[Column]:
     headings = {plain(cell): cell for cell in header if plain(cell)}
     records = read_records(path, dict.fromkeys(headings, ()), list(headings))
     id_name = next((name for name in id_names if name in headings), None)
+    id_name = id_name or _column_of_ids(records, patients)
     columns = []
     for name, heading in headings.items():
         cells = [record[name] for record in records]
@@ -81,6 +83,20 @@ def sheet_columns(path: Path) -> list[Column]:
             )
         )
     return columns
+
+
+def _column_of_ids(records: Sequence[Record], patients: Collection[str]) -> str | None:
+    """Return the only column that holds most of a study's patients.
+
+    Ids that are plain numbers prove nothing, since a column of row numbers holds them too.
+    """
+    ids = {loose_id(patient) for patient in patients if not patient.isdigit()}
+    names = []
+    for name in records[0].cells if records else ():
+        found = ids & {loose_id(record[name]) for record in records}
+        if len(found) > len(patients) / 2:
+            names.append(name)
+    return names[0] if len(names) == 1 else None
 
 
 def read_clinical(sheet: Sheet) -> Clinical:
