@@ -114,7 +114,7 @@ def import_file(
     slide: Annotated[str | None, Option(metavar="NAME", help="The slide that was scored.")] = None,
     score: Annotated[
         str | None,
-        Option(metavar="NAME", help="What a map-shaped sheet holds: percent, allred, class…"),
+        Option(metavar="NAME", help="What a map-shaped sheet or a lone column holds: percent…"),
     ] = None,
     unknown: Annotated[str, Option(metavar="9,99", help="Codes that mean no score.")] = "",
     undo: Annotated[bool, Option("--undo", help="Take back the last import of FILE.")] = False,

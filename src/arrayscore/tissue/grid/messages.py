@@ -148,10 +148,11 @@ class Notice(Code):
     # Whether it is of its block
     UNLIKE_ITS_BLOCK = (
         "{file}: does not look like {section}, which has the same map, so its spots count for no "
-        "patient. Check its block and map; if they are right, confirm it on the Map page"
+        "patient. Check its block and map; if they are right, confirm it on the app's "
+        "Map page"
     )
     NOT_SHOWN_TO_MATCH = (
         "{file}: could not be shown to match {section}, which has the same map, so its spots "
         "count for no patient. Check its block and map; if they are right, confirm it on the "
-        "Map page"
+        "app's Map page"
     )
