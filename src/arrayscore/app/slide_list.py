@@ -14,6 +14,7 @@ from arrayscore.tissue.export.standing import need_a_pathologist
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.names import natural
 from arrayscore.tissue.results.spots import SpotResult
+from arrayscore.tissue.score.kinds import CPS
 from arrayscore.tissue.score.markers import MARKERS, MarkerSettings, in_usual_order
 from arrayscore.tissue.score.reasons import Why, has_any
 from arrayscore.tissue.study.records import Spot, StoredSlide
@@ -136,7 +137,10 @@ def _marker_card(results: Results, key: str) -> Json:
         "cells": marker.cells,
         "takes_cutoff": marker.takes_cutoff,
         "has_status": bool(marker.statuses),
-        "cutoff": marker.cutoff,
+        "has_cps": marker.lists(CPS.name),
+        "by_pattern": marker.statuses if marker.headline.form == "words" else (),
+        "cutoff": marker.cutoffs.typed if marker.cutoffs else "",
+        "cutoff_words": marker.cutoffs.worded if marker.cutoffs else "",
         "scales": list(marker.scales),
         "thresholds": densities,
         "slides_apart": len(settings.by_slide.keys() & results.slides.keys()),

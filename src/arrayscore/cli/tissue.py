@@ -34,7 +34,10 @@ Area = Annotated[
 ]
 Cutoff = Annotated[
     str | None,
-    Option(metavar="PERCENT|guideline", help="Your cut-off for this marker; the study keeps it."),
+    Option(
+        metavar="PERCENT",
+        help="Your cut-offs, such as 10, 1,50 or cps:10; none; or guideline. The study keeps them.",
+    ),
 ]
 Threshold = Annotated[
     str | None,
@@ -44,7 +47,9 @@ Threshold = Annotated[
 ]
 Scores = Annotated[
     str | None,
-    Option(metavar="a,b", help="The marker's scales: quickscore, allred, irs; none; or default."),
+    Option(
+        metavar="a,b", help="The marker's scales: quickscore, allred, irs, loss; none; default."
+    ),
 ]
 Combine = Annotated[
     str | None, Option(metavar="pool|mean|median|max", help="Of replicates; the study keeps it.")

@@ -24,6 +24,7 @@ class Record:
     cells: dict[str, str]
     headings: Mapping[str, str] = field(default_factory=dict)  # as the table has them
     unread: tuple[str, ...] = ()  # the headings of its other columns
+    emptied: Mapping[str, str] = field(default_factory=dict)  # the words that were taken as missing
 
     def __getitem__(self, name: str) -> str:
         return self.cells.get(name, "")
@@ -96,8 +97,9 @@ def find_records(
             and plain(row[0]) != "total"
             and not (note and _is_prose(row[0]))
         ):
-            cells = {name: "" if is_missing(text) else text for name, text in cells.items()}
-            records.append(Record(path, number, cells, headings, unread))
+            emptied = {name: text for name, text in cells.items() if text and is_missing(text)}
+            cells |= dict.fromkeys(emptied, "")
+            records.append(Record(path, number, cells, headings, unread, emptied))
     return records
 
 

@@ -67,7 +67,7 @@ def score_spots(
     scores: str | None = None,
     mpp: float | None = None,
     spot_diameter: float | None = None,
-    cutoff: float | str | None = None,
+    cutoff: float | str | Sequence[float] | None = None,
     block: str | None = None,
     map: File | None = None,
     sheet: str | None = None,
@@ -107,7 +107,8 @@ def score_spots(
         scores: The scales that the marker is to have, such as "quickscore,allred".
         mpp: The size of a pixel in µm, if the files do not record it.
         spot_diameter: The spots' diameter in mm, from which to work out that size.
-        cutoff: The percent positive that makes the marker's status, or "guideline".
+        cutoff: The percent positive that makes the marker's status, or several, as ``(1, 50)``.
+            Also "cps:10" for PD-L1, "none" for no status, or "guideline".
         block: The block that the sections were cut from.
         map: The block's map, in Excel or CSV; or "none", to take it away.
         sheet: The sheet of that workbook.

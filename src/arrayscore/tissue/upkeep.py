@@ -65,7 +65,7 @@ HISTORY_COLUMNS = ("number", "time", "reader", "change", "in_force", "patients")
 def rewrite(
     study: File,
     marker: str | None = None,
-    cutoff: float | str | None = None,
+    cutoff: float | str | Sequence[float] | None = None,
     combine: str | None = None,
     threshold: float | str | None = None,
     slide: str | None = None,

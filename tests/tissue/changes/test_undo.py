@@ -103,7 +103,7 @@ def test_an_earlier_change_is_taken_back_unless_a_later_one_rests_on_it(lab):
     upkeep.undo(lab.folder, cutoff)
     with open_live(lab.folder) as live:
         marker = live.results.marker("er")
-        assert (marker.cutoff, marker.thresholds.positive) == (None, None)
+        assert (marker.cutoffs, marker.thresholds.positive) == (None, None)
         assert live.results.contents.combine == "max"
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from arrayscore.tissue.score.markers import MarkerSettings, marker_of
 from arrayscore.tissue.score.scales import clinical_scores
+from arrayscore.tissue.score.statuses import Cutoffs
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,9 @@ def test_h_score_weighs_the_three_grades():
 )
 def test_status(marker, cutoff, expected):
     assert {
-        percent: marker_of(marker, MarkerSettings(cutoff)).status.level(percent)
+        percent: marker_of(marker, MarkerSettings(cutoff and Cutoffs((cutoff,)))).status.level(
+            percent
+        )
         for percent in expected
     } == expected
 

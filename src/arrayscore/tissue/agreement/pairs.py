@@ -114,4 +114,5 @@ def _completed(case: Case, marker: Marker) -> Case:
     """Work out a table's scores, now that the other side may have brought a study's cut-off."""
     if case.scores or not case.given:
         return case
-    return replace(case, scores=scores_from(case.given, marker.status, Scores()))
+    scores = scores_from(case.given, marker.status, Scores())
+    return replace(case, scores=scores if scores.marker_status else marker.with_status(scores))

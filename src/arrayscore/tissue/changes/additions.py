@@ -80,10 +80,7 @@ def remarks(results: Results, plan: Plan, additions: Additions) -> list[str]:
     if results.stranded:
         notices.append(wording.stranded(results.stranded))
     for marker in plan.markers:
-        if cutoff := results.contents.marker(marker).cutoff:
-            notices.append(
-                Message(Notice.CUTOFF_IN_USE, marker=marker or "unmarked", cutoff=cutoff)
-            )
+        notices += markers.cutoffs_in_use(results.contents.marker(marker))
     notices += _about_slides(results, Notice.STAIN_WARNING, results.warnings)
     notices += _about_slides(results, Notice.SCALE_WARNING, results.scales)
     stains_apart = [slide_id for slide_id, name in results.marker_names.items() if name]

@@ -1,5 +1,6 @@
 """Changing what a study holds about its markers: stain, cells, scores, thresholds and cut-off."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from arrayscore.errors import InputError, Message
@@ -7,12 +8,14 @@ from arrayscore.tissue.inputs.marker_options import (
     MarkerOptions,
     check_combination,
     choose_marker,
-    read_cutoff,
+    read_cutoffs,
     read_marker_options,
 )
 from arrayscore.tissue.inputs.messages import Notice, Problem
+from arrayscore.tissue.score.kinds import LOSS_PATTERN
 from arrayscore.tissue.score.markers import (
     MARKERS,
+    Marker,
     MarkerSettings,
     Thresholds,
     marker_of,
@@ -25,7 +28,7 @@ def change_settings(
     draft: Study,
     *,
     marker: str | None = None,
-    cutoff: float | str | None = None,
+    cutoff: float | str | Sequence[float] | None = None,
     combine: str | None = None,
     threshold: float | str | None = None,
     scores: str | None = None,
@@ -51,10 +54,37 @@ def change_settings(
             set_densities(draft, chosen, slide_id, options.thresholds)
         options = replace(options, thresholds=None)
     set_marker_options(draft, chosen, options)
+    notices = []
+    if cutoff is not None or scores is not None:
+        notices += status_notices(marker_of(chosen, settings_of(draft, chosen)))
     slides_apart = settings_of(draft, chosen).by_slide
     if slides_apart and options.thresholds is not None:
-        return [Message(Notice.SLIDES_KEEP_THRESHOLDS, count=len(slides_apart))]
-    return []
+        notices.append(Message(Notice.SLIDES_KEEP_THRESHOLDS, count=len(slides_apart)))
+    return notices
+
+
+def status_notices(marker: Marker) -> list[Message]:
+    """Say what a lab's cut-offs do, where that may not be what it meant."""
+    notices = []
+    if marker.cutoffs and len(marker.cutoffs.cuts) > 1:
+        statuses = ", ".join(marker.statuses)
+        notices.append(
+            Message(Notice.CUTOFFS_READ, cutoffs=marker.cutoffs.worded, statuses=statuses)
+        )
+    if marker.cutoffs and marker.patterns:
+        notices.append(Message(Notice.CUTOFF_OVERRULES_LOSS, marker=marker.label or "the stain"))
+    return notices
+
+
+def cutoffs_in_use(marker: Marker) -> list[Message]:
+    """Remind whoever scores more spots of the cut-offs that the study keeps for their marker."""
+    if not marker.cutoffs:
+        return []
+    name = marker.key or "unmarked"
+    if not marker.cutoffs.cuts:
+        return [Message(Notice.NO_STATUS_IN_USE, marker=marker.label or "The stain")]
+    in_use = Message(Notice.CUTOFF_IN_USE, marker=name, cutoff=marker.cutoffs.worded)
+    return [in_use, *status_notices(marker)]
 
 
 def set_marker_options(draft: Study, marker: str | None, options: MarkerOptions) -> None:
@@ -69,6 +99,9 @@ def set_marker_options(draft: Study, marker: str | None, options: MarkerOptions)
         settings = replace(settings, scores=read_scales(options.scores))
     if marker_of(marker, settings).stain != marker_of(marker, before).stain:
         settings = replace(settings, thresholds=None, by_slide={})  # its densities are others
+    changed = marker_of(marker, settings)
+    if changed.cells != "tumour" and changed.lists(LOSS_PATTERN.name):
+        raise InputError(Problem.LOSS_OF_OTHER_CELLS)
     if settings != before:
         draft.set_marker(marker, settings)
     if options.thresholds is not None:
@@ -103,13 +136,16 @@ def set_thresholds(
     draft.set_marker(marker, replace(settings, by_slide=by_slide))
 
 
-def set_cutoff(draft: Study, marker: str | None, cutoff: float | str) -> None:
-    """Set the percentage of positive cells that makes a marker's status, or "guideline"."""
-    percent = read_cutoff(cutoff)
+def set_cutoff(draft: Study, marker: str | None, cutoff: float | str | Sequence[float]) -> None:
+    """Set the cut-offs that make a marker's status, as `read_cutoffs` reads them."""
+    cutoffs = read_cutoffs(cutoff)
     settings = settings_of(draft, marker)
-    if not marker_of(marker, settings).takes_cutoff:
+    before = marker_of(marker, settings)
+    if not before.takes_cutoff:
         raise InputError(Problem.NO_CUTOFF)
-    draft.set_marker(marker, replace(settings, cutoff=percent))
+    if cutoffs and not before.lists(cutoffs.score):
+        raise InputError(Problem.NO_CPS, marker=before.label or "This stain")
+    draft.set_marker(marker, replace(settings, cutoffs=cutoffs))
 
 
 def set_combination(draft: Study, combination: str) -> None:

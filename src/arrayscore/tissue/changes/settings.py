@@ -1,5 +1,6 @@
 """Changing a study's settings as they are typed, as one change."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 from arrayscore.tissue.changes.change import Change, propose
@@ -15,7 +16,7 @@ class NewSettings:
 
     marker: str | None = None
     slide: str | None = None
-    cutoff: float | str | None = None
+    cutoff: float | str | Sequence[float] | None = None
     threshold: float | str | None = None
     scores: str | None = None
     combine: str | None = None

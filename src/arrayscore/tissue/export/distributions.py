@@ -66,18 +66,24 @@ def _bars(axis: _Axis, spots: Sequence[SpotResult]) -> list[tuple[Any, int, int]
 
 def _axes(marker: Marker) -> list[_Axis]:
     main = marker.main_score
-    if main.levels:
+    if main.form == "words":  # they are its statuses
+        axes = []
+    elif main.levels:
         caption = f"score, {main.levels[0].label} to {main.levels[-1].label}"
         axes = [_Axis(main.name, "score", caption, main.values)]
     else:
         axes = [_binned(main.name, main.label.lower(), PERCENT_BINS)]
+    if marker.lists(kinds.CPS.name) and main.name != kinds.CPS.name:
+        axes.append(_binned(kinds.CPS.name, kinds.CPS.label.lower(), PERCENT_BINS))
     if marker.lists(kinds.ALLRED.name):
         axes.append(_Axis(kinds.ALLRED.name, "Allred score", "Allred score", kinds.ALLRED.values))
     if marker.lists(kinds.DENSITY.name):
         axes.append(_binned(kinds.DENSITY.name, kinds.DENSITY.label.lower(), DENSITY_BINS))
     if marker.statuses:
         caption = "status"
-        if marker.status:
+        if marker.cutoffs:
+            caption += f", cut at {marker.cutoffs.worded}"
+        elif marker.status:
             caption += ", cut at " + " and ".join(f"{cut:.6g}%" for cut in marker.status.cuts)
         axes.append(_Axis(kinds.STATUS.name, "status", caption, marker.statuses))
     return axes

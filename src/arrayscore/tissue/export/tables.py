@@ -17,6 +17,8 @@ Row = dict[str, Any]
 
 OF_SOME_MARKERS = (
     *(name for name, kind in KINDS.items() if kind.has_column and name not in SHOWN),
+    "cps_low",
+    "cps_high",
     "tumour_mm2",
     "stroma_mm2",
 )
@@ -34,6 +36,7 @@ SPOT_COLUMNS = (
     *("cutoff", "mpp", "duplicate_of", "image"),
     *("used", "excluded_because", "class_reader", "score_reader", "disagreement", "moved"),
     *(*OF_SOME_MARKERS, "machine_her2_score", "her2_score_entropy", "threshold"),
+    *("machine_cps", "machine_p53_pattern", "machine_loss_pattern"),
 )
 PATIENT_COLUMNS = (
     *("patient", "marker", "spots_total", "spots_used", "epithelial_nuclei", "tumour_confirmed"),
@@ -56,6 +59,7 @@ def spot_row(result: SpotResult) -> Row:
     spot = result.spot
     answer = result.answer
     excluded_because = result.excluded_because
+    cutoffs = result.marker.cutoffs
     return {
         **_place_columns(result),
         "status": answer.status,
@@ -66,7 +70,7 @@ def spot_row(result: SpotResult) -> Row:
         **_reader_columns(result),
         **_machine_columns(result),
         "threshold": result.marker.thresholds.positive,
-        "cutoff": result.marker.cutoff,
+        "cutoff": cutoffs and (cutoffs.only_percent or cutoffs.typed),
         "mpp": spot.run.mpp,
         "duplicate_of": result.duplicate_of,
         "image": spot.stored_path,

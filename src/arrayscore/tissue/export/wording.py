@@ -9,7 +9,7 @@ from arrayscore.tissue.export.messages import Notice
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import only_agrees
 from arrayscore.tissue.score.assessment import Answer
-from arrayscore.tissue.score.kinds import HER2_SCORE, KINDS, PERCENT
+from arrayscore.tissue.score.kinds import HER2_SCORE, KINDS, PATTERNS, PERCENT
 from arrayscore.tissue.score.reasons import MISPLACED, Reason, Why
 from arrayscore.tissue.score.teaching.marks import ERASE
 from arrayscore.tissue.study.log import (
@@ -35,6 +35,15 @@ _INTERVAL = "The interval of percent positive, {0:.1f} to {1:.1f}%, crosses "
 def _crossing(low: float, high: float, *cuts: float) -> str:
     crossed = " and ".join(f"{cut:.6g}%" for cut in cuts)
     return f"{_INTERVAL.format(low, high)}the cut-off at {crossed}"
+
+
+def _cps_crossing(low: float, high: float, *cuts: float) -> str:
+    crossed = " and ".join(f"{cut:.6g}" for cut in cuts)
+    return f"The interval of the CPS, {low:.1f} to {high:.1f}, crosses the cut-off at {crossed}"
+
+
+def _patterns_differ(*patterns: str) -> str:
+    return f"The cores differ: {' and '.join(patterns)}"
 
 
 def _her2_close(lower: int, higher: int) -> str:
@@ -96,6 +105,15 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.COSTLY_CLASS: "A wrong class would cost more than a look",
     Why.FEW_NUCLEI: "Too few nuclei: {0} were counted, where {1} are needed",
     Why.CROSSES_CUTOFF: _crossing,
+    Why.CPS_CROSSES_CUTOFF: _cps_crossing,
+    Why.STAIN_FAILED: "The stain may have failed: the tumour has none, and only {0} of {1} other "
+    "cells do. Give the pattern, or class it as not assessable",
+    Why.NEARLY_ABSENT: "{0:.1f}% of the tumour cells are stained: check whether the stain is "
+    "absent, in all of the tumour or a part",
+    Why.NEARLY_OVEREXPRESSED: "{0:.0f}% of the tumour cells are more than weakly stained: check "
+    "whether it is overexpressed, in all of the tumour or a part",
+    Why.FAINTER_THAN_CONTROLS: "The tumour's stain is much fainter than that of the other cells, "
+    "which can mean loss",
     Why.UNCERTAIN_SCORE: "The score is uncertain: its Quickscore {0} may be from {1} to {2}",
     Why.HER2_EQUIVOCAL: "HER2 is 2+, which is equivocal: confirm it, and give an ISH result",
     Why.HER2_CLOSE: _her2_close,
@@ -131,13 +149,16 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.CORE_WITHOUT_PATIENT: "The map says “{0}” here, which is no known patient",
     Why.NOT_IN_MAP: "The map has no core at this position",
     Why.NO_SCORE_GIVEN: "The reader gave a class, but no score yet",
-    Why.STATUS_OPEN: "The reader's score leaves the status open: give a percent (for HER2, 0 to 3)",
+    Why.STATUS_OPEN: "The reader's score leaves the status open: give a percent, or the marker's "
+    "own score or pattern",
     Why.SCORES_CONTRADICT: "The reader's scores contradict each other",
     Why.SCORE_WITHOUT_EPITHELIUM: "It was given a score, but is classed as {0}",
     Why.NO_USABLE_SPOT: "No usable spot",
     Why.ALL_AWAIT_REVIEW: "No usable spot; {0} await review",
     Why.SPOTS_LEFT_OUT: "{0} referred spot(s) were left out",
     Why.REPLICATES_DISAGREE: "Replicates disagree: {0:.1f} to {1:.1f}% positive",
+    Why.CPS_DISAGREES: "Replicates disagree: their CPS is from {0:.1f} to {1:.1f}",
+    Why.PATTERNS_DIFFER: _patterns_differ,
     Why.POOLED_CROSSES_CUTOFF: _INTERVAL + "a cut-off",
     Why.POOLED_FEW_NUCLEI: "Too few nuclei: {0} epithelial",
     Why.MAY_BE_BENIGN: "1 to 10% positive, which benign ducts could explain: confirm that it is "
@@ -150,6 +171,7 @@ _EXCLUSIONS = {
     Why.CONTROL: "control",
     Why.NO_PATIENT: "no patient",
     Why.NO_TISSUE: "no tissue",
+    Why.STAIN_FAILED: "failed stain",
     Why.NOT_TUMOUR: "no tumour",
     Why.NOT_ASSESSABLE: "not assessable",
     **dict.fromkeys((Why.FAILED, Why.NOT_ANALYSED), "not analysed"),
@@ -245,7 +267,7 @@ def _acceptance(answer: Answer) -> str:
     if only_agrees(answer):
         return "accepted the scores that were given"
     for kind in KINDS.values():
-        level = getattr(answer.scores, kind.name) if kind.guideline else None
+        level = getattr(answer.scores, kind.name) if kind.guideline or kind in PATTERNS else None
         if level is not None:
             return f"accepted the machine's {kind.short} {kind.worded(level)}"
     if answer.scores.percent_positive is None:

@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
-from arrayscore.tissue.score.markers import MARKERS, marker_key
+from arrayscore.tissue.score.markers import MARKERS, OTHER_NAMES, marker_key
 
 # Besides the markers' own names, and the other names that `marker_key` knows.
-_KNOWN_SPELLINGS = ("pgr", "mib1", "tp53", "erbb2", "cerbb2", "her2neu", "ae1/ae3")
 _SPELT_OUT = {
     "estrogen": "er",
     "oestrogen": "er",
@@ -93,7 +92,7 @@ def _markers_in(name: str, keys: tuple[str, ...]) -> set[str]:
 @cache
 def _marker_patterns(keys: tuple[str, ...]) -> list[tuple[re.Pattern[str], str]]:
     spellings = {key: key for key in keys} | _SPELT_OUT
-    for spelling in _KNOWN_SPELLINGS:
+    for spelling in OTHER_NAMES:
         spellings[spelling] = marker_key(spelling) or spelling
     patterns = []
     for spelling, key in spellings.items():

@@ -1,5 +1,6 @@
 """What a command or a manifest says about a marker, checked."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.results.names import slide_names
 from arrayscore.tissue.results.patients import COMBINATIONS
+from arrayscore.tissue.score.kinds import CPS, PERCENT
 from arrayscore.tissue.score.markers import (
     CELL_CHOICES,
     MARKERS,
@@ -17,10 +19,13 @@ from arrayscore.tissue.score.markers import (
     near_miss,
     read_scales,
 )
+from arrayscore.tissue.score.statuses import Cutoffs
 from arrayscore.tissue.study.records import StoredSlide
 
 USUAL = "default"  # in place of thresholds: go back to the marker's usual ones
 GUIDELINE = "guideline"  # the same, in place of a cut-off
+NO_STATUS = "none"  # in place of a cut-off: give the marker no status at all
+_CUTOFFS = re.compile(r"(?:(?P<score>cps|tps)\s*[:=≥]?)?(?P<cuts>.*)", re.DOTALL)
 LOWEST_DAB = 0.01  # the optical densities that a threshold may have
 HIGHEST_DAB = 3.0
 _SPELLINGS = {
@@ -72,13 +77,26 @@ def is_stain(text: str) -> bool:
     return _usual_spelling(text) in STAINS
 
 
-def read_cutoff(given: float | str) -> float | None:
-    """Return a lab's cut-off in percent, or None for the guideline's."""
-    if given == GUIDELINE:
+def read_cutoffs(given: float | str | Sequence[float]) -> Cutoffs | None:
+    """Read a lab's cut-offs, such as 10, "1,50", "CPS 10" or "none". None is the guideline's."""
+    text = str(given)
+    if isinstance(given, list | tuple):
+        text = ",".join(map(str, given)) or NO_STATUS
+    words = text.strip().casefold()
+    if words == GUIDELINE:
         return None
-    if isinstance(given, str) or not 0 < given < 100:
-        raise InputError(Problem.BAD_CUTOFF, given=given)
-    return given
+    if words == NO_STATUS:
+        return Cutoffs(())
+    match = _CUTOFFS.fullmatch(words)
+    assert match
+    try:
+        cuts = [float(part.strip().removesuffix("%")) for part in re.split("[,;]", match["cuts"])]
+    except ValueError:
+        cuts = []
+    # Only rising ones are taken, so that "7,5" with a decimal comma is not read as two.
+    if not cuts or cuts != sorted(set(cuts)) or not all(0 < cut < 100 for cut in cuts):
+        raise InputError(Problem.BAD_CUTOFF, given=text[:60])
+    return Cutoffs(tuple(cuts), CPS.name if match["score"] == CPS.name else PERCENT.name)
 
 
 def check_combination(given: str) -> None:

@@ -9,8 +9,8 @@ class Problem(Code):
     # Options
     TWO_SCALES = "<mpp> and <spot-diameter> both set the scale; give only one"
     BAD_CUTOFF = (
-        "<cutoff>: {given!r} is not a percentage between 0 and 100; give one such as 20, "
-        "or guideline"
+        "<cutoff>: {given!r} is not one or more rising percentages between 0 and 100; give "
+        "20, 2.5 or 1,50; for PD-L1 also cps:10; or none, or guideline"
     )
     UNKNOWN_WORD = "{where}: {given!r} is not known; give one of {known}"
     BAD_THRESHOLD = (
@@ -27,6 +27,10 @@ class Problem(Code):
         "<cutoff>: belongs to one marker; set it with <tissue report> and <marker>"
     )
     NO_CUTOFF = "<cutoff>: HER2 is scored from 0 to 3+, and has no cut-off; see <threshold>"
+    NO_CPS = "<cutoff>: {marker} has no combined positive score here; give a percentage"
+    LOSS_OF_OTHER_CELLS = (
+        "<scores>: loss is judged in tumour cells, beside the others; set <cells> to tumour"
+    )
     SLIDE_WITHOUT_THRESHOLD = "<slide>: says whose <threshold> to set; give that too"
 
     # Markers
@@ -215,7 +219,12 @@ class Notice(Code):
 
     # The study after a run
     IMAGES_CHANGED = "{count} image(s) changed since the last run; their old results left the table"
-    CUTOFF_IN_USE = "all {marker} spots in this study use your cut-off of {cutoff:g}%"
+    CUTOFF_IN_USE = "all {marker} spots in this study use your cut-off of {cutoff}"
+    NO_STATUS_IN_USE = "{marker} has no status in this study, as you asked with <cutoff>"
+    CUTOFFS_READ = "the cut-offs are {cutoffs}, and the statuses are {statuses}"
+    CUTOFF_OVERRULES_LOSS = (
+        "your cut-off makes the status of {marker}; for retained or lost, set <cutoff> to guideline"
+    )
     STAIN_WARNING = "{slide}: {words}"
     SCALE_WARNING = "{slide}: {words}, as <mpp>"
     UNNAMED_STAINS = (

@@ -32,7 +32,7 @@ class ScoreOptions:
     scores: str | None = None
     mpp: float | None = None
     spot_diameter: float | None = None
-    cutoff: float | str | None = None
+    cutoff: float | str | Sequence[float] | None = None
     block: str | None = None
     map: File | None = None
     sheet: str | None = None

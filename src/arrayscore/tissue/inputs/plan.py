@@ -13,7 +13,7 @@ from arrayscore.tissue.inputs.annotations import read_regions
 from arrayscore.tissue.inputs.inventory import Inventory, take_inventory
 from arrayscore.tissue.inputs.manifest import read_manifest
 from arrayscore.tissue.inputs.map_choice import with_maps
-from arrayscore.tissue.inputs.marker_options import check_combination, check_marker, read_cutoff
+from arrayscore.tissue.inputs.marker_options import check_combination, check_marker, read_cutoffs
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.model_choice import with_models
 from arrayscore.tissue.inputs.options import (
@@ -53,7 +53,7 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
     Raises ``InputError`` if the options are wrong or nothing can be scored.
     """
     if options.cutoff is not None:
-        read_cutoff(options.cutoff)
+        read_cutoffs(options.cutoff)
     if options.combine is not None:
         check_combination(options.combine)
     image_options, notices = _image_options(options)

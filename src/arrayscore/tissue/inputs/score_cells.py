@@ -15,12 +15,21 @@ from arrayscore.tissue.score.classes import class_name
 from arrayscore.tissue.score.kinds import (
     ALLRED_PART,
     KINDS,
+    LOST,
+    NULL,
+    OVEREXPRESSED,
+    P53_PATTERN,
+    PATTERNS,
     PERCENT,
     PROPORTION,
+    RETAINED,
     STATUS,
     TRACE,
+    WILD_TYPE,
     ScoreKind,
 )
+from arrayscore.tissue.score.markers import marker_key, marker_of
+from arrayscore.tissue.score.statuses import cut_named_in
 from arrayscore.tissue.study.log import CLASS, Between, Given
 
 SOME_PROPORTION = "proportion"  # Detre's and Allred's are both called so
@@ -37,6 +46,12 @@ _STATUS_SPELLINGS = {
     "-": "negative",
     "\u2212": "negative",
     "low pos": "low positive",
+    # A pattern is a status too. A word such as "absent" does not say which of them is meant.
+    "wildtype": WILD_TYPE,
+    "wt": WILD_TYPE,
+    "overexpression": OVEREXPRESSED,
+    "loss": LOST,
+    "intact": RETAINED,
 }
 _RANGE = re.compile(r"(?P<sign>[<>]=?|[≤≥])(?P<end>.+)|(?P<low>[\d.,]+)%?[-–](?P<high>.+)")
 _MAX_QUOTED = 40  # characters of a cell
@@ -46,10 +61,16 @@ Scored = dict[str, Given]
 
 def read_score(name: str, text: str, where: Where) -> Given:
     """Return one class or score, or None if there is none. ``where`` begins any message."""
+    if name == P53_PATTERN.name and is_bare_null(text):
+        if text.isupper():  # as a database writes an empty cell
+            raise InputError(Problem.NULL_OR_MISSING, where=where, text=text)
+        return NULL
     if is_missing(text) or plain(text) == "x":
         return None
     if name == CLASS:
         return class_name(text)
+    if name == STATUS.name and cut_named_in(text.casefold()):
+        return " ".join(text.casefold().split())
     if name == STATUS.name:
         words = _as_words(text)
         return _STATUS_SPELLINGS.get(words, plain(text).replace("_", " ")) or None
@@ -61,10 +82,28 @@ def read_score(name: str, text: str, where: Where) -> Given:
     return read_number(text, 0, kind.highest, where)
 
 
+def is_bare_null(text: str) -> bool:
+    """Say whether a text is the one word that is both a pattern of p53 and a sign of no value."""
+    return text.casefold() == "null"
+
+
+def read_status(record: Record) -> str | None:
+    """Return a row's status. A bare "null" is a pattern only in a row that names p53."""
+    where = record.place(STATUS.name)
+    text = record.emptied.get(STATUS.name, "")
+    if is_bare_null(text):
+        key = marker_key(record["marker"], record.place("marker"))
+        if key and marker_of(key).lists(P53_PATTERN.name):
+            return str(read_score(P53_PATTERN.name, text, where))
+    status = read_score(STATUS.name, record[STATUS.name], where)
+    return None if status is None else str(status)
+
+
 def read_table_scores(records: Sequence[Record]) -> list[Scored]:
     """Return the class and scores that each row of a table gives."""
     rows = [_read_row(record) for record in records]
     require_percents(records[0].path, rows)
+    _require_plain_nulls(records, rows)
     if not any(SOME_PROPORTION in row for row in rows):
         return rows
     meant = _which_proportion(records[0], rows)
@@ -74,7 +113,8 @@ def read_table_scores(records: Sequence[Record]) -> list[Scored]:
 def without_codes(record: Record, codes: set[str]) -> Record:
     """Empty the scores that are a lab's codes for no score."""
     coded = [name for name in SCORE_COLUMNS if record[name] and record[name].casefold() in codes]
-    return replace(record, cells=record.cells | dict.fromkeys(coded, ""))
+    emptied = {name: text for name, text in record.emptied.items() if text.casefold() not in codes}
+    return replace(record, cells=record.cells | dict.fromkeys(coded, ""), emptied=emptied)
 
 
 def unread_note(record: Record) -> list[Message]:
@@ -96,10 +136,40 @@ def require_percents(path: Path, rows: Sequence[Mapping[str, Given]]) -> None:
 def _read_row(record: Record) -> Scored:
     row: Scored = {}
     for name in SCORE_COLUMNS:
-        value = read_score(name, record[name], record.place(name)) if record[name] else None
+        text = record[name] or record.emptied.get(name)
+        if not text:
+            continue
+        is_status = name == STATUS.name
+        value = read_status(record) if is_status else read_score(name, text, record.place(name))
         if value is not None:
             row[name] = value
+    for kind in PATTERNS:
+        status = row.get(STATUS.name)
+        if status in kind.values and row.setdefault(kind.name, status) == status:
+            del row[STATUS.name]
     return row
+
+
+def _require_plain_nulls(records: Sequence[Record], rows: Sequence[Scored]) -> None:
+    """Refuse a bare "null" that may be either p53's pattern or the table's word for no value."""
+    patterns = []
+    gaps = []
+    for record, row in zip(records, rows, strict=True):
+        for name, text in record.emptied.items():
+            if not is_bare_null(text):
+                continue
+            is_pattern = name in (P53_PATTERN.name, STATUS.name) and row.get(P53_PATTERN.name)
+            (patterns if is_pattern else gaps).append((record, name))
+    # Among other patterns of p53, a status "null" of no named marker cannot just be passed over.
+    has_patterns = any(P53_PATTERN.name in row for row in rows)
+    unnamed = [
+        (record, name) for record, name in gaps if name == STATUS.name and not record["marker"]
+    ]
+    doubtful = (patterns if gaps else []) or (unnamed if has_patterns else [])
+    if doubtful:
+        record, name = doubtful[0]
+        where = record.place(name)
+        raise InputError(Problem.NULL_OR_MISSING, where=where, text=record.emptied[name])
 
 
 def _as_words(text: str) -> str:

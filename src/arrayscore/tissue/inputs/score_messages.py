@@ -12,6 +12,10 @@ class Problem(Code):
     NOT_A_WORD = "{where} is {text!r}; give {words}"
     NOT_A_RANGE = "{where} is {text!r}; give a number from 0 to 100, or one like <1"
     SKIPPED_LEVEL = "{where} is {level}, which {score} cannot be; give one of {levels}"
+    NULL_OR_MISSING = (
+        "{where} is {text!r}, which may be p53's null pattern or no value; write null pattern, or "
+        "empty the cell"
+    )
     # A column
     MAY_BE_SHARES = (
         "{path}: most percents are under 1, so they may be shares; write 35 for 35%, without the "

@@ -9,11 +9,12 @@ from arrayscore.files.rows import Row
 from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.ids import is_nothing
-from arrayscore.tissue.inputs.score_cells import read_score, require_percents
+from arrayscore.tissue.inputs.score_cells import is_bare_null, read_score, require_percents
 from arrayscore.tissue.inputs.score_messages import Place, Problem
 from arrayscore.tissue.inputs.score_rows import Reading, core_subject
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.targets import core_names, corner_of
+from arrayscore.tissue.score.kinds import P53_PATTERN
 
 SHORTEST_REMARK = 8  # characters; a shorter text beside the map may be a score that has slipped
 
@@ -39,7 +40,8 @@ def read_shaped(
             if not text:
                 continue
             filled[row, column] = text
-            if not is_nothing(text) and text.casefold() not in codes:
+            is_pattern = field == P53_PATTERN.name and is_bare_null(text)
+            if (is_pattern or not is_nothing(text)) and text.casefold() not in codes:
                 scored[row, column] = text
     # Guessing an offset could shift every patient.
     if _has_strays(scored, slide.array_map) or not _reaches_the_edges(filled, slide.array_map):

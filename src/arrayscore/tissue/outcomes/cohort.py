@@ -74,7 +74,7 @@ def join_cohort(scores: PatientScores, clinical: Clinical, *, include_referred: 
 
     settled = {key: table[table.excluded != REFERRED] for key, table in by_marker.items()}
     ki67 = scores.markers.get("ki67")
-    ki67_high = ki67.cutoff if ki67 and ki67.cutoff else KI67_HIGH
+    ki67_high = (ki67 and ki67.cutoffs and ki67.cutoffs.only_percent) or KI67_HIGH
     unmatched = _unmatched(patients, sheet_patients, matches)
     return Cohort(
         scores=by_marker,

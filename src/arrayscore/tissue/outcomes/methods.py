@@ -51,8 +51,8 @@ def methods_text(scores: PatientScores, cohort: Cohort, analyses: Sequence[Analy
 def _of_a_table(markers: dict[str, Marker]) -> Iterator[str]:
     yield f"Scores were read from a table and analysed with arrayscore {__version__}."
     for marker in markers.values():
-        if marker.cutoff:
-            yield f"{marker.label} status was cut at {marker.cutoff:g}%."
+        if marker.cutoffs:
+            yield f"{marker.label} status was cut at {marker.cutoffs.worded}."
 
 
 def _of_scoring(results: Results, markers: dict[str, Marker]) -> Iterator[str]:
@@ -95,10 +95,17 @@ def _of_thresholds(results: Results, marker_key: str, marker: Marker) -> str:
 
 def _of_status(marker: Marker) -> Iterator[str]:
     source = ""
-    if marker.key in GUIDELINES and not marker.cutoff:
+    if marker.key in GUIDELINES and not marker.cutoffs:
         source = f" ({GUIDELINES[marker.key]})"
     headline = marker.headline
-    if headline.guideline:
+    if marker.cutoffs and marker.statuses:
+        yield f"Its status was cut at {marker.cutoffs.worded}."
+    elif headline.form == "words":
+        yield (
+            f"It was read as {' or '.join(marker.statuses)}; an unstained tumour counted only "
+            "where other cells were stained."
+        )
+    elif headline.guideline:
         text = (
             f"It was scored from {headline.levels[0].label} to {headline.levels[-1].label}{source}"
         )

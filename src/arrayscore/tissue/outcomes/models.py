@@ -9,7 +9,7 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.files.rows import listing
 from arrayscore.learning.survival import Cut, best_cut, cox, log_rank
-from arrayscore.tissue.agreement.scores import STATUSES
+from arrayscore.tissue.agreement.scores import status_rank
 from arrayscore.tissue.outcomes.cohort import Cohort
 from arrayscore.tissue.outcomes.messages import Notice, Problem
 from arrayscore.tissue.outcomes.scores import main_score
@@ -34,7 +34,7 @@ COLUMNS = [
 ]
 _LOWER_HALF = "up to the median"
 _UPPER_HALF = "above the median"
-_GROUP_ORDER = (*STATUSES, *SUBTYPES, _LOWER_HALF, _UPPER_HALF)
+_GROUP_ORDER = (*SUBTYPES, _LOWER_HALF, _UPPER_HALF)
 _ADJUSTED = ("adjusted", "adjusted status")  # the names of a first and a second adjusted model
 
 
@@ -133,9 +133,9 @@ def _curve_groups(patients: pd.DataFrame, score: ScoreKind | None) -> "pd.Series
     return known_halves
 
 
-def _group_rank(group: str) -> tuple[int, str]:
+def _group_rank(group: str) -> tuple[int, float, str]:
     place = _GROUP_ORDER.index(group) if group in _GROUP_ORDER else -1
-    return place, group
+    return place, status_rank(group), group
 
 
 def _indicators(values: "pd.Series[Any]", levels: list[Any], prefix: str) -> pd.DataFrame:

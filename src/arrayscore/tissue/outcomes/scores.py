@@ -11,15 +11,24 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing, plain
-from arrayscore.tissue.agreement.scores import STATUSES
+from arrayscore.tissue.agreement.scores import STATUSES, status_rank
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
-from arrayscore.tissue.inputs.score_cells import read_score, require_percents
+from arrayscore.tissue.inputs.score_cells import read_score, read_status, require_percents
 from arrayscore.tissue.outcomes.messages import Notice, Problem
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.score.kinds import ALLRED, H_SCORE, ISH, PERCENT, STATUS, ScoreKind
+from arrayscore.tissue.score.kinds import (
+    ALLRED,
+    CPS,
+    H_SCORE,
+    ISH,
+    KINDS,
+    PERCENT,
+    STATUS,
+    ScoreKind,
+)
 from arrayscore.tissue.score.markers import (
     MARKERS,
     Marker,
@@ -29,10 +38,14 @@ from arrayscore.tissue.score.markers import (
     marker_of,
 )
 from arrayscore.tissue.score.scales import Scores
+from arrayscore.tissue.score.statuses import Cutoffs
 
 _HEADLINE_OF_EACH = [marker_of(key).headline for key in MARKERS]
 # The scores by which some marker is analysed, and those that cohort.csv also passes on.
-HEADLINES = tuple(dict.fromkeys(_HEADLINE_OF_EACH))
+HEADLINES = (
+    *{kind.name: KINDS[kind.name] for kind in _HEADLINE_OF_EACH if kind.form != "words"}.values(),
+    CPS,
+)
 PASSED_ON = (H_SCORE, ALLRED)
 NUMBERS = tuple(kind.name for kind in (*HEADLINES, *PASSED_ON))
 COLUMNS = ["patient", "marker", *NUMBERS, STATUS.name, "refer"]
@@ -76,7 +89,7 @@ class PatientScores:
         key, marker = next(iter(self.markers.items()))
         if len(self.markers) > 1 or not marker.takes_cutoff or not 0 < cutoff < 100:
             raise InputError(Problem.BAD_CUTOFF)
-        marker = marker_of(marker.key, MarkerSettings(cutoff=cutoff))
+        marker = marker_of(marker.key, MarkerSettings(cutoffs=Cutoffs((cutoff,))))
         assert marker.status is not None
         statuses = self.table[PERCENT.name].map(marker.status.level, na_action="ignore")
         return replace(
@@ -95,7 +108,12 @@ def read_scores(path: Path) -> PatientScores:
 
 
 def main_score(marker: Marker, table: pd.DataFrame) -> ScoreKind | None:
-    """Return the score by which a marker is analysed: its headline, or else one that is there."""
+    """Return the score by which a marker is analysed: its headline, or else one that is there.
+
+    A pattern has none: a line through the percent would mix up both abnormal ends of p53.
+    """
+    if marker.headline.form == "words" and table[STATUS.name].notna().any():
+        return None
     for kind in (marker.headline, *HEADLINES):
         if kind.name in table and table[kind.name].notna().any():
             return kind
@@ -176,10 +194,10 @@ def _row(record: Record) -> dict[str, Any]:
     numbers = {kind.name: _number(record, kind) for kind in (*HEADLINES, *PASSED_ON)}
     ish = _cell(record, ISH)
     if STATUS.name in record.cells:
-        status = _cell(record, STATUS)
+        status = read_status(record)
     else:
         status = _status_by_guideline(marker_of(key), Scores().having(numbers | {ISH.name: ish}))
-    if status not in (None, *STATUSES):
+    if status and status_rank(status) < 0:
         raise record.error(Problem.UNKNOWN_STATUS, status=status, statuses=", ".join(STATUSES))
     return {
         "patient": tidy(record["patient"]),

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from arrayscore.tissue.score.kinds import PERCENT, STATUS
+from arrayscore.tissue.score.statuses import cut_named_in
 
 KI67_HIGH = 20.0  # percent
 PR_HIGH = 20.0  # percent
@@ -68,9 +69,9 @@ def patients_subtypes(
     ki67_percent = known("ki67", PERCENT.name)
     subtypes = [
         subtype(
-            er=_IS_POSITIVE.get(er.get(patient, "")),
-            pr=_IS_POSITIVE.get(pr.get(patient, "")),
-            her2=_IS_POSITIVE.get(her2.get(patient, "")),
+            er=_is_positive(er.get(patient, "")),
+            pr=_is_positive(pr.get(patient, "")),
+            her2=_is_positive(her2.get(patient, "")),
             pr_percent=pr_percent.get(patient),
             ki67_percent=ki67_percent.get(patient),
             ki67_high=ki67_high,
@@ -78,3 +79,7 @@ def patients_subtypes(
         for patient in patients
     ]
     return pd.Series(subtypes, index=patients, dtype=object, name="subtype")
+
+
+def _is_positive(status: str) -> bool | None:
+    return True if cut_named_in(status) else _IS_POSITIVE.get(status)

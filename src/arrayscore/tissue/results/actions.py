@@ -99,6 +99,9 @@ def newer_answer(result: SpotResult) -> Answer | None:
     machine = replace(machine, scores=result.marker.shown(machine.scores))
     if machine.status != accepted.status:
         return machine
+    main_score = result.marker.main_score.name
+    if getattr(accepted.scores, main_score) is None and getattr(machine.scores, main_score):
+        return machine  # it was accepted before the marker had that score
     for kind in result.marker.scores:
         was = getattr(accepted.scores, kind.name, None)
         if kind != STATUS and was is not None and was != getattr(machine.scores, kind.name):
@@ -257,7 +260,8 @@ def _machines_part(result: SpotResult) -> Answer:
     if verdict.scores and not hides_scores(verdict):
         # The readers' scores stand in its place. It gives only a main score that they leave open.
         kept = ["epithelial_nuclei"]
-        if is_open(scores_from(verdict.scores, marker.status, Scores()), marker):
+        given = marker.with_status(scores_from(verdict.scores, marker.status, Scores()))
+        if is_open(given, marker):
             kept += [marker.main_score.name, "percent_low", "percent_high"]
         scores = Scores().having({name: getattr(scores, name) for name in kept})
     return replace(machine, reasons=(), scores=scores, class_confirmed=False)

@@ -90,7 +90,9 @@ def _decided(machine: Answer, verdict: Verdict, marker: Marker) -> Answer:
         return classed
     # The cut-off may have changed since.
     level = marker.status.level(base.scores.middle) if marker.status else None
-    return replace(classed, reasons=(), scores=base.scores.having({"marker_status": level}))
+    scores = marker.with_status(base.scores.having({"marker_status": level}))
+    reasons = () if marker.has_result(scores) else (because(Why.STATUS_OPEN),)
+    return replace(classed, reasons=reasons, scores=scores)
 
 
 def _unscored(classed: Answer, verdict: Verdict) -> Answer:
@@ -110,7 +112,7 @@ def _unscored(classed: Answer, verdict: Verdict) -> Answer:
 
 def _scored_by_readers(classed: Answer, verdict: Verdict, marker: Marker) -> Answer:
     fallback = verdict.accepted.scores if verdict.accepted else Scores()
-    scores = scores_from(verdict.scores, marker.status, fallback)
+    scores = marker.with_status(scores_from(verdict.scores, marker.status, fallback))
     tissue_class = classed.tissue_class
     if not verdict.tissue_class and tissue_class not in EPITHELIAL:
         tissue_class = "epithelial"  # the score says that the machine overlooked it

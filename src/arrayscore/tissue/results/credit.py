@@ -6,11 +6,11 @@ from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.given import PATIENT_SCORES, SCORES, scores_from
 from arrayscore.tissue.results.verdicts import JUDGED, Verdict, age, only_agrees, own_verdict
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, EPITHELIAL
-from arrayscore.tissue.score.kinds import KINDS
+from arrayscore.tissue.score.kinds import KINDS, PATTERNS
 from arrayscore.tissue.score.scales import Scale, Scores
 from arrayscore.tissue.study.log import ANSWER, CLASS, Entry
 
-_GRADED = [name for name, kind in KINDS.items() if kind.guideline]
+_GRADED = [name for name, kind in KINDS.items() if kind.guideline or kind in PATTERNS]
 
 
 def last_reader(verdict: Verdict) -> str | None:
@@ -101,8 +101,8 @@ def _fills_main_score(verdict: Verdict, status: Scale | None) -> bool:
 
 
 def _main_score(scores: Scores) -> object:
-    """Return the score that makes the status: a guideline's if there is one, or the percent."""
+    """Return the score that makes the status: a level if there is one, or percent and CPS."""
     for name in _GRADED:
         if getattr(scores, name) is not None:
             return getattr(scores, name)
-    return scores.percent_positive
+    return scores.percent_positive, scores.cps

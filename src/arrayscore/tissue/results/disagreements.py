@@ -9,6 +9,7 @@ from arrayscore.tissue.results.patients import MAX_SPREAD
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import own_verdict
 from arrayscore.tissue.score.assessment import Answer
+from arrayscore.tissue.score.kinds import CPS
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.study.log import Entry
 
@@ -65,5 +66,8 @@ def _at_odds(first: Answer, second: Answer, marker: Marker) -> bool:
         return bool(getattr(one, marker.main_score.name) != getattr(other, marker.main_score.name))
     if len({one.marker_status, other.marker_status} - {None}) > 1:
         return True
+    if marker.main_score.name == CPS.name:
+        one = one.cps_as_percent
+        other = other.cps_as_percent
     has_percents = one.percent_positive is not None and other.percent_positive is not None
     return has_percents and abs(one.middle - other.middle) > MAX_SPREAD

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult, has_tissue
-from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.kinds import CPS
 from arrayscore.tissue.score.reasons import REMARKS, Reason, Why
+from arrayscore.tissue.score.scales import Scale
+from arrayscore.tissue.score.statuses import cut_named_in
 
 # Doubts about how much of a spot is stained, which the spots beside it help to judge. Any other
 # needs its cells, its slide or its map.
 _ANSWERED_AT_A_GLANCE = REMARKS | {
     Why.CROSSES_CUTOFF,
+    Why.CPS_CROSSES_CUTOFF,
     Why.UNCERTAIN_SCORE,
     Why.PROMISED_ERRORS,
     Why.MAPPING_FAR_OFF,
@@ -21,6 +24,8 @@ _ANSWERED_AT_A_GLANCE = REMARKS | {
 _NEED_ALL_HER_SPOTS = {
     Why.REPLICATES_DISAGREE,
     Why.HER2_CORES_DIFFER,
+    Why.PATTERNS_DIFFER,
+    Why.CPS_DISAGREES,
     Why.POOLED_FEW_NUCLEI,
     Why.MAY_BE_BENIGN,
     Why.ISH_DISAGREES,
@@ -71,24 +76,27 @@ def _band(result: SpotResult) -> Band:
     if marker.headline.levels:
         level = getattr(scores, marker.headline.name)
         return Band(marker.headline.values.index(level), marker.headline.worded(level))
-    return _band_of_percent(marker, scores.middle)
+    if marker.cutoffs and marker.headline.name == CPS.name:
+        scale = marker.cutoffs.scale(marker.status_names)
+        return _band_between_cuts(scale, scores.cps_as_percent.middle, CPS.unit)
+    return _band_between_cuts(marker.status, scores.middle, "%")
 
 
-def _band_of_percent(marker: Marker, percent: float) -> Band:
-    if not marker.status:
+def _band_between_cuts(scale: Scale | None, value: float, unit: str) -> Band:
+    if not scale:
         return Band(0, "")
-    status = marker.status.level(percent)
-    rank = marker.status.levels.index(status)
-    if rank == 0:
+    status = scale.level(value)
+    rank = scale.levels.index(status)
+    if rank == 0 or cut_named_in(status):
         return Band(rank, status)
-    cut = marker.status.cuts[rank - 1]
+    cut = scale.cuts[rank - 1]
     shown_cut = round(cut, 4)
     word = "over" if cut > shown_cut else "from"
-    return Band(rank, f"{status}, {word} {shown_cut:g}%")
+    return Band(rank, f"{status}, {word} {shown_cut:g}{unit}")
 
 
 def _score(result: SpotResult) -> tuple[float, float]:
     """Of equal headlines, the one with more stain comes later."""
     scores = result.answer.scores
     headline = getattr(scores, result.marker.headline.name)
-    return scores.middle if headline is None else headline, scores.h_score or 0
+    return headline if isinstance(headline, int | float) else scores.middle, scores.h_score or 0

@@ -5,6 +5,7 @@ other where they allow nothing in common.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from arrayscore.tissue.score import kinds
@@ -16,6 +17,8 @@ _GIVEN = [kind for kind in KINDS.values() if kind.can_be_given]
 SCORES = tuple(kind.name for kind in _GIVEN if kind.belongs_to == "spot")
 PATIENT_SCORES = tuple(kind.name for kind in _GIVEN if kind.belongs_to == "patient")
 _WITH_GUIDELINE = [kind for kind in _GIVEN if kind.guideline]
+# A result in themselves, although they may leave percent positive wholly open.
+_STANDING_ALONE = [kind.name for kind in (kinds.CPS, *kinds.PATTERNS)]
 
 
 def narrowed(spans: Spans, name: str, value: Any, status: Scale | None) -> Spans:
@@ -61,9 +64,29 @@ def scores_from(given: Mapping[str, Any], status: Scale | None, fallback: Scores
             "allred_given": kinds.ALLRED.name in given or kinds.ALLRED_PART.name in given,
         }
     )
+    scores = _with_cps_and_patterns(scores, given, spans, fallback)
     for kind in _WITH_GUIDELINE:
         if kind.guideline and getattr(scores, kind.name) is not None:
             scores = kind.guideline.with_status(scores)
+    return scores
+
+
+def _with_cps_and_patterns(
+    scores: Scores, given: Mapping[str, Any], spans: Spans, fallback: Scores
+) -> Scores:
+    """Add those that were given, and those of the fallback that nothing contradicts."""
+    for name in _STANDING_ALONE:
+        value = given.get(name, getattr(fallback, name))
+        if value is None or (name not in given and not narrowed(spans, name, value, None)):
+            continue
+        if name != kinds.CPS.name:
+            scores = scores.having({name: value})
+        elif isinstance(value, Between):
+            scores = replace(scores, cps_low=value.low, cps_high=value.high)
+        else:
+            scores = replace(scores, cps=value, cps_low=value, cps_high=value)
+        if scores.percent_low is None:
+            scores = replace(scores, percent_low=0.0, percent_high=100.0)
     return scores
 
 

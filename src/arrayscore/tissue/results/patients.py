@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 from arrayscore.tissue.results.answers import disputes
-from arrayscore.tissue.results.pooling import pool
+from arrayscore.tissue.results.pooling import patterns_of, pool, pool_cps
 from arrayscore.tissue.results.verdicts import UNDECIDED, Verdict
 from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, TUMOUR
-from arrayscore.tissue.score.kinds import ScoreKind
+from arrayscore.tissue.score.cps import crossed_cutoffs
+from arrayscore.tissue.score.kinds import CPS, ScoreKind
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import (
     FAULTS,
@@ -43,6 +44,7 @@ class Replicate:
     read: bool = False  # a reader gave or accepted its scores
     decided: bool = False  # a reader did that, or gave its class, or drew a region
     needs_tumour: bool = True  # as all markers do that are scored in tumour cells
+    has_result: bool = True  # its scores hold its marker's main one
     read_since_ish: bool = False
     weight: int | None = None  # in cells, if not its own count; 0 is as much as the other spots
 
@@ -64,7 +66,7 @@ class Replicate:
         counts_as_stroma = answer.tissue_class == "stroma" and not self.needs_tumour
         if answer.tissue_class not in COUNTS_FOR_PATIENT and not counts_as_stroma:
             return Why.NOT_TUMOUR
-        if answer.scores.percent_low is None and answer.scores.her2_score is None:
+        if not self.has_result:
             return Why.STATUS_OPEN
         return None
 
@@ -242,17 +244,21 @@ def _doubts_about_cores(
 
 def _pooled(used: Sequence[Replicate], marker: Marker, how: str) -> _Combined:
     parts = [spot.answer.scores for spot in used]
-    scores = pool(parts, [spot.cells for spot in used], marker.status, how)
-    reasons = _doubts_about_pool(scores, used, marker.status)
+    cells = [spot.cells for spot in used]
+    scores = pool(parts, cells, marker.status, how).having(pool_cps(parts, cells, how))
+    for kind in marker.patterns:
+        scores = scores.having({kind.name: next(iter(patterns_of(parts, kind)), None)})
+    scores = marker.with_status(scores)
+    reasons = _doubts_about_pool(scores, used, marker)
     percent = scores.percent_positive
     is_low = percent is not None and BENIGN_PERCENTS[0] <= percent <= BENIGN_PERCENTS[1]
     could_be_ducts = marker.stains_benign_ducts and is_low
     needs_tumour = could_be_ducts and not all(spot.confirmed_tumour for spot in used)
     if needs_tumour:
         reasons.append(because(Why.MAY_BE_BENIGN))
-    in_doubt = bool(reasons) and (
-        len(used) == 1 or could_be_ducts or _straddle(parts, marker.status)
-    )
+    rests_on_percent = marker.headline.guideline is None
+    is_agreed = len(used) > 1 and rests_on_percent and not _straddle(parts, marker.status)
+    in_doubt = bool(reasons) and (could_be_ducts or not is_agreed)
     return _Combined(
         scores=scores, reasons=reasons, status_in_doubt=in_doubt, needs_tumour=needs_tumour
     )
@@ -265,9 +271,7 @@ def _straddle(parts: Sequence[Scores], status: Scale | None) -> bool:
     return status is not None and status.level(low) != status.level(high)
 
 
-def _doubts_about_pool(
-    scores: Scores, used: Sequence[Replicate], status: Scale | None
-) -> list[Reason]:
+def _doubts_about_pool(scores: Scores, used: Sequence[Replicate], marker: Marker) -> list[Reason]:
     reasons = []
     for spot in used:
         for reason in spot.answer.reasons:
@@ -275,8 +279,10 @@ def _doubts_about_pool(
                 reasons.append(replace(reason, spot=spot.name))
     unread = not all(spot.read for spot in used)  # if a reader saw them all, the tumour is uneven
     if unread:
-        reasons += _disagreement([spot.answer.scores for spot in used])
-    if _straddle([scores], status) and (unread or scores.percent_positive is None):
+        reasons += _differences([spot.answer.scores for spot in used], marker)
+    if unread or scores.cps is None:
+        reasons += crossed_cutoffs(scores, marker)
+    if _straddle([scores], marker.status) and (unread or scores.percent_positive is None):
         reasons.append(because(Why.POOLED_CROSSES_CUTOFF, *scores.interval))
     count = scores.epithelial_nuclei or 0
     if unread and count < MIN_NUCLEI:
@@ -284,7 +290,20 @@ def _doubts_about_pool(
     return reasons
 
 
-def _disagreement(parts: Sequence[Scores]) -> list[Reason]:
+def _differences(parts: Sequence[Scores], marker: Marker) -> list[Reason]:
+    """Compare replicates in the score that makes their status, and in any pattern."""
+    reasons = []
+    for kind in marker.patterns:
+        if len(patterns := patterns_of(parts, kind)) > 1:
+            reasons.append(because(Why.PATTERNS_DIFFER, *patterns))
+    if marker.headline.name == CPS.name:
+        reasons += _disagreement([part.cps_as_percent for part in parts], Why.CPS_DISAGREES)
+    elif marker.headline.form != "words":
+        reasons += _disagreement(parts, Why.REPLICATES_DISAGREE)
+    return reasons
+
+
+def _disagreement(parts: Sequence[Scores], why: Why) -> list[Reason]:
     ranked = sorted(parts, key=lambda part: part.middle)
     lowest = ranked[0]
     highest = ranked[-1]
@@ -292,5 +311,5 @@ def _disagreement(parts: Sequence[Scores]) -> list[Reason]:
     # Either side of a cut-off, spots disagree only if neither could be the other's percent.
     apart = lowest.interval[1] < highest.middle and highest.interval[0] > lowest.middle
     if (len(statuses) > 1 and apart) or highest.middle - lowest.middle > MAX_SPREAD:
-        return [because(Why.REPLICATES_DISAGREE, lowest.middle, highest.middle)]
+        return [because(why, lowest.middle, highest.middle)]
     return []

@@ -7,6 +7,8 @@ from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.scales import Scale, Scores, scores_between
 
 NARROW = 1.0  # points; a range such as "<1" is pooled with exact scores by its middle
+# An abnormal p53 in any core counts, but a protein is lost only if it is lost in all.
+_PREVAILING = (kinds.OVEREXPRESSED, kinds.NULL, kinds.WILD_TYPE, kinds.RETAINED, kinds.LOST)
 
 
 def pool(parts: Sequence[Scores], cells: Sequence[int], status: Scale | None, how: str) -> Scores:
@@ -54,6 +56,24 @@ def pool(parts: Sequence[Scores], cells: Sequence[int], status: Scale | None, ho
         total = _nearest(_mean([part.allred for part in parts], weights))
         pooled["allred"] = 2 if total == 1 else total  # the scale has no 1
     return implied.having(pooled | _hot_spot(parts) | _densities(parts)).rounded()
+
+
+def pool_cps(parts: Sequence[Scores], cells: Sequence[int], how: str) -> dict[str, float | None]:
+    """Return the spots' combined positive score by its columns, or nothing if one lacks it."""
+    if any(part.cps_low is None for part in parts):
+        return {}
+    pooled = pool([part.cps_as_percent for part in parts], cells, None, how)
+    return {
+        "cps": pooled.percent_positive,
+        "cps_low": pooled.percent_low,
+        "cps_high": pooled.percent_high,
+    }
+
+
+def patterns_of(parts: Sequence[Scores], kind: kinds.ScoreKind) -> list[str]:
+    """Return the patterns that some spots have. The first stands for their patient."""
+    seen = {getattr(part, kind.name) for part in parts}
+    return [pattern for pattern in _PREVAILING if pattern in seen]
 
 
 def _weights(parts: Sequence[Scores], cells: Sequence[int], how: str) -> list[float]:

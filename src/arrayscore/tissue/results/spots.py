@@ -154,6 +154,7 @@ def spot_result(
             read=verdict.has_scores,
             decided=verdict.is_decided,
             needs_tumour=marker.cells == "tumour",
+            has_result=marker.has_result(answer.scores),
             read_since_ish=verdict.scored_since_patient_result,
             weight=_weight(verdict, assessments.measured),
         ),

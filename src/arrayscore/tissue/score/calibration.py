@@ -18,7 +18,12 @@ from arrayscore.tissue.score.messages import Notice, Problem
 from arrayscore.tissue.score.scales import Scores
 
 # Errors are weighed in levels. For these scores, so many points count as one level.
-POINTS_PER_LEVEL = {kinds.PERCENT.name: 15, kinds.H_SCORE.name: 40, kinds.ALLRED.name: 1.5}
+POINTS_PER_LEVEL = {
+    kinds.PERCENT.name: 15,
+    kinds.CPS.name: 15,
+    kinds.H_SCORE.name: 40,
+    kinds.ALLRED.name: 1.5,
+}
 # These limits are set by judgement.
 FEWEST_PATIENTS = 5
 LEAST_SPAN = 2  # levels, between the second lowest and the second highest patient
@@ -136,7 +141,7 @@ def _trials(present: Thresholds) -> list[Thresholds]:
 
 def _errors(spot: ScoredSpot, marker: Marker, compared: Sequence[ScoreKind]) -> list[float]:
     """Return the machine's absolute error in each score, or NaN where the reader gave none."""
-    scores, _ = graded(called(spot.measurement, marker).nuclei, marker)
+    scores, _ = graded(called(spot.measurement, marker), marker)
     errors = []
     for kind in compared:
         given = getattr(spot.given, kind.name)

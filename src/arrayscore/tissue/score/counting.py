@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from arrayscore.tissue.score import kinds, membranes, referral
-from arrayscore.tissue.score.calling import CalledCells, CalledSpot
+from arrayscore.tissue.score import cps, kinds, membranes, patterns, referral
+from arrayscore.tissue.score.calling import CalledSpot
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.posterior import Posteriors, posterior_of
 from arrayscore.tissue.score.reasons import Reason
@@ -11,14 +11,17 @@ from arrayscore.tissue.score.scales import Scores, clinical_scores
 from arrayscore.tissue.score.spatial import densities, hot_spot
 
 
-def graded(cells: CalledCells, marker: Marker) -> tuple[Scores, Posteriors]:
+def graded(spot: CalledSpot, marker: Marker) -> tuple[Scores, Posteriors]:
     """Return the scores that follow from each cell's stain alone. Some cell must be counted.
 
     The only posterior that comes with them is that of the membrane rule, if the marker has it.
     """
+    cells = spot.nuclei
     counted = cells.counted
     signals = cells.signal[counted & cells.stained]
     scores = clinical_scores(signals, int(counted.sum()), marker.status, _cuts(marker))
+    if marker.lists(kinds.CPS.name):
+        scores = cps.with_cps(scores, spot)
     if membranes.applies_to(marker):
         return membranes.with_membrane_score(scores, cells, marker.thresholds)
     return scores, {}
@@ -27,10 +30,12 @@ def graded(cells: CalledCells, marker: Marker) -> tuple[Scores, Posteriors]:
 def count(spot: CalledSpot, marker: Marker) -> tuple[Scores, Posteriors]:
     """Score a spot in which some cell is counted. The posteriors are of the marker's scores."""
     cells = spot.nuclei
-    scores, of_membranes = graded(cells, marker)
+    scores, of_membranes = graded(spot, marker)
     posterior = posterior_of(cells.p_counted, cells.p_stained, cells.signal, _cuts(marker))
     ends = (*posterior.interval(), *scores.interval)
     scores = replace(scores, percent_low=min(ends), percent_high=max(ends))
+    scores = patterns.with_patterns(cps.widened(scores), cells, marker)
+    scores = marker.with_status(scores)
     posteriors = posterior.ordinal_scores([kind.name for kind in marker.scores])
     if marker.status:
         posteriors[kinds.STATUS.name] = posterior.over(marker.status)
@@ -51,6 +56,8 @@ def doubts_about(
     if marker.stain == "nuclear":
         reasons += referral.stain_reasons(spot, scores)
     reasons += referral.score_reasons(scores, posteriors, marker)
+    reasons += cps.crossed_cutoffs(scores, marker)
+    reasons += patterns.doubts_about(scores, spot.nuclei, marker)
     if membranes.applies_to(marker):
         reasons += membranes.doubts_about(scores, posteriors)
     return reasons

@@ -5,18 +5,33 @@ The desk's keys, the importer, the settling of decisions, the tables, the workbo
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.scales import ALLRED_PROPORTION, QUICKSCORE_PROPORTION, Scale, Scores
 
 DIGITS = "digits"  # as a key: digits that follow no letter give this score
+OTHER_KEY = "k"  # of a marker's second score, where either could make its status
 TRACE = 0.001  # the least percent that is not none
 
 # For each strength of stain from 0 to 3, the least and the greatest percent positive.
 Spans = dict[int, tuple[float, float]]
 ANYTHING: Spans = {0: (0, 0), 1: (TRACE, 100), 2: (TRACE, 100), 3: (TRACE, 100)}
+
+NULL = "null pattern"  # pandas and many databases would read a bare "null" as no value
+WILD_TYPE = "wild type"
+OVEREXPRESSED = "overexpressed"
+LOST = "lost"
+RETAINED = "retained"
+# The percents positive that go with a pattern, by the laxest definitions in use.
+_PERCENTS_OF_PATTERN = {
+    NULL: (0, 5),
+    WILD_TYPE: (TRACE, 100),
+    OVEREXPRESSED: (50, 100),
+    LOST: (0, 10),
+    RETAINED: (TRACE, 100),
+}
 
 
 @dataclass(frozen=True)
@@ -155,6 +170,15 @@ def _h_score_allows(h_score: float, status: Scale | None) -> Spans:
     return _at_any_strength(round(h_score / 3, 3), h_score)
 
 
+def _cps_allows(cps: Any, status: Scale | None) -> Spans:
+    """It counts the stained tumour cells too, so their percent is no greater."""
+    return _at_any_strength(0, cps if isinstance(cps, int | float) else cps.high)
+
+
+def _pattern_allows(pattern: str, status: Scale | None) -> Spans:
+    return _at_any_strength(*_PERCENTS_OF_PATTERN[pattern])
+
+
 def _status_allows(level: str, status: Scale | None) -> Spans:
     if status and level in status.levels:
         return _at_any_strength(*status.bounds(level))
@@ -173,7 +197,10 @@ PERCENT = ScoreKind(
     unit="%",
     decimals=1,
     takes_ranges=True,
-    headings=("percent", "percentage", "pct", "positive", "percent_pos", "positive_percent"),
+    headings=(
+        *("percent", "percentage", "pct", "positive", "percent_pos", "positive_percent"),
+        *("tps", "pd_l1_tps", "pdl1_tps", "tumour_proportion_score", "tumor_proportion_score"),
+    ),
     key=DIGITS,
     allows=_percent_allows,
 )
@@ -278,6 +305,66 @@ ISH = ScoreKind(
     belongs_to="patient",
     combined="highest",
 )
+TPS = replace(PERCENT, label="Tumour proportion score", short="TPS")  # PD-L1's name for it
+CPS = ScoreKind(
+    name="cps",
+    label="Combined positive score",
+    short="CPS",
+    decimals=1,
+    takes_ranges=True,
+    headings=("combined_positive_score", "pd_l1_cps", "pdl1_cps", "cps_score"),
+    key=OTHER_KEY,
+    allows=_cps_allows,
+)
+P53_PATTERN = ScoreKind(
+    name="p53_pattern",
+    label="p53 pattern",
+    short="pattern",
+    form="words",
+    levels=(
+        Level(
+            NULL,
+            NULL,
+            "No stain in the tumour, while other cells have some",
+            ("null", "null type", "absent", "complete absence"),
+        ),
+        Level(WILD_TYPE, WILD_TYPE, "A mixture of strengths", ("wildtype", "wt", "normal")),
+        Level(
+            OVEREXPRESSED,
+            OVEREXPRESSED,
+            "Strong in 80% of the tumour or more",
+            ("overexpression", "over expressed", "over expression", "oe", "diffuse"),
+        ),
+    ),
+    headings=("p53_ihc",),
+    key=OTHER_KEY,
+    allows=_pattern_allows,
+)
+LOSS_PATTERN = ScoreKind(
+    name="loss_pattern",
+    label="Retained or lost",
+    short="expression",
+    scale="loss",
+    form="words",
+    levels=(
+        Level(
+            LOST,
+            LOST,
+            "No stain in the tumour, while other cells have it",
+            ("loss", "absent", "deficient"),
+        ),
+        Level(
+            RETAINED,
+            RETAINED,
+            "The tumour is stained",
+            ("intact", "preserved", "present", "proficient", "normal"),
+        ),
+    ),
+    headings=("mmr_pattern", "retained_or_lost"),
+    key=OTHER_KEY,
+    allows=_pattern_allows,
+)
+PATTERNS = (P53_PATTERN, LOSS_PATTERN)
 HOT_SPOT = ScoreKind(
     name="hot_spot_percent",
     label="Hot spot",
@@ -319,6 +406,8 @@ KINDS = {
         STATUS,
         HER2_SCORE,
         ISH,
+        CPS,
+        *PATTERNS,
         HOT_SPOT,
         DENSITY,
         TUMOUR_DENSITY,
@@ -332,4 +421,5 @@ SCALES = {
     "allred": (ALLRED_PART, STRENGTH, ALLRED),
     "h-score": (H_SCORE,),
     "irs": (STRENGTH, IRS),
+    "loss": (LOSS_PATTERN,),
 }

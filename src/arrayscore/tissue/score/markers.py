@@ -14,6 +14,7 @@ from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.kinds import KINDS, SCALES, ScoreKind
 from arrayscore.tissue.score.messages import Problem
 from arrayscore.tissue.score.scales import JUST_OVER, MODERATE_DAB, STRONG_DAB, Scale, Scores
+from arrayscore.tissue.score.statuses import Cutoffs, StatusNames, cps_cut_at, pattern_as_status
 
 STAINS = ("nuclear", "cytoplasm", "membrane")
 CELL_CHOICES = ("tumour", "other", "all")
@@ -50,7 +51,7 @@ USUAL_THRESHOLDS = {
 class MarkerSettings:
     """What a study was told about a marker."""
 
-    cutoff: float | None = None
+    cutoffs: Cutoffs | None = None
     model: str | None = None  # the fingerprint of the trained model for its slides
     label: str | None = None
     stain: str | None = None
@@ -62,13 +63,18 @@ class MarkerSettings:
 
 @dataclass(frozen=True)
 class Marker:
-    """A stain. One that was given no name has the key None."""
+    """A stain. One that was given no name has the key None.
+
+    Its status comes from ``status``, which cuts percent positive, or from its headline's guideline.
+    """
 
     key: str | None
     label: str
     status: Scale | None = None
-    cutoff: float | None = None  # the lab's own, which then makes the status
-    halves: tuple[str, str] = ("negative", "positive")  # either side of such a cut-off
+    pattern: ScoreKind | None = None  # that is its status, in place of any cut-off
+    cutoffs: Cutoffs | None = None  # the lab's own, which overrule both
+    status_names: StatusNames = field(default=StatusNames(), repr=False)  # under those
+    other_names: tuple[str, ...] = field(default=(), repr=False)  # as `marker_key` spells them
     stain: str = "nuclear"
     cells: str = "tumour"  # those that are scored
     thresholds: Thresholds = field(default=Thresholds(), compare=False)  # a slide may have its own
@@ -88,7 +94,10 @@ class Marker:
         for scale in self.scales:
             for kind in SCALES[scale]:
                 asked[kind.name] = kind
-        available = {kind.name: kind for kind in self.basic_scores} | asked
+        available = {kind.name: kind for kind in self.basic_scores}
+        for name, kind in asked.items():
+            if name not in available or not available[name].can_be_given:
+                available[name] = kind
         if self.statuses:
             available[kinds.STATUS.name] = kinds.STATUS
         basic_keys = {kind.key for kind in self.basic_scores}
@@ -120,13 +129,18 @@ class Marker:
 
     @property
     def takes_cutoff(self) -> bool:
-        """Whether a cut-off on percent positive can make its status."""
-        return self.headline.guideline is None
+        """Whether a lab's cut-off can make its status, which HER2's own scale rules out."""
+        return KINDS[self.headline.name].guideline is None
+
+    @property
+    def patterns(self) -> list[ScoreKind]:
+        """Those of its scores that are patterns. They rest on the stain of other cells."""
+        return [kind for kind in kinds.PATTERNS if self.lists(kind.name)]
 
     @property
     def reading(self) -> str:
         """What its scores are of. Those of one reading mean nothing in another."""
-        if self.headline.guideline:
+        if not self.takes_cutoff:
             return self.key or ""
         return f"{self.stain} {self.cells}"
 
@@ -144,10 +158,17 @@ class Marker:
         return kind is not None and kind.can_be_given
 
     def has_result(self, scores: Scores) -> bool:
-        """Say whether some scores hold its main score, or for a percent at least a range."""
+        """Say whether some scores hold its main score, or at least a range of that."""
+        if self.main_score.name == kinds.CPS.name:
+            return scores.cps_low is not None
         if self.main_score.takes_ranges:
             return scores.percent_low is not None
         return getattr(scores, self.main_score.name) is not None
+
+    def with_status(self, scores: Scores) -> Scores:
+        """Return scores with the status that its headline's guideline gives them, if it has one."""
+        guideline = self.headline.guideline
+        return guideline.with_status(scores) if guideline else scores
 
     def shown(self, scores: Scores) -> Scores:
         """Return scores without those on scales that it does not list."""
@@ -204,6 +225,7 @@ _BY_AREA = (
     kinds.TUMOUR_DENSITY,
     kinds.STROMA_DENSITY,
 )
+_KERATIN = {"stain": "cytoplasm", "is_epithelial": True}
 _IMMUNE = {"cells": "other", "is_immune": True, "stains_tonsil": True}
 
 UNNAMED = Marker(None, "", scales=_OF_NUCLEI)
@@ -220,6 +242,7 @@ _KNOWN = (
         "pr",
         "PR",
         Scale(("negative", "positive"), (1,)),
+        other_names=("pgr",),
         scales=_OF_NUCLEI,
         stains_benign_ducts=True,
         rarely_negative=True,
@@ -227,6 +250,7 @@ _KNOWN = (
     Marker(
         "her2",
         "HER2",
+        other_names=("erbb2", "cerbb2", "her2/neu", "her2neu"),
         stain="membrane",
         basic_scores=(
             kinds.HER2_SCORE,
@@ -240,31 +264,35 @@ _KNOWN = (
         "ki67",
         "Ki-67",
         Scale(("low", "indeterminate", "high"), (5 + JUST_OVER, 30)),
-        halves=("low", "high"),
+        status_names=StatusNames(("low", "high"), ("low", "indeterminate", "high")),
+        other_names=("mib1",),
         basic_scores=(kinds.PERCENT, kinds.H_SCORE, kinds.HOT_SPOT),
         scales=(),
         rarely_negative=True,
         stains_tonsil=True,
     ),
-    *_named("p53 AR GATA3 p63 TTF-1"),
-    *_named("EGFR E-cadherin EpCAM PD-L1", stain="membrane"),
-    *_named("CK5/6 CK7 CK14 CK20 panCK", stain="cytoplasm", is_epithelial=True),
+    Marker("p53", "p53", pattern=kinds.P53_PATTERN, other_names=("tp53",), scales=()),
+    Marker(
+        "pdl1",
+        "PD-L1",
+        status_names=StatusNames(thirds=("negative", "low", "high")),
+        other_names=("cd274",),
+        stain="membrane",
+        basic_scores=(kinds.TPS, kinds.CPS, kinds.H_SCORE),
+        scales=(),
+    ),
+    *_named("MLH1 PMS2 MSH2 MSH6", pattern=kinds.LOSS_PATTERN, scales=()),
+    *_named("AR GATA3 p63 TTF-1"),
+    *_named("EGFR E-cadherin EpCAM", stain="membrane"),
+    *_named("CK5/6", other_names=("ck56",), **_KERATIN),
+    *_named("CK7 CK14 CK20", **_KERATIN),
+    *_named("panCK", other_names=("ae1/ae3",), **_KERATIN),
     *_named("CD3 CD4 CD8 CD20 CD45", stain="membrane", **_IMMUNE),
     *_named("CD68 CD163", stain="cytoplasm", **_IMMUNE),
     *_named("FOXP3", **_IMMUNE),
 )
 MARKERS = {marker.key: marker for marker in _KNOWN}
-_OTHER_NAMES = {
-    "pgr": "pr",
-    "mib1": "ki67",
-    "tp53": "p53",
-    "ck56": "ck5/6",
-    "ae1/ae3": "panck",
-    "erbb2": "her2",
-    "cerbb2": "her2",
-    "her2/neu": "her2",
-    "her2neu": "her2",
-}
+OTHER_NAMES = {name: _key(marker.label) for marker in _KNOWN for name in marker.other_names}
 
 
 def marker_of(key: str | None, settings: MarkerSettings | None = None, slide: int = 0) -> Marker:
@@ -279,10 +307,34 @@ def marker_of(key: str | None, settings: MarkerSettings | None = None, slide: in
     marker = replace(marker, thresholds=thresholds or USUAL_THRESHOLDS[marker.stain])
     if settings.scores is not None:
         marker = replace(marker, scales=settings.scores)
-    if settings.cutoff is not None:
-        status = Scale(marker.halves, (settings.cutoff,))
-        marker = replace(marker, cutoff=settings.cutoff, status=status)
-    return marker
+    if not marker.takes_cutoff:
+        return marker
+    if settings.cutoffs is not None:
+        return _cut_at(marker, settings.cutoffs)
+    pattern = kinds.LOSS_PATTERN if kinds.LOSS_PATTERN.scale in marker.scales else marker.pattern
+    return _led_by(marker, pattern_as_status(pattern)) if pattern else marker
+
+
+def _cut_at(marker: Marker, cutoffs: Cutoffs) -> Marker:
+    """Return a marker whose status comes from a lab's cut-offs alone."""
+    marker = replace(marker, cutoffs=cutoffs, status=None)
+    if not cutoffs.cuts or not marker.lists(cutoffs.score):
+        return marker
+    scale = cutoffs.scale(marker.status_names)
+    if cutoffs.score == kinds.CPS.name:
+        return _led_by(marker, cps_cut_at(scale))
+    return replace(marker, status=scale)
+
+
+def _led_by(marker: Marker, headline: ScoreKind) -> Marker:
+    """Return a marker whose status another score makes. That takes the digits from its percent."""
+    scores = [replace(headline, key=kinds.DIGITS)]
+    for kind in marker.basic_scores:
+        if kind.key == kinds.DIGITS:
+            scores.append(replace(kind, key=kinds.OTHER_KEY))
+        elif kind.name != headline.name:
+            scores.append(replace(kind, key="") if kind.key == kinds.OTHER_KEY else kind)
+    return replace(marker, status=None, basic_scores=tuple(scores))
 
 
 def _read_in(usual: Marker, stain: str, cells: str) -> Marker:
@@ -295,8 +347,9 @@ def _read_in(usual: Marker, stain: str, cells: str) -> Marker:
         marker = replace(marker, scales=scales)
     if cells == "tumour":
         return replace(marker, is_immune=False)
-    further = tuple(kind for kind in marker.basic_scores if kind not in _BY_AREA)
-    return replace(marker, basic_scores=(*_BY_AREA, *further), scales=())
+    # The CPS and the patterns are of tumour cells.
+    further = [kind for kind in marker.basic_scores if kind == kinds.HOT_SPOT]
+    return replace(marker, basic_scores=(*_BY_AREA, *further), scales=(), pattern=None)
 
 
 def read_scales(text: str, where: Where = _SCORES_OPTION) -> tuple[str, ...] | None:
@@ -329,14 +382,14 @@ def marker_key(name: str | None, where: Where = _MARKER_OPTION) -> str | None:
     key = _key(name)
     if not re.fullmatch(r"\w[\w/.+()]{0,39}", key):
         raise InputError(Problem.NOT_A_MARKER, where=where, name=name[:60])
-    return _OTHER_NAMES.get(key, key)
+    return OTHER_NAMES.get(key, key)
 
 
 def near_miss(key: str, others: Iterable[str | None] = ()) -> str | None:
     """Return the label of a known marker, or of one of ``others``, that a new name may mean."""
-    known = [name for name in (*MARKERS, *_OTHER_NAMES, *others) if name and name != key]
+    known = [name for name in (*MARKERS, *OTHER_NAMES, *others) if name and name != key]
     same_letters = [name for name in known if sorted(name) == sorted(key)]
     close = same_letters or get_close_matches(key, known, 1, _NEAR_MISS)
     if not close:
         return None
-    return marker_of(_OTHER_NAMES.get(close[0], close[0])).label
+    return marker_of(OTHER_NAMES.get(close[0], close[0])).label

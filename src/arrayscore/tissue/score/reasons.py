@@ -53,6 +53,11 @@ class Why(StrEnum):
     STAIN_OUT_OF_RANGE = auto()
     PROMISED_ERRORS = auto()
     MAPPING_FAR_OFF = auto()
+    CPS_CROSSES_CUTOFF = auto()
+    STAIN_FAILED = auto()
+    NEARLY_ABSENT = auto()
+    NEARLY_OVEREXPRESSED = auto()
+    FAINTER_THAN_CONTROLS = auto()
     # The slide
     FEW_POSITIVE = auto()
     ODD_RATE = auto()
@@ -82,6 +87,8 @@ class Why(StrEnum):
     ALL_AWAIT_REVIEW = auto()
     SPOTS_LEFT_OUT = auto()
     REPLICATES_DISAGREE = auto()
+    CPS_DISAGREES = auto()
+    PATTERNS_DIFFER = auto()
     HER2_CORES_DIFFER = auto()
     NEEDS_ISH = auto()
     POOLED_CROSSES_CUTOFF = auto()
@@ -106,7 +113,15 @@ REMARKS = frozenset(
 )
 # With a fault or a doubt about its place, a spot stays out of its patient's score.
 FAULTS = frozenset(
-    {Why.COARSE, Why.BLUR, Why.FOLDS, Why.DUPLICATE, Why.DUPLICATE_NAME, Why.PASSED_OVER}
+    {
+        Why.COARSE,
+        Why.BLUR,
+        Why.FOLDS,
+        Why.DUPLICATE,
+        Why.DUPLICATE_NAME,
+        Why.PASSED_OVER,
+        Why.STAIN_FAILED,
+    }
 )
 MISPLACED = frozenset(
     {
@@ -119,11 +134,24 @@ MISPLACED = frozenset(
 )
 # These are doubts about a status, which a control does not have.
 OF_PATIENTS_ONLY = frozenset(
-    {Why.HER2_EQUIVOCAL, Why.HER2_CLOSE, Why.CROSSES_CUTOFF, Why.UNCERTAIN_SCORE, Why.STATUS_OPEN}
+    {
+        Why.CPS_CROSSES_CUTOFF,
+        Why.HER2_EQUIVOCAL,
+        Why.HER2_CLOSE,
+        Why.CROSSES_CUTOFF,
+        Why.UNCERTAIN_SCORE,
+        Why.STATUS_OPEN,
+    }
 )
 # A patient is judged afresh on these, since pooling spots may lift them.
 LIFTED_BY_POOLING = frozenset(
-    {Why.FEW_NUCLEI, Why.CROSSES_CUTOFF, Why.UNCERTAIN_SCORE, Why.STATUS_OPEN}
+    {
+        Why.FEW_NUCLEI,
+        Why.CROSSES_CUTOFF,
+        Why.CPS_CROSSES_CUTOFF,
+        Why.UNCERTAIN_SCORE,
+        Why.STATUS_OPEN,
+    }
 )
 SETTLED_BY_ISH = frozenset({Why.HER2_EQUIVOCAL, Why.HER2_CLOSE})
 

@@ -63,6 +63,11 @@ class Scores:
     allred_given: bool = False  # by a reader
     her2_score: int | None = None
     ish: str | None = None  # amplified or not amplified
+    cps: float | None = None
+    cps_low: float | None = None
+    cps_high: float | None = None
+    p53_pattern: str | None = None
+    loss_pattern: str | None = None  # retained or lost
     hot_spot_percent: float | None = None
     positive_per_mm2: float | None = None
     tumour_per_mm2: float | None = None
@@ -75,6 +80,21 @@ class Scores:
         """The least and the greatest percent positive."""
         high = 100.0 if self.percent_high is None else self.percent_high
         return self.percent_low or 0.0, high
+
+    @property
+    def cps_interval(self) -> tuple[float, float]:
+        """The least and the greatest combined positive score."""
+        return self.cps_as_percent.interval
+
+    @property
+    def cps_as_percent(self) -> "Scores":
+        """The combined positive score in the place of the percent, since they are pooled alike."""
+        return Scores(
+            percent_positive=self.cps,
+            percent_low=self.cps_low,
+            percent_high=self.cps_high,
+            marker_status=self.marker_status,
+        )
 
     @property
     def middle(self) -> float:

@@ -98,7 +98,13 @@ function takeTypedScore(field) {
   const text = field.value.trim();
   const card = state.cards.find((candidate) => candidate.id === Number(field.dataset.id));
   field.value = "";
-  return text && card ? () => give(card, card.main_score.name, text) : null;
+  return text && card ? () => give(card, card.main_score.name, meant(card, text)) : null;
+}
+
+/** A score in words is typed by its digit, as at the desk. */
+function meant(card, text) {
+  const level = card.main_score.levels.find((candidate) => candidate.digit === text);
+  return level ? String(level.value) : text;
 }
 
 function act(key) {

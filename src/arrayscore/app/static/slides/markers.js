@@ -4,11 +4,16 @@ import { choose } from "../chooser.js";
 import { say } from "../message.js";
 import { propose } from "../preview.js";
 import { inTurn } from "../turns.js";
-import { numberIn } from "./fields.js";
 
 const STAINS = { nuclear: "Nuclei", cytoplasm: "Cytoplasm", membrane: "Membranes" };
 const CELLS = { tumour: "tumour cells", other: "other cells", all: "all cells" };
-const SCALES = { quickscore: "Quickscore", allred: "Allred", irs: "IRS", "h-score": "H-score" };
+const SCALES = {
+  quickscore: "Quickscore",
+  allred: "Allred",
+  irs: "IRS",
+  "h-score": "H-score",
+  loss: "Retained or lost",
+};
 
 let shownText = "";
 
@@ -34,7 +39,7 @@ function markerRow(marker, refresh) {
   const apart = marker.slides_apart ? `; ${marker.slides_apart} slide(s) have their own` : "";
   const cells = [
     `${STAINS[marker.stain]} of ${CELLS[marker.cells]}`,
-    marker.cutoff === null ? usualStatus(marker) : `Your cut-off of ${marker.cutoff}%`,
+    statusSource(marker),
     marker.scales.map((scale) => SCALES[scale] ?? scale).join(", ") || "–",
     (marker.thresholds.join(", ") || "Usual") + apart,
     marker.has_model ? "Trained" : "Built-in",
@@ -48,7 +53,13 @@ function markerRow(marker, refresh) {
   );
 }
 
-function usualStatus(marker) {
+function statusSource(marker) {
+  if (marker.cutoff_words) {
+    return `Your cut-off of ${marker.cutoff_words}`;
+  }
+  if (marker.by_pattern.length > 0) {
+    return `Pattern: ${marker.by_pattern.join(", ")}`;
+  }
   return marker.has_status ? "The guideline" : "No cut-off";
 }
 
@@ -65,7 +76,8 @@ function startChanging(marker, refresh) {
     });
   byId("settings-title").textContent = marker.label;
   byId("cutoff-field").hidden = !marker.takes_cutoff;
-  byId("cutoff").value = marker.cutoff ?? "";
+  byId("cutoff").value = marker.cutoff;
+  byId("cutoff-cps").hidden = !marker.has_cps;
   byId("cutoff").placeholder = "The guideline's, if there is one";
   byId("thresholds").value = marker.thresholds.join(", ");
   for (const box of scaleBoxes()) {
@@ -95,9 +107,9 @@ function scaleBoxes() {
 /** Only what was changed is sent, so that the history says just that. */
 function changedSettings(marker) {
   const change = { marker: marker.label };
-  const cutoff = numberIn(byId("cutoff"));
+  const cutoff = byId("cutoff").value.trim();
   if (cutoff !== marker.cutoff) {
-    change.cutoff = cutoff ?? "guideline";
+    change.cutoff = cutoff || "guideline";
   }
   const thresholds = byId("thresholds").value.trim();
   if (thresholds !== marker.thresholds.join(", ")) {

@@ -42,6 +42,10 @@ CREATE TABLE assessments (
 );
 CREATE TABLE written_files (name TEXT PRIMARY KEY, digests TEXT NOT NULL);
 
+UPDATE markers SET settings = json_set(
+    json_remove(settings, '$.cutoff'), '$.cutoffs',
+    json_object('cuts', json_array(json_extract(settings, '$.cutoff')))
+) WHERE json_extract(settings, '$.cutoff') IS NOT NULL;
 UPDATE actions SET kind = 'undo' WHERE undoes IS NOT NULL
 """
 # Format 2 told an action's kind only by how its shown_because began.
