@@ -195,6 +195,8 @@ def _call_tissue(
     if marker.cells != "tumour":  # its stain says nothing of the epithelium
         cells = uncalled
         stained = uncalled.positive
+    if marker.lists(kinds.CPS.name):
+        stained = stained & ~spot.nuclei.stained_immune
     if marker.patterns:  # other cells are meant to be stained, so that is no sign of tumour
         stained = stained & spot.nuclei.counted
     by_rule, doubt = classify_spot(cells, stained, spot.extent)
