@@ -28,6 +28,10 @@ class Problem(Code):
         "{file}: OpenSlide says “{cause}”; CZI is read only uncompressed or as zstd, so export it "
         "so from ZEN, or as OME-TIFF"
     )
+    DAMAGED_PROFILE = (
+        "{file}: its colour profile is damaged, so its true colours are not known; copy it again, "
+        "or export it as sRGB"
+    )
     OTHER_CONTENT = "{file}: has changed since it entered the study; restore it, or score it again"
     ONLY_A_LABEL = "{file}: holds only a label or an overview; export the scan"
     STACK = "{file}: a stack of several images; save one RGB image per file"

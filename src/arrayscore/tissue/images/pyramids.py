@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG
 
 from arrayscore.tissue.images.messages import Problem
+from arrayscore.tissue.images.profiles import Transform, transform_of
 from arrayscore.tissue.images.read import (
     NotBrightfieldError,
     is_label,
@@ -31,6 +32,7 @@ class Levels(Protocol):
     """A pyramid. ``sizes`` are its levels' widths and heights, the largest first."""
 
     sizes: list[tuple[int, int]]
+    transform: Transform | None  # brings what `read` returns to sRGB
 
     def read(self, level: int, box: Box) -> Image:
         """Return a box that lies inside a level, in that level's pixels."""
@@ -41,6 +43,7 @@ class PictureLevels:
 
     def __init__(self, path: Path) -> None:
         self.rgb = read_rgb(path)
+        self.transform: Transform | None = None
         self.sizes = [(self.rgb.shape[1], self.rgb.shape[0])]
 
     def read(self, level: int, box: Box) -> Image:
@@ -52,8 +55,9 @@ class PictureLevels:
 class OpenSlideLevels:
     """A scanner's own format."""
 
-    def __init__(self, handle: openslide.OpenSlide) -> None:
+    def __init__(self, path: Path, handle: openslide.OpenSlide) -> None:
         self.handle = handle
+        self.transform = transform_of(_profile(handle), path)
         self.sizes = list(handle.level_dimensions)
         colour = handle.properties.get("openslide.background-color", "ffffff")
         self.background = np.array(list(bytes.fromhex(colour)), np.float32)
@@ -74,11 +78,18 @@ class OpenSlideLevels:
         return rgb
 
 
+def _profile(handle: openslide.OpenSlide) -> bytes | None:
+    """Return the bytes of a slide's colour profile. Every region carries them."""
+    profile: bytes | None = handle.read_region((0, 0), 0, (0, 0)).info.get("icc_profile")
+    return profile
+
+
 class TiffLevels:
     """A TIFF whose tiles or strips can be decoded one by one."""
 
-    def __init__(self, tiff: tifffile.TiffFile) -> None:
+    def __init__(self, path: Path, tiff: tifffile.TiffFile) -> None:
         scan = scan_series(tiff)
+        self.transform = transform_of(scan.keyframe.iccprofile, path)
         levels = list(scan.levels)
         if not tiff.is_ome:
             levels += [series for series in tiff.series if _is_shrunken_copy(series, scan)]
@@ -148,7 +159,7 @@ def tiff_levels(path: Path, tiff: tifffile.TiffFile) -> Levels:
     is_rgb = set(sizes) == {"Y", "X", "C"} or (set(sizes) == {"Y", "X", "S"} and is_colour)
     is_upright = page.tags.valueof("Orientation", 1) == 1
     if is_rgb and is_upright and page.dtype in (np.uint8, np.uint16):
-        return TiffLevels(tiff)
+        return TiffLevels(path, tiff)
     return PictureLevels(path)
 
 

@@ -21,6 +21,7 @@ from tifffile import COMPRESSION, PHOTOMETRIC, RESUNIT
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.images.messages import Problem
+from arrayscore.tissue.images.profiles import Transform, in_srgb, transform_of
 
 TIFF_SUFFIXES = {".tif", ".tiff"}
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".webp", *TIFF_SUFFIXES}
@@ -159,10 +160,22 @@ def _ome_mpp(xml: str, series_index: int) -> list[float]:
 
 
 def read_rgb(path: Path) -> NDArray[np.uint8]:
-    """Read an image upright, as (height, width, 3), with transparent areas white."""
+    """Read an image upright and in sRGB, as (height, width, 3), with transparent areas white."""
     with decoding(path):
         pixels, orientation = _read_tiff(path) if is_tiff(path) else _read_picture(path)
-        return _upright(to_rgb(pixels), orientation)
+        return in_srgb(_upright(to_rgb(pixels), orientation), colour_transform(path))
+
+
+def colour_transform(path: Path) -> Transform | None:
+    """Return what an image's own colour profile asks for. Call it within `decoding`."""
+    if is_tiff(path):
+        with tifffile.TiffFile(path) as tiff:
+            return transform_of(scan_series(tiff).keyframe.iccprofile, path)
+    with Image.open(path) as image:
+        profile = image.info.get("icc_profile", b"")
+    if profile is None:  # Pillow found one, and could not put it together
+        raise InputError(Problem.DAMAGED_PROFILE, file=path.name)
+    return transform_of(profile, path)
 
 
 def strict_jpeg(data: bytes) -> NDArray[np.uint8] | None:

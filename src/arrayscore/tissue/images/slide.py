@@ -13,10 +13,17 @@ import tifffile
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.images.messages import Problem
+from arrayscore.tissue.images.profiles import in_srgb
 from arrayscore.tissue.images.pyramids import Box as Box
 from arrayscore.tissue.images.pyramids import Image as Image
 from arrayscore.tissue.images.pyramids import Levels, OpenSlideLevels, PictureLevels, tiff_levels
-from arrayscore.tissue.images.read import decoding, fingerprint, is_tiff, recorded_mpp
+from arrayscore.tissue.images.read import (
+    colour_transform,
+    decoding,
+    fingerprint,
+    is_tiff,
+    recorded_mpp,
+)
 from arrayscore.tissue.images.scale import resample
 
 SEVERAL_FILE_SUFFIXES = {".mrxs", ".dcm", ".vms", ".vmu"}
@@ -37,7 +44,7 @@ class Slide:
     bounds: Box  # the scanned part, whose corner is QuPath's origin
 
     def read(self, box: Box, size: tuple[int, int], slack: float = 1.03) -> Image:
-        """Return a box as RGB of ``size`` (width, height). What lies outside the slide is white.
+        """Return a box as sRGB of ``size`` (width, height). What lies outside the slide is white.
 
         It is read from the coarsest level that need be enlarged no more than ``slack`` times.
         """
@@ -56,7 +63,8 @@ class Slide:
             for left, right, columns in _pieces(x, width, level_width, size[0]):
                 piece = self.levels.read(level, (left, top, right - left, bottom - top))
                 piece_size = columns.stop - columns.start, rows.stop - rows.start
-                result[rows, columns] = cv2.resize(piece, piece_size, interpolation=method)
+                resized = np.asarray(cv2.resize(piece, piece_size, interpolation=method), np.uint8)
+                result[rows, columns] = in_srgb(resized, self.levels.transform)
         return result
 
 
@@ -73,7 +81,8 @@ def open_slide(path: Path) -> Iterator[Slide]:
 def enter_slide(path: Path, handles: ExitStack) -> Slide:
     """Open a slide until ``handles`` is closed. Call this, and each read, within `decoding`."""
     if _has_vendor(path):
-        return _checked(path, _scanners_slide(handles.enter_context(openslide.OpenSlide(path))))
+        handle = handles.enter_context(openslide.OpenSlide(path))
+        return _checked(path, _scanners_slide(path, handle))
     if is_tiff(path):
         tiff = handles.enter_context(tifffile.TiffFile(path))
         return _checked(path, _plain_slide(path, tiff_levels(path, tiff)))
@@ -144,8 +153,8 @@ def _has_vendor(path: Path) -> bool:
     return openslide.OpenSlide.detect_format(path) not in (None, "generic-tiff")
 
 
-def _scanners_slide(handle: openslide.OpenSlide) -> Slide:
-    levels = OpenSlideLevels(handle)
+def _scanners_slide(path: Path, handle: openslide.OpenSlide) -> Slide:
+    levels = OpenSlideLevels(path, handle)
     properties = handle.properties
     width, height = levels.sizes[0]
     bounds = (
@@ -181,7 +190,9 @@ def _reduced_jpeg(path: Path) -> Image | None:
     """Decode a JPEG at an eighth of its size, if OpenCV can."""
     with decoding(path):
         bgr = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_REDUCED_COLOR_8)
-    return None if bgr is None else np.asarray(bgr[..., ::-1], np.uint8)
+        if bgr is None:
+            return None
+        return in_srgb(np.ascontiguousarray(bgr[..., ::-1], np.uint8), colour_transform(path))
 
 
 def _pieces(start: int, length: int, limit: int, size: int) -> Iterator[tuple[int, int, slice]]:
