@@ -4,14 +4,18 @@ import shutil
 import threading
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from arrayscore.app import background
 from arrayscore.parallel import Machines
+from arrayscore.simulate.spots import MPP, draw_spot
 from arrayscore.tissue.changes import analysis
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.worker import MeasuredSpot
+from arrayscore.tissue.images.chromogens import FAST_RED
 from arrayscore.tissue.measure.pictures import THUMBNAIL, VIEW
+from arrayscore.tissue.scoring import score_spots
 from tests.app.running import delay_answers, wait_until
 
 
@@ -174,3 +178,16 @@ def test_a_slide_is_changed_found_again_and_removed(app, page, study, tmp_path):
     agree(page, "leave the tables")
     expect(page.get_by_role("heading", name="Add your slides")).to_be_visible()
     assert moved.exists()
+
+
+def test_a_slide_that_looks_red_is_offered_as_red(app, page, tmp_path):
+    Image.fromarray(draw_spot(percent=50, diameter_um=260, hue=FAST_RED).rgb).save(
+        tmp_path / "a.png"
+    )
+    score_spots(tmp_path / "a.png", tmp_path / "red", marker="ki67", mpp=MPP, workers=1)
+    page.goto(app.open(tmp_path / "red") + "slides")
+    page.get_by_role("button", name="Score as red").click()
+    agree(page, "stained red")
+    expect(page.get_by_role("button", name="Score as red")).to_be_hidden()
+    page.locator("#slides").get_by_role("button", name="Change").click()
+    expect(page.get_by_label("Chromogen of")).to_have_value("red")

@@ -19,6 +19,7 @@ from arrayscore.errors import Code, InputError
 from arrayscore.tissue.changes.runs import before_analysis, propose_run
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.grid.arrays import FoundArray
+from arrayscore.tissue.images.chromogens import Chromogen
 from arrayscore.tissue.images.slide import THUMBNAIL_PX, Box
 from arrayscore.tissue.inputs.candidates import Candidate
 from arrayscore.tissue.inputs.first_look import FirstLook, first_look
@@ -44,6 +45,7 @@ class Description(Body):
     marker: str = Field(max_length=60)
     stain: Literal["nuclear", "cytoplasm", "membrane"] | None = None  # of a new marker
     cells: Literal["tumour", "other", "all"] | None = None
+    chromogen: Chromogen | None = None
     block: str = Field(max_length=100)
     mpp: float | None = None
     spot_diameter: float | None = None
@@ -59,6 +61,7 @@ class Description(Body):
                 marker=self.marker.strip(),
                 stain=self.stain,
                 cells=self.cells,
+                chromogen=self.chromogen or before.settings.chromogen,
                 block=block,
                 mpp=self.mpp,
                 spot_diameter=self.spot_diameter,
@@ -117,6 +120,7 @@ def candidate_card(candidate: Candidate, contents: Contents) -> Json:
         "marker": label,
         "block": settings.block or candidate.suggestion.block or "",
         "mpp": settings.mpp,
+        "chromogen": settings.chromogen,
         "manifest": candidate.manifest.name if candidate.manifest else None,
         "map": map_path.name if map_path else None,
         "is_h_and_e": candidate.suggestion.is_h_and_e and not marker,

@@ -8,6 +8,7 @@ _PAGE_NAMES = {
     "spot-diameter": "the spots' diameter",
     "marker": "the marker",
     "block": "the block",
+    "chromogen": "the chromogen",
     "cutoff": "the cut-off",
     "threshold": "the thresholds",
     "scores": "the scales",

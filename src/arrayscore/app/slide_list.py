@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arrayscore.app.messages import for_page
 from arrayscore.files.rows import listing
+from arrayscore.tissue.changes.additions import red_spots
 from arrayscore.tissue.changes.map_changes import needs_a_word
 from arrayscore.tissue.changes.runs import can_be_analysed
 from arrayscore.tissue.export import wording
@@ -37,9 +38,13 @@ def study_view(results: Results) -> Json:
         ),
     )
     waiting = results.waiting()
+    red_counts = red_spots(results)
     choices = dict.fromkeys([*in_use, *MARKERS, *results.contents.marker_settings])
     return {
-        "slides": [_slide_card(results, slide, on_slide[slide.id]) for slide in slides],
+        "slides": [
+            _slide_card(results, slide, on_slide[slide.id]) | {"red_spots": red_counts[slide.id]}
+            for slide in slides
+        ],
         "markers": [_marker_card(results, key) for key in in_use if key],
         "marker_choices": [results.contents.marker(key).label for key in choices if key],
         "combine": results.contents.combine,
@@ -76,6 +81,7 @@ def _slide_card(results: Results, slide: StoredSlide, on_slide: list[SpotResult]
         "marker": results.markers[slide.id].label,
         "block": slide.settings.block or "",
         "mpp": slide.settings.mpp,
+        "chromogen": slide.settings.chromogen,
         "spots": len(spots),
         "grid": _grid_words(slide, [result.spot for result in on_slide]),
         "map": _map_card(slide, on_slide),

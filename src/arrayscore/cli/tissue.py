@@ -71,6 +71,9 @@ def score(
     cells: Annotated[
         str | None, Option(metavar="tumour|other|all", help="The cells that are scored.")
     ] = None,
+    chromogen: Annotated[
+        str | None, Option(metavar="dab|red", help="The stain's colour; at first dab, or brown.")
+    ] = None,
     threshold: Threshold = None,
     scores: Scores = None,
     mpp: options.Mpp = None,

@@ -48,13 +48,14 @@ def draw_spot(
     diameter_um: float = 450,
     blur_um: float = 0,
     fold: bool = False,
+    hue: Field = DAB,
     seed: int = 0,
 ) -> SimulatedSpot:
     """Draw a disc of tissue on glass.
 
     Nests cover the share ``epithelium`` of an epithelial spot; a normal one has glands. Of their
     cells, ``percent`` are stained to a typical optical density of ``dab``. A membrane is stained
-    over the share ``completeness`` of its length.
+    over the share ``completeness`` of its length. ``hue`` is the chromogen's unit absorbance.
     """
     rng = np.random.default_rng(seed)
     side = round((diameter_um + 2 * MARGIN_UM) / MPP)
@@ -102,7 +103,7 @@ def draw_spot(
         brown = dab * _around_nuclei(rng, nests, cells, positive, completeness if lines else None)
     grain = 1 + 0.13 * _noise(rng, side, 1.2)
     blue *= 1 - 0.5 * np.minimum(brown, 1)
-    density = (blue * grain)[..., None] * COUNTERSTAIN + (brown * grain)[..., None] * DAB
+    density = (blue * grain)[..., None] * COUNTERSTAIN + (brown * grain)[..., None] * hue
     if fold:
         band = disc & (np.abs((x + 0.4 * y) * MPP + 8 * _noise(rng, side, 80)) < 22)
         sheets = cv2.GaussianBlur(density[::-1] + density[:, ::-1], (0, 0), 2) + 0.3 * COUNTERSTAIN

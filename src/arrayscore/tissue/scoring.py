@@ -63,6 +63,7 @@ def score_spots(
     marker: str | None = None,
     stain: str | None = None,
     cells: str | None = None,
+    chromogen: str | None = None,
     threshold: float | str | None = None,
     scores: str | None = None,
     mpp: float | None = None,
@@ -102,6 +103,7 @@ def score_spots(
         marker: The stain of all the images, such as "er" or "ki67".
         stain: Where a new marker stains: "nuclear", "cytoplasm" or "membrane".
         cells: Those that are scored: "tumour", "other" or "all".
+        chromogen: The colour of the stain: "dab", which is brown and the default, or "red".
         threshold: The DAB optical density from which a cell is positive; or three, for weak,
             moderate and strong, as "0.2,0.4,0.6"; or "default".
         scores: The scales that the marker is to have, such as "quickscore,allred".
@@ -143,6 +145,7 @@ def score_spots(
         marker=marker,
         stain=stain,
         cells=cells,
+        chromogen=chromogen,
         threshold=threshold,
         scores=scores,
         mpp=mpp,

@@ -180,7 +180,7 @@ def post_add(address: Owner, chosen: Readings) -> Json:
 
 @routes.post("/slides/change")
 def post_change(address: Owner, change: SlideChange) -> Json:
-    """Offer another marker, block or pixel size for a slide."""
+    """Offer another marker, block, pixel size or chromogen for a slide."""
     contents = _contents(address)
     slide = _slide(contents, change.slide)
     row = change.description.on(as_it_is(slide, files_by_slide(contents)[slide.id]))
@@ -188,6 +188,8 @@ def post_change(address: Owner, change: SlideChange) -> Json:
     settings = reading.plan.scans[0].settings
     block = f"block {settings.block}" if settings.block else "no block"
     title = f"{slide.label}: {change.description.marker}, {block}, {settings.mpp} µm a pixel"
+    if settings.chromogen != slide.settings.chromogen:
+        title += ", stained red" if settings.chromogen == "red" else ", stained with DAB"
     return adding.offer_readings(address, title, [reading])
 
 

@@ -1,6 +1,6 @@
 """Adding a plan's images to a study, with their settings, maps and regions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,6 +83,8 @@ def remarks(results: Results, plan: Plan, additions: Additions) -> list[str]:
         notices += markers.cutoffs_in_use(results.contents.marker(marker))
     notices += _about_slides(results, Notice.STAIN_WARNING, results.warnings)
     notices += _about_slides(results, Notice.SCALE_WARNING, results.scales)
+    for slide_id, count in red_spots(results).items():
+        notices.append(Message(Notice.LOOKS_RED, slide=results.slide_names[slide_id], count=count))
     stains_apart = [slide_id for slide_id, name in results.marker_names.items() if name]
     if any(results.markers[slide_id].key is None for slide_id in stains_apart):
         notices.append(Message(Notice.UNNAMED_STAINS))
@@ -96,6 +98,12 @@ def remarks(results: Results, plan: Plan, additions: Additions) -> list[str]:
     if gone := sorted(path for path in paths if not path.exists()):
         notices.append(Message(Notice.IMAGES_GONE, count=len(gone), path=gone[0]))
     return notices
+
+
+def red_spots(results: Results) -> Counter[int]:
+    """Count, by slide, the spots that look red although DAB was expected."""
+    red = [result for result in results.spots.values() if result.machine.looks_red]
+    return Counter(result.spot.slide_id for result in red)
 
 
 def _store_options(draft: Study, plan: Plan) -> None:

@@ -30,7 +30,12 @@ def enter(draft: Study, scans: Sequence[Scan]) -> tuple[list[list[int]], list[Sp
     _forget_removed(draft, scans, known_slide_ids, spots_before)
     scan_spot_ids = []
     for scan in scans:
-        run = Run(mpp=scan.settings.mpp, detector=detector(), trained=scan.model)
+        run = Run(
+            mpp=scan.settings.mpp,
+            detector=detector(),
+            trained=scan.model,
+            chromogen=scan.settings.chromogen or "dab",
+        )
         run_id = draft.spots.run_id(run)
         if scan.slide:
             known_id = known_slide_ids.get((scan.path, scan.slide.array))

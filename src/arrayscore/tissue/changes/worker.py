@@ -66,7 +66,7 @@ def _measure_whole(task: SpotToMeasure, model: "TissueModel | None") -> Measured
     source = task.spot.source
     image, full_shape = source.read(MPP)
     require_unchanged(task.spot, task.slide_size)
-    view = View(image, MPP)
+    view = View(image, MPP, chromogen=source.chromogen)
     measurement = task.earlier or measure_view(view, full_shape, mpp=source.mpp)
     if not model:
         return MeasuredSpot(measurement, pictures=draw_pictures(image))

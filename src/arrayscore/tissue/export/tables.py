@@ -72,6 +72,7 @@ def spot_row(result: SpotResult) -> Row:
         "threshold": result.marker.thresholds.positive,
         "cutoff": cutoffs and (cutoffs.only_percent or cutoffs.typed),
         "mpp": spot.run.mpp,
+        "chromogen": spot.run.chromogen,
         "duplicate_of": result.duplicate_of,
         "image": spot.stored_path,
         "used": not excluded_because,

@@ -24,7 +24,10 @@ from arrayscore.tissue.study.log import (
 )
 
 _NO_DAB = {
-    "he": "The stain is pink, as H&E is, not haematoxylin and DAB: no DAB score",
+    "he": "The stain is pink, as H&E is, not haematoxylin and DAB: no DAB score. If "
+    "it is a red chromogen, set the chromogen to red",
+    "red": "The stain looks like a red chromogen, not DAB: to score it, set the chromogen to red",
+    "brown": "The stain looks brown, not red: to score it, set the chromogen to DAB",
     "greyscale": "The image is greyscale, so DAB cannot be told from haematoxylin: no DAB score",
     "fluorescence": "The image is fluorescence, not brightfield: no DAB score",
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from arrayscore.tissue.images.chromogens import Chromogen
 from arrayscore.tissue.images.glass import glass_colour
 from arrayscore.tissue.images.read import picture_size, read_rgb
 from arrayscore.tissue.images.scale import MAX_AREA_MM2, check_area, resample
@@ -23,6 +24,7 @@ class Source:
     mpp: float
     box: Box | None = None
     outline: list[list[int]] | None = None
+    chromogen: Chromogen = "dab"  # `read` returns the true colours whatever it is
 
     def is_specimen(self) -> bool:
         """Say, from its header, whether it is a whole file that is too large to read at once."""

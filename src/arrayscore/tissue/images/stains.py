@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 # Unit absorbance of red, green and blue (Ruifrok and Johnston, 2001).
 HAEMATOXYLIN = np.array([0.651, 0.701, 0.290], np.float32)
 DAB = np.array([0.269, 0.568, 0.778], np.float32)
+FEWEST_BLUE = 50  # pixels, from which a spot's own counterstain is taken
 
 DENSITY_OF_LEVEL = -np.log10(np.maximum(np.arange(256), 1) / 255).astype(np.float32)
 
@@ -30,3 +31,14 @@ def separate(
     residual = np.cross(DAB, haematoxylin)
     basis = np.stack([haematoxylin, DAB, residual / np.linalg.norm(residual)])
     return np.asarray(density @ np.linalg.inv(basis), np.float32)
+
+
+def counterstain_hue(density: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return the unit absorbance of the bluest of some pixels, given densities of shape (n, 3)."""
+    red, green, blue = density.T
+    counterstained = density[(red > 0.1) & (red > 0.85 * green) & (blue < 0.9 * red)]
+    if len(counterstained) < FEWEST_BLUE:
+        return HAEMATOXYLIN
+    blueness = counterstained[:, 0] / counterstained.sum(axis=1)
+    hue = counterstained[blueness >= np.median(blueness)].mean(axis=0)
+    return np.asarray(hue / np.linalg.norm(hue), np.float32)

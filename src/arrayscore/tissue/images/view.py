@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from arrayscore.tissue.images.chromogens import Chromogen, as_dab
 from arrayscore.tissue.images.glass import COARSE_MPP, white_balance
 from arrayscore.tissue.images.invariants import FEATURE_MPP, local_features
 from arrayscore.tissue.images.modality import Modality, brightfield_modality, is_fluorescence
@@ -24,11 +25,17 @@ class View:
     raw: NDArray[np.uint8]
     mpp: float
     glass: tuple[float, ...] | None = None  # given for a tile of a section stained with DAB
+    chromogen: Chromogen = "dab"
+
+    @cached_property
+    def balanced(self) -> NDArray[np.uint8]:
+        """White-balanced, in its true colours."""
+        return white_balance(self.raw, mpp=self.mpp, glass=self.glass)
 
     @cached_property
     def image(self) -> NDArray[np.uint8]:
-        """White-balanced."""
-        return white_balance(self.raw, mpp=self.mpp, glass=self.glass)
+        """White-balanced, with a red chromogen turned into DAB."""
+        return as_dab(self.balanced) if self.chromogen == "red" else self.balanced
 
     @cached_property
     def small(self) -> NDArray[np.uint8]:
@@ -57,7 +64,10 @@ class View:
         if is_fluorescence(resample(self.raw, self.mpp, COARSE_MPP)):
             return "fluorescence"
         if self.tissue_mm2:
-            return brightfield_modality(self.small[self.section.stained])
+            small = self.small
+            if self.chromogen == "red":
+                small = resample(self.balanced, self.mpp, COARSE_MPP)
+            return brightfield_modality(small[self.section.stained], self.chromogen)
         if self.is_tile and not np.ptp(self.raw, axis=2).any():
             return "greyscale"
         return "dab"

@@ -89,9 +89,10 @@ def recalled(given: Settings, before: Settings, *, with_scale: bool) -> Settings
     """Fill in what a command was not given from an earlier run."""
     marker = given.marker or before.marker
     block = before.block if given.block is None else given.block
+    chromogen = given.chromogen or before.chromogen
     if with_scale and not given.mpp and not given.spot_diameter_mm:
-        return replace(before, marker=marker, block=block)
-    return replace(given, marker=marker, block=block)
+        return replace(before, marker=marker, block=block, chromogen=chromogen)
+    return replace(given, marker=marker, block=block, chromogen=chromogen)
 
 
 def overview_digest(overview: bytes) -> str:

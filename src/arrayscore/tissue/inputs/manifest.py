@@ -11,7 +11,7 @@ from arrayscore.tissue.images.scale import MAX_MPP, MIN_MPP
 from arrayscore.tissue.inputs.layout_options import MAX_ARRAYS, LayoutOptions, read_layout_options
 from arrayscore.tissue.inputs.marker_options import MarkerOptions, is_stain, read_marker_options
 from arrayscore.tissue.inputs.messages import Notice, Problem
-from arrayscore.tissue.inputs.options import ImageOptions, MapOptions
+from arrayscore.tissue.inputs.options import ImageOptions, MapOptions, read_chromogen
 from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.study.records import Settings
 
@@ -21,6 +21,7 @@ _COLUMNS = {  # with their other names
     "marker": ("antibody",),
     "stain": (),
     "cells": (),
+    "chromogen": (),
     "threshold": (),
     "scores": (),
     "mpp": ("pixel_size",),
@@ -92,10 +93,12 @@ def _read_row(record: Record, image: Path, defaults: ImageOptions) -> ImageOptio
 
 
 def _settings(record: Record, label: str, defaults: Settings) -> Settings:
+    chromogen = read_chromogen(record["chromogen"], record.place("chromogen"))
     settings = replace(
         defaults,
         marker=marker_key(label, record.place("marker")) or defaults.marker,
         block=record["block"] or defaults.block,
+        chromogen=chromogen or defaults.chromogen,
     )
     if mpp := record.number("mpp", MIN_MPP, MAX_MPP):
         return replace(settings, mpp=mpp, spot_diameter_mm=None, mpp_given=True)

@@ -225,6 +225,9 @@ class Notice(Code):
     CUTOFF_OVERRULES_LOSS = (
         "your cut-off makes the status of {marker}; for retained or lost, set <cutoff> to guideline"
     )
+    LOOKS_RED = (
+        "{slide}: {count} spot(s) look stained with a red chromogen; if so, set <chromogen> to red"
+    )
     STAIN_WARNING = "{slide}: {words}"
     SCALE_WARNING = "{slide}: {words}, as <mpp>"
     UNNAMED_STAINS = (

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from arrayscore.errors import InputError, Option
+from arrayscore.files.numbers import Where
 from arrayscore.files.rows import names_in
 from arrayscore.tissue.grid.fit import read_orientation
 from arrayscore.tissue.grid.maps import MapFile
+from arrayscore.tissue.images.chromogens import CHROMOGENS, Chromogen
 from arrayscore.tissue.images.scale import check_mpp
 from arrayscore.tissue.inputs.layout_options import LayoutOptions, read_layout_options
 from arrayscore.tissue.inputs.marker_options import MarkerOptions, read_marker_options
@@ -28,6 +30,7 @@ class ScoreOptions:
     marker: str | None = None
     stain: str | None = None
     cells: str | None = None
+    chromogen: str | None = None
     threshold: float | str | None = None
     scores: str | None = None
     mpp: float | None = None
@@ -141,6 +144,7 @@ def read_image_options(options: ScoreOptions) -> ImageOptions:
             mpp=options.mpp,
             spot_diameter_mm=options.spot_diameter,
             mpp_given=bool(options.mpp or options.spot_diameter),
+            chromogen=read_chromogen(options.chromogen, Option("chromogen")),
         ),
         marker=read_marker_options(
             label=options.marker,
@@ -163,6 +167,16 @@ def read_image_options(options: ScoreOptions) -> ImageOptions:
         layout=read_layout_options(options.array, options.area, options.specimen),
         regions=optional_path(options.regions),
     )
+
+
+def read_chromogen(given: str | None, where: Where) -> Chromogen | None:
+    """Return the chromogen that was named, if one was."""
+    if not given:
+        return None
+    for chromogen in CHROMOGENS:
+        if given.strip().casefold() == chromogen:
+            return chromogen
+    raise InputError(Problem.UNKNOWN_WORD, where=where, given=given, known=", ".join(CHROMOGENS))
 
 
 def optional_path(file: File | None) -> Path | None:

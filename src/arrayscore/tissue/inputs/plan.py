@@ -28,7 +28,12 @@ from arrayscore.tissue.study.folder import is_pictures_folder
 from arrayscore.tissue.study.store import Study
 
 SCALE_TOLERANCE = 0.05  # a given pixel size within this share of the recorded one needs no notice
-_SETTING_NAMES = {"marker": "marker", "block": "block", "mpp": "pixel size"}
+_SETTING_NAMES = {
+    "marker": "marker",
+    "block": "block",
+    "mpp": "pixel size",
+    "chromogen": "chromogen",
+}
 
 
 @dataclass(frozen=True, kw_only=True)

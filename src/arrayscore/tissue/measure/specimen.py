@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayscore.errors import InputError
+from arrayscore.tissue.images.chromogens import Chromogen
 from arrayscore.tissue.images.glass import glass_colour
 from arrayscore.tissue.images.modality import Modality, brightfield_modality, is_fluorescence
 from arrayscore.tissue.images.slide import Box, Image, open_slide
@@ -55,7 +56,7 @@ def plan_tiles(source: Source) -> Tiling:
         picture = slide.read((0, 0, width, height), size, slack=1.4)
     glass = glass_colour(picture, mpp=shrink * source.mpp)
     tissue = _tissue_mask(picture, glass)
-    modality = _modality(picture, tissue, glass)
+    modality = _modality(picture, tissue, glass, source.chromogen)
     digest = hashlib.sha256(picture.tobytes()).hexdigest()
     blank = Measurement(source.mpp, width=width, height=height, modality=modality, digest=digest)
     if modality != "dab":
@@ -79,13 +80,15 @@ def _tissue_mask(picture: Image, glass: NDArray[np.float32]) -> Mask:
     return np.asarray(is_scanned & ~is_glass)
 
 
-def _modality(picture: Image, tissue: Mask, glass: NDArray[np.float32]) -> Modality:
+def _modality(
+    picture: Image, tissue: Mask, glass: NDArray[np.float32], chromogen: Chromogen
+) -> Modality:
     if is_fluorescence(picture):
         return "fluorescence"
     if not tissue.any():
         return "dab"
     balanced = np.minimum(picture[tissue][::7] * (255 / glass), 255)
-    return brightfield_modality(balanced.astype(np.uint8))
+    return brightfield_modality(balanced.astype(np.uint8), chromogen)
 
 
 def _span(start: int, length: int, shrink: float) -> slice:
@@ -104,7 +107,8 @@ def measure_tile(source: Source, tile: Tile) -> Measurement:
     pixels = round((TILE_UM + 2 * MARGIN_UM) / MPP)
     with open_slide(source.path) as slide:
         image = slide.read((left - margin, top - margin, wide, wide), (pixels, pixels))
-    measured = measure_view(View(image, MPP, tile.glass), (wide, wide), mpp=source.mpp)
+    view = View(image, MPP, tile.glass, source.chromogen)
+    measured = measure_view(view, (wide, wide), mpp=source.mpp)
     if not measured.masks or measured.features is None:
         return measured
 

@@ -65,6 +65,7 @@ class Assessment:
     nuclear_width: float | None = None
     doubtful_cells: float = 0.0  # how many nuclei are expected to have the wrong type
     untaught_cells: int | None = None  # how many would be counted without any mark or lesson
+    looks_red: bool = False  # although DAB was expected
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def assess(
         assessment,
         answer=answer,
         nuclear_width=spot.nuclear_width,
+        looks_red=spot.modality == "red",
         size_um=(round(spot.width * spot.mpp, 1), round(spot.height * spot.mpp, 1)),
         posteriors={name: _likely(chances) for name, chances in posteriors.items()},
         entropies={name: _bits(chances) for name, chances in posteriors.items()},

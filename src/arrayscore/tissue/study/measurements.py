@@ -46,8 +46,9 @@ class Measurements:
             JOIN spots AS same ON same.fingerprint = wanted.fingerprint
                 AND same.outline IS wanted.outline AND same.x IS wanted.x AND same.y IS wanted.y
             JOIN measurements ON spot_id = same.id JOIN runs ON runs.id = measurements.run_id
-            WHERE wanted.id = ? AND error IS NULL AND detector = ? AND mpp = ?""",
-            (spot.id, spot.run.detector, spot.run.mpp),
+            WHERE wanted.id = ? AND error IS NULL AND detector = ? AND mpp = ?
+                AND chromogen = ?""",
+            (spot.id, spot.run.detector, spot.run.mpp, spot.run.chromogen),
         ).fetchone()
         return _measurement(row) if row else None
 

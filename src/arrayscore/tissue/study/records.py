@@ -8,6 +8,7 @@ from arrayscore.tissue.grid.cores import ArrayMap, Core
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.layout import Position
 from arrayscore.tissue.grid.maps import MapFile
+from arrayscore.tissue.images.chromogens import Chromogen
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.score.markers import Marker, MarkerSettings, marker_of
@@ -23,6 +24,7 @@ class Settings:
     mpp: float | None = None
     spot_diameter_mm: float | None = None  # set where mpp was worked out from it
     mpp_given: bool = False  # by a person, and not read from the file
+    chromogen: Chromogen | None = None  # if none was ever named, it is DAB
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ class Run:
     mpp: float | None
     detector: str
     trained: str | None = None  # the fingerprint of a lab's model
+    chromogen: Chromogen = "dab"
 
 
 @dataclass(frozen=True)
@@ -139,7 +142,7 @@ class Spot:
     def source(self) -> Source:
         """Where its pixels are."""
         assert self.run.mpp
-        return Source(self.path, self.run.mpp, self.box, self.outline)
+        return Source(self.path, self.run.mpp, self.box, self.outline, self.run.chromogen)
 
 
 def in_grid_order(spots: Iterable[Spot]) -> list[Spot]:

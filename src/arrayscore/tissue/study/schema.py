@@ -27,7 +27,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE properties (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE markers (name TEXT PRIMARY KEY, settings TEXT NOT NULL);  -- JSON; '' is no marker
 
--- For spot files, a slide is the files of one folder that share marker, block and pixel size.
+-- For spot files, a slide is the files of one folder that share their settings.
 CREATE TABLE slides (
     id INTEGER PRIMARY KEY,
     path TEXT NOT NULL,  -- relative to the study, as all paths are
@@ -52,7 +52,8 @@ CREATE TABLE slides (
     correction TEXT,  -- JSON: how its densities are brought in line with its marker's other slides
     -- A file with several arrays has a row for each.
     array INTEGER NOT NULL DEFAULT 1,
-    area TEXT  -- JSON: where that array lies; NULL is the whole slide
+    area TEXT,  -- JSON: where that array lies; NULL is the whole slide
+    chromogen TEXT NOT NULL DEFAULT 'dab'
 );
 
 CREATE TABLE runs (
@@ -61,7 +62,8 @@ CREATE TABLE runs (
     detector TEXT NOT NULL,
     trained TEXT,  -- SHA-256 of a lab's model
     release TEXT NOT NULL,  -- the first that used this run
-    started TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ'))
+    started TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+    chromogen TEXT NOT NULL DEFAULT 'dab'
 );
 
 CREATE TABLE spots (

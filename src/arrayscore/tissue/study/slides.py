@@ -39,6 +39,7 @@ class Slides:
             "block": settings.block,
             "mpp": settings.mpp,
             "spot_diameter_mm": settings.spot_diameter_mm,
+            "chromogen": settings.chromogen or "dab",
             "withdrawn": False,
         }
         group_id = self._db.find("slides", **group) or self._db.insert("slides", **group)
@@ -64,7 +65,7 @@ class Slides:
             fingerprint=fingerprint,
             stamp=stamp,
             bounds=json.dumps(bounds),
-            **vars(settings),
+            **vars(settings) | {"chromogen": settings.chromogen or "dab"},
         )
         return slide_id
 
@@ -116,6 +117,7 @@ class Slides:
                 mpp=row["mpp"],
                 spot_diameter_mm=row["spot_diameter_mm"],
                 mpp_given=bool(row["mpp_given"]),
+                chromogen=row["chromogen"],
             ),
             array_map=_map_from_json(row["map"]) if row["map"] else None,
             map_file=self._map_file_from_json(row["map_file"]) if row["map_file"] else None,

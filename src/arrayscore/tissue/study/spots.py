@@ -16,7 +16,7 @@ from arrayscore.tissue.study.database import Database
 from arrayscore.tissue.study.records import Run, Spot, in_grid_order
 
 _SPOTS = """
-SELECT spots.*, assignments.*, mpp, detector, trained, error,
+SELECT spots.*, assignments.*, mpp, detector, trained, chromogen, error,
     measurements.spot_id IS NOT NULL AND error IS NULL AS measured
 FROM spots JOIN runs ON runs.id = spots.run_id JOIN assignments ON assignments.spot_id = spots.id
 LEFT JOIN measurements ON measurements.spot_id = spots.id AND measurements.run_id = spots.run_id
@@ -123,7 +123,12 @@ def _spot(row: sqlite3.Row, path: Path) -> Spot:
         core=Core(core=row["core"] or "", patient=row["patient"], role=row["role"]),
         map_cell=None if row["map_row"] is None else (row["map_row"], row["map_column"]),
         run_id=row["run_id"],
-        run=Run(mpp=row["mpp"], detector=row["detector"], trained=row["trained"]),
+        run=Run(
+            mpp=row["mpp"],
+            detector=row["detector"],
+            trained=row["trained"],
+            chromogen=row["chromogen"],
+        ),
         error=row["error"],
         measured=bool(row["measured"]),
         is_specimen=bool(row["specimen"]),

@@ -41,7 +41,7 @@ class Description:
 def describe(label: Label, marks: Marks | None, codebooks: Codebooks | None) -> Description:
     """Read an image. With no ``codebooks``, its vectors are kept for `with_codebooks`."""
     image, image_shape = label.source.read(MPP)
-    view = View(image, MPP)
+    view = View(image, MPP, chromogen=label.source.chromogen)
     description = Description(modality=view.modality, has_tissue=view.has_features)
     if not description.has_tissue:
         return description

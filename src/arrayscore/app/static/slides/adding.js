@@ -28,6 +28,7 @@ class Row {
     this.problem = element("div", "problem");
     this.fields = new SlideFields(name, () => this.setProblem(""));
     this.fields.setMarker(candidate.marker);
+    this.fields.setChromogen(candidate.chromogen);
     this.fields.block.value = this.array ? "" : candidate.block; // arrays are of different blocks
     this.fields.size.value = candidate.mpp ?? "";
     const title = element("b", "", name);
@@ -74,7 +75,7 @@ function piecesWords(part) {
 }
 
 function fieldCells(fields) {
-  return [fields.marker, fields.block, fields.scale].map((field) => element("td", "", field));
+  return [fields.marker, fields.block, fields.scale, fields.chromogen].map((field) => element("td", "", field));
 }
 
 /** `afterwards` is called when slides have been added. */
@@ -141,6 +142,7 @@ function showParts(row, look) {
       const array = new Row(row.candidate, part);
       array.tick.checked = row.tick.checked;
       array.fields.copy("marker", row.fields);
+      array.fields.copy("chromogen", row.fields);
       array.fields.copy("scale", row.fields);
       array.showLook(look, part);
       return array;

@@ -1,4 +1,4 @@
-// The fields that describe a slide: its marker, its block and its scale.
+// The fields that describe a slide: its marker, its chromogen, its block and its scale.
 import { byId, element } from "shared/dom.js";
 import { Refusal } from "../server.js";
 
@@ -27,6 +27,13 @@ export class SlideFields {
   /** `subject` names the slide for a screen reader. `onChange` gets the name of the field. */
   constructor(subject, onChange = () => {}) {
     this.marker = labelled(element("select", "marker"), `Marker of ${subject}`);
+    this.chromogen = labelled(element("select", ""), `Chromogen of ${subject}`);
+    this.chromogen.append(new Option("DAB (brown)", "dab"), new Option("Red", "red"));
+    this.chromogen.onchange = () => {
+      this.namesChromogen = true;
+      onChange("chromogen");
+    };
+    this.namesChromogen = false; // until it does, a slide that the study knows keeps its own
     this.block = labelled(element("input", "block"), `Block of ${subject}`);
     this.size = labelled(element("input", ""), `Scale of ${subject}`);
     this.unit = labelled(element("select", ""), `Unit of ${subject}`);
@@ -64,6 +71,11 @@ export class SlideFields {
     this.lastMarker = label;
   }
 
+  setChromogen(chromogen) {
+    this.chromogen.value = chromogen ?? "dab";
+    this.namesChromogen = Boolean(chromogen);
+  }
+
   /** Show the pixel size that the file records, or that the study has. */
   setUsualSize(mpp) {
     this.usualSize = mpp ? String(Number(mpp.toPrecision(4))) : "";
@@ -76,6 +88,8 @@ export class SlideFields {
   copy(name, other) {
     if (name === "marker") {
       this.setMarker(other.marker.value);
+    } else if (name === "chromogen") {
+      this.setChromogen(other.namesChromogen ? other.chromogen.value : null);
     } else if (name === "block") {
       this.block.value = other.block.value;
     } else {
@@ -92,6 +106,9 @@ export class SlideFields {
   description() {
     const label = this.marker.value;
     const description = { marker: label, ...markers.get(label), block: this.block.value };
+    if (this.namesChromogen) {
+      description.chromogen = this.chromogen.value;
+    }
     if (this.unit.value !== "mpp" || this.size.value !== this.usualSize) {
       description[this.unit.value] = numberIn(this.size);
     }

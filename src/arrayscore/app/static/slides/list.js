@@ -44,7 +44,7 @@ function slideRows(slide, refresh) {
     "",
     element("td", "picture", picture),
     element("td", "name", name, element("div", "soft small", counted(slide.spots, "spot"))),
-    element("td", "", slide.marker || "–"),
+    element("td", "", slide.marker || "–", slide.chromogen === "red" && element("div", "soft small", "red")),
     element("td", "", slide.block || "–"),
     element("td", "", slide.mpp ? `${Number(slide.mpp.toPrecision(3))} µm` : "–"),
     element("td", "", mapLink(slide)),
@@ -52,7 +52,7 @@ function slideRows(slide, refresh) {
     element("td", "", scoringState(slide)),
     element("td", "last", change),
   );
-  return element("tbody", "", row, remarks(slide));
+  return element("tbody", "", row, remarks(slide, refresh));
 }
 
 function pageLink(className, page, slide, label) {
@@ -79,7 +79,14 @@ function scoringState(slide) {
   return element("span", "soft", slide.scored ? `${slide.scored} of ${slide.spots}` : "Not yet");
 }
 
-function remarks(slide) {
+function redNotice(slide, refresh) {
+  const description = { marker: slide.marker, block: slide.block, chromogen: "red" };
+  const offer = () => inTurn(() => propose("slides/change", { slide: slide.id, description }, refresh));
+  const words = `The stain looks like a red chromogen on ${counted(slide.red_spots, "spot")}. `;
+  return element("div", "notice warn", words, button("", offer, "Score as red…"));
+}
+
+function remarks(slide, refresh) {
   const warnings = [...slide.warnings];
   if (slide.missing > 0) {
     warnings.unshift(`${counted(slide.missing, "file")} not found at ${slide.path}`);
@@ -87,6 +94,7 @@ function remarks(slide) {
   const cell = element(
     "td",
     "remarks",
+    slide.red_spots > 0 && redNotice(slide, refresh),
     ...warnings.map((warning) => element("div", "notice warn", warning)),
     ...slide.failures.map((failure) => element("div", "notice bad", failure)),
   );
@@ -98,12 +106,14 @@ function startChanging(slide, refresh) {
   const dialog = byId("changing");
   const fields = new SlideFields(slide.name);
   fields.setMarker(slide.marker);
+  fields.setChromogen(slide.chromogen);
   fields.block.value = slide.block;
   fields.setUsualSize(slide.mpp);
   byId("changing-title").textContent = slide.name;
   byId("changing-path").textContent = slide.path;
   byId("changing-fields").replaceChildren(
     element("label", "field", "Marker", fields.marker),
+    element("label", "field", "Chromogen", fields.chromogen),
     element("label", "field", "Block", fields.block),
     element("label", "field", "Pixel size, or the spots' diameter", fields.scale),
   );
