@@ -44,6 +44,7 @@ def fix_measurements(folder, kinds):
                 measurement,
                 nuclei=cells(measurement.width, percent, count),
                 features=None,
+                dab_map=None,
                 masks=Masks(disc, disc, fat=nothing, blurred=disc & blurred, folded=nothing),
                 extent=Extent(0.16, blurred_share=float(blurred)),
                 brown_share=0.0,

@@ -8,7 +8,7 @@ from arrayscore.tissue.measure.pictures import OVERLAY, PIXELS, THUMBNAIL, VIEW
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
-from arrayscore.tissue.score import kinds
+from arrayscore.tissue.score import areas, kinds
 from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.study.folder import picture_stem, slide_picture
 from arrayscore.tissue.study.log import ANSWER
@@ -30,6 +30,7 @@ _SPOT_COLUMNS = (
     "epithelial_nuclei",
     "positive_nuclei",
     "percent_positive_all_nuclei",
+    *areas.COLUMNS,
     "pixel_proportion",
     "pixel_strength",
     "reader",

@@ -9,6 +9,7 @@ from arrayscore.tissue.export import wording
 from arrayscore.tissue.results import credit
 from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
+from arrayscore.tissue.score import areas
 from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.score.scales import SHOWN
 from arrayscore.tissue.study.folder import PATIENTS, TABLE
@@ -37,10 +38,12 @@ SPOT_COLUMNS = (
     *("used", "excluded_because", "class_reader", "score_reader", "disagreement", "moved"),
     *(*OF_SOME_MARKERS, "machine_her2_score", "her2_score_entropy", "threshold"),
     *("machine_cps", "machine_p53_pattern", "machine_loss_pattern"),
+    *(*areas.COLUMNS, "chromogen"),
 )
 PATIENT_COLUMNS = (
     *("patient", "marker", "spots_total", "spots_used", "epithelial_nuclei", "tumour_confirmed"),
     *(*SHOWN, "refer", "reason", "source", "blocks", *OF_SOME_MARKERS),
+    *areas.COLUMNS,
 )
 _MACHINE_SCORES = [name for name in KINDS if f"machine_{name}" in SPOT_COLUMNS]
 
@@ -73,6 +76,7 @@ def spot_row(result: SpotResult) -> Row:
         "cutoff": cutoffs and (cutoffs.only_percent or cutoffs.typed),
         "mpp": spot.run.mpp,
         "chromogen": spot.run.chromogen,
+        **areas.area_percents(result.measured.areas),
         "duplicate_of": result.duplicate_of,
         "image": spot.stored_path,
         "used": not excluded_because,
@@ -96,6 +100,7 @@ def patient_row(key: PatientKey, result: PatientResult) -> Row:
         "marker": marker_name,
         **vars(result),
         **vars(result.scores),
+        **areas.area_percents(result.areas),
         "refer": result.refer,
         "reason": wording.joined(result.reasons),
         "blocks": ", ".join(result.blocks),

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 HAEMATOXYLIN = np.array([0.651, 0.701, 0.290], np.float32)
 DAB = np.array([0.269, 0.568, 0.778], np.float32)
 FEWEST_BLUE = 50  # pixels, from which a spot's own counterstain is taken
+DAB_MAP_STEP = 0.01  # the density that one level of a map of DAB stands for
 
 DENSITY_OF_LEVEL = -np.log10(np.maximum(np.arange(256), 1) / 255).astype(np.float32)
 
@@ -42,3 +43,10 @@ def counterstain_hue(density: NDArray[np.float32]) -> NDArray[np.float32]:
     blueness = counterstained[:, 0] / counterstained.sum(axis=1)
     hue = counterstained[blueness >= np.median(blueness)].mean(axis=0)
     return np.asarray(hue / np.linalg.norm(hue), np.float32)
+
+
+def dab_map(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Return the DAB density of each pixel of a white-balanced image, in ``DAB_MAP_STEP``."""
+    density = optical_density(rgb)
+    dab = separate(density, counterstain_hue(density.reshape(-1, 3)[::7]))[..., 1]
+    return np.asarray((dab / DAB_MAP_STEP).round().clip(0, 255), np.uint8)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from arrayscore.tissue.images.focus import blurred_mask
 from arrayscore.tissue.images.modality import Modality, brown_share
 from arrayscore.tissue.images.scale import resample
+from arrayscore.tissue.images.stains import dab_map
 from arrayscore.tissue.images.view import View
 from arrayscore.tissue.measure.cell_table import CellTable, no_cells
 from arrayscore.tissue.measure.cells import find_cells, resized
@@ -78,6 +79,7 @@ class Measurement:
     masks: Masks | None = None
     features: NDArray[np.int8] | None = None  # a row for each nucleus
     nuclear_width: float | None = None  # in µm, if the pixel size is right
+    dab_map: NDArray[np.uint8] | None = None  # of the masks' shape; older studies have none
 
     @property
     def nuclear_scores(self) -> tuple[float, float] | None:
@@ -118,6 +120,7 @@ def measure_view(view: View, shape: tuple[int, ...], *, mpp: float) -> Measureme
         brown_share=brown_share(view.small[masks.stained]),
         nuclei=resized(cells, image.shape, shape),
         masks=masks,
+        dab_map=dab_map(view.small),
         features=features[usable],
         nuclear_width=nuclear_width(image, cells.points, maps[OUTPUTS.index("centre")]),
     )

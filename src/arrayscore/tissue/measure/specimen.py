@@ -109,7 +109,7 @@ def measure_tile(source: Source, tile: Tile) -> Measurement:
         image = slide.read((left - margin, top - margin, wide, wide), (pixels, pixels))
     view = View(image, MPP, tile.glass, source.chromogen)
     measured = measure_view(view, (wide, wide), mpp=source.mpp)
-    if not measured.masks or measured.features is None:
+    if not measured.masks or measured.features is None or measured.dab_map is None:
         return measured
 
     points = measured.nuclei.points - margin
@@ -121,7 +121,16 @@ def measure_tile(source: Source, tile: Tile) -> Measurement:
         nuclei=cells.take(in_tile),
         features=measured.features[in_tile],
         masks=Masks(**masks),
+        dab_map=_sampled_without_margin(measured.dab_map),
     )
+
+
+def _sampled_without_margin(dab_map: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Pixels are picked and not averaged, so that as many of them pass any threshold."""
+    size = round((TILE_UM + 2 * MARGIN_UM) / MASK_UM)
+    margin = round(MARGIN_UM / MASK_UM)
+    coarse = cv2.resize(dab_map, (size, size), interpolation=cv2.INTER_NEAREST_EXACT)
+    return np.asarray(coarse[margin:-margin, margin:-margin], np.uint8)
 
 
 def _without_margin(mask: Mask) -> Mask:
@@ -136,7 +145,7 @@ def joined(tiling: Tiling, by_tile: Sequence[Measurement]) -> Measurement:
     parts = [part for part in by_tile if part.masks]
     if not parts:
         return tiling.blank
-    masks = _joined_masks(tiling, by_tile)
+    masks, dab_map = _joined_maps(tiling, by_tile)
     brown_shares = [part.brown_share for part in parts]
     areas = [part.extent.tissue_mm2 for part in parts]
     widths = [part.nuclear_width for part in parts if part.nuclear_width]
@@ -146,20 +155,23 @@ def joined(tiling: Tiling, by_tile: Sequence[Measurement]) -> Measurement:
         brown_share=float(np.average(brown_shares, weights=areas)),
         nuclei=joined_tables([part.nuclei for part in parts]),
         masks=masks,
+        dab_map=dab_map,
         features=np.vstack([part.features for part in parts if part.features is not None]),
         nuclear_width=median(widths) if widths else None,
     )
 
 
-def _joined_masks(tiling: Tiling, by_tile: Sequence[Measurement]) -> Masks:
+def _joined_maps(tiling: Tiling, by_tile: Sequence[Measurement]) -> tuple[Masks, NDArray[np.uint8]]:
     side = round(TILE_UM / MASK_UM)
     shrink = tiling.tiles[0].box[2] / side
     height = ceil(tiling.blank.height / shrink)
     width = ceil(tiling.blank.width / shrink)
     layers = np.zeros((len(fields(Masks)), height + side, width + side), bool)
+    dab_map = np.zeros(layers.shape[1:], np.uint8)
     for tile, part in zip(tiling.tiles, by_tile, strict=True):
         if part.masks:
             left = round(tile.box[0] / shrink)
             top = round(tile.box[1] / shrink)
             layers[:, top : top + side, left : left + side] = list(vars(part.masks).values())
-    return Masks(*layers[:, :height, :width])
+            dab_map[top : top + side, left : left + side] = part.dab_map
+    return Masks(*layers[:, :height, :width]), dab_map[:height, :width]

@@ -9,6 +9,7 @@ from arrayscore.tissue.results.answers import disputes
 from arrayscore.tissue.results.pooling import patterns_of, pool, pool_cps
 from arrayscore.tissue.results.verdicts import UNDECIDED, Verdict
 from arrayscore.tissue.score import her2
+from arrayscore.tissue.score.areas import StainedAreas, pooled_areas
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, TUMOUR
 from arrayscore.tissue.score.cps import crossed_cutoffs
@@ -47,6 +48,7 @@ class Replicate:
     has_result: bool = True  # its scores hold its marker's main one
     read_since_ish: bool = False
     weight: int | None = None  # in cells, if not its own count; 0 is as much as the other spots
+    areas: StainedAreas | None = None
 
     @cached_property
     def excluded_because(self) -> Why | None:
@@ -101,6 +103,7 @@ class PatientResult:
     needs_tumour: bool = False  # benign ducts could explain the score
     status_in_doubt: bool = True
     blocks: tuple[str, ...] = ()
+    areas: StainedAreas | None = None
 
     @property
     def awaits_analysis(self) -> bool:
@@ -160,7 +163,15 @@ def combine(
         tumour_confirmed=bool(used) and all(spot.confirmed_tumour for spot in used),
         needs_tumour=combined.needs_tumour,
         status_in_doubt=combined.status_in_doubt or bool(contradictions),
+        areas=pooled_areas([spot.areas for spot in used or filter(_lacks_only_cells, spots)]),
     )
+
+
+def _lacks_only_cells(spot: Replicate) -> bool:
+    """Say whether a spot has no score, though nobody has ruled it out and its image is sound."""
+    if spot.answer.status != "not_scored" or spot.answer.tissue_class == "normal":
+        return False
+    return not spot.answer.class_confirmed and spot.excluded_because not in _LEFT_OUT
 
 
 def _highest_level(spots: Sequence[Replicate], kind: ScoreKind) -> dict[str, Any]:

@@ -157,6 +157,7 @@ def spot_result(
             has_result=marker.has_result(answer.scores),
             read_since_ish=verdict.scored_since_patient_result,
             weight=_weight(verdict, assessments.measured),
+            areas=assessments.measured.areas,
         ),
         duplicate_of=str(copies[0].values[0]) if copies else None,
         marker_name=section.marker_name,

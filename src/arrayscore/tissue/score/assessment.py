@@ -13,13 +13,14 @@ from arrayscore.learning.referral import entropy
 from arrayscore.tissue.measure.cell_table import CellTable, CellType
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.score import counting, kinds, referral
+from arrayscore.tissue.score.areas import StainedAreas, stained_areas
 from arrayscore.tissue.score.calling import CalledSpot, called, can_call
 from arrayscore.tissue.score.class_rules import classify_spot
 from arrayscore.tissue.score.findings import NO_FINDINGS, Chances, Findings
 from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.score.posterior import Distribution, Posteriors
 from arrayscore.tissue.score.reasons import Reason, Why, because, refers
-from arrayscore.tissue.score.regions import Region, kept_cells, within_regions
+from arrayscore.tissue.score.regions import Region, kept_cells, kept_pixels, within_regions
 from arrayscore.tissue.score.scales import Scores
 
 RULES = 7  # raise it when a stored measurement would be assessed otherwise
@@ -65,6 +66,7 @@ class Assessment:
     nuclear_width: float | None = None
     doubtful_cells: float = 0.0  # how many nuclei are expected to have the wrong type
     untaught_cells: int | None = None  # how many would be counted without any mark or lesson
+    areas: StainedAreas | None = None
     looks_red: bool = False  # although DAB was expected
 
 
@@ -151,7 +153,8 @@ def _assess_cells(
 ) -> tuple[Assessment, Posteriors]:
     if regions or not _is_counted_as_trained(whole.nuclei, marker):
         findings = findings.class_only()
-    spot = within_regions(called(whole, marker), regions, corner)
+    called_whole = called(whole, marker)
+    spot = within_regions(called_whole, regions, corner)
     kept = kept_cells(whole, regions, corner) if regions else slice(None)
     uncalled = whole.nuclei.take(kept)  # before a marker's stain has any say in their types
 
@@ -168,6 +171,7 @@ def _assess_cells(
         nuclei=len(spot.nuclei),
         doubtful_cells=round(float(doubtful), 1),
         untaught_cells=int(untaught.sum()),
+        areas=stained_areas(called_whole, marker, kept_pixels(whole, regions, corner)),
     )
     if answer.status == "scored":
         percent = round(100 * float(spot.nuclei.stained.mean()), 3)

@@ -47,6 +47,17 @@ def kept_cells(spot: Measurement, regions: Sequence[Region], corner: tuple[int, 
     return _kept(regions, [contains(list(region.rings), points) for region in regions])
 
 
+def kept_pixels(
+    spot: Measurement, regions: Sequence[Region], corner: tuple[int, int]
+) -> Mask | bool:
+    """Say which pixels of a spot's masks the regions leave in. True is all of them."""
+    if not regions or not spot.masks:
+        return True
+    height, width = spot.masks.outline.shape
+    zoom = np.array([width / spot.width, height / spot.height])
+    return _kept(regions, [_painted(region, corner, zoom, (height, width)) for region in regions])
+
+
 def keeps_point(regions: Sequence[Region], point: tuple[float, float]) -> bool:
     """Say whether the regions leave in a point of the image."""
     if not regions:
@@ -67,10 +78,8 @@ def _extent_within(
         share = float(kept.mean()) if len(kept) else 1.0
         return replace(spot.extent, tissue_mm2=spot.extent.tissue_mm2 * share)
     height, width = spot.masks.outline.shape
-    zoom = np.array([width / spot.width, height / spot.height])
-    insides = [_painted(region, corner, zoom, (height, width)) for region in regions]
-    pixel_mm2 = spot.mpp**2 / zoom.prod() / 1e6
-    return spot.masks.extent(pixel_mm2, _kept(regions, insides))
+    pixel_mm2 = spot.width * spot.height * spot.mpp**2 / (width * height) / 1e6
+    return spot.masks.extent(pixel_mm2, kept_pixels(spot, regions, corner))
 
 
 def _kept(regions: Sequence[Region], insides: Sequence[Mask]) -> Mask:

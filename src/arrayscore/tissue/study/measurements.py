@@ -93,6 +93,8 @@ def _packed_arrays(measurement: Measurement) -> bytes:
     arrays = dict(vars(measurement.masks)) if measurement.masks else {}
     if measurement.features is not None:
         arrays["features"] = measurement.features
+    if measurement.dab_map is not None:
+        arrays["dab_map"] = measurement.dab_map
     packed = io.BytesIO()
     np.savez_compressed(packed, **arrays)
     return packed.getvalue()
@@ -105,9 +107,11 @@ def _measurement(row: sqlite3.Row) -> Measurement:
     cells = np.frombuffer(row["cells"], "<f4").reshape(-1, len(names))
     arrays = dict(np.load(io.BytesIO(row["arrays"]))) if row["arrays"] else {}
     features = arrays.pop("features", None)
+    dab_map = arrays.pop("dab_map", None)
     return Measurement(
         **facts,
         nuclei=cell_table(dict(zip(names, cells.T, strict=True))),
         masks=Masks(**arrays) if arrays else None,
         features=features,
+        dab_map=dab_map,
     )

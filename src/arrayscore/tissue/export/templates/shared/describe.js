@@ -125,6 +125,9 @@ const COUNTS = [
   ["epithelial_nuclei", "Cells counted", String],
   ["nuclei", "All nuclei", String],
   ["percent_positive_all_nuclei", "Percent positive of all nuclei", percent],
+  ["tumour_stained_area_percent", "Stained area of the tumour", percent],
+  ["stroma_stained_area_percent", "Stained area of the stroma", percent],
+  ["stained_area_percent", "Stained area of all tissue", percent],
   ["pixel_proportion", "Positive share of epithelial pixels", String],
   ["pixel_strength", "Their mean posterior", String],
 ];
