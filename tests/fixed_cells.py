@@ -8,13 +8,15 @@ from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.measure.cell_table import cell_table
 from arrayscore.tissue.measure.measurement import Extent, Masks
+from arrayscore.tissue.score.evenness import FEWEST_STAINED
 from arrayscore.tissue.study.store import open_study
 
 GOLDEN_ANGLE = 2.39996
+STRAY_STEP = 12  # on the right, one cell in so many is positive, or the stain would be uneven
 
 
 def cells(width, percent, count):
-    """Fill a disc evenly. One cell in six is stromal, and the positive ones lie on the left.
+    """Fill a disc evenly. One cell in six is stromal, and most positive ones lie on the left.
 
     With a ``count`` of 0, there are 120 cells and all are stromal.
     """
@@ -25,7 +27,11 @@ def cells(width, percent, count):
     epithelial = (order % 6 > 0) & (count > 0)
     leftmost_first = [row for row in np.argsort(x) if epithelial[row]]
     positive = np.zeros(len(order), bool)
-    positive[leftmost_first[: round(count * percent / 100)]] = True
+    positive_count = round(count * percent / 100)
+    if positive_count >= FEWEST_STAINED:
+        positive[leftmost_first[::-STRAY_STEP][:positive_count]] = True
+    others = [row for row in leftmost_first if not positive[row]]
+    positive[others[: positive_count - positive.sum()]] = True
     columns = {"x": x * width, "y": y * width, "p_epithelial": epithelial, "p_positive": positive}
     return cell_table(columns | {"dab": 0.7 * positive})
 

@@ -12,7 +12,7 @@ PATIENTS = {"er": ("P1", "P2"), "her2": ("H1", "H2")}
 AS_IT_IS = "same:1"
 MIRRORED = "mirror:1"
 
-# An ER spot has 500 tumour cells. The 300 on its left are positive, with this DAB density.
+# An ER spot has 500 tumour cells. 300, most on its left, are positive, with this DAB density.
 CELL_COUNT = 500
 POSITIVE_COUNT = 300
 MARKED_COUNT = 100  # the leftmost, which readers mark as stroma

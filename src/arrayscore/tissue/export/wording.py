@@ -118,6 +118,10 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.FAINTER_THAN_CONTROLS: "The tumour's stain is much fainter than that of the other cells, "
     "which can mean loss",
     Why.UNCERTAIN_SCORE: "The score is uncertain: its Quickscore {0} may be from {1} to {2}",
+    Why.STAIN_IN_ONE_PART: "Uneven stain: one side, with {0:.0%} of the cells, has hardly any, "
+    "while {1:.0%} of the rest are positive. If the antibody missed it, leave it out with a region",
+    Why.STAIN_AT_RIM: "Uneven stain: {0:.0%} of the cells at the rim are positive, and {1:.0%} of "
+    "those inside. It may be an edge artefact",
     Why.HER2_EQUIVOCAL: "HER2 is 2+, which is equivocal: confirm it, and give an ISH result",
     Why.HER2_CLOSE: _her2_close,
     Why.HER2_CORES_DIFFER: _her2_differs,

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from arrayscore.tissue.score import cps, kinds, membranes, patterns, referral
+from arrayscore.tissue.score import cps, evenness, kinds, membranes, patterns, referral
 from arrayscore.tissue.score.calling import CalledSpot
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.posterior import Posteriors, posterior_of
@@ -55,6 +55,8 @@ def doubts_about(
     reasons = []
     if marker.stain == "nuclear":
         reasons += referral.stain_reasons(spot, scores)
+    if marker.cells == "tumour":  # immune cells gather in one place of their own accord
+        reasons += evenness.uneven_stain(spot)
     reasons += referral.score_reasons(scores, posteriors, marker)
     reasons += cps.crossed_cutoffs(scores, marker)
     reasons += patterns.doubts_about(scores, spot.nuclei, marker)

@@ -46,6 +46,8 @@ class Why(StrEnum):
     FEW_NUCLEI = auto()
     CROSSES_CUTOFF = auto()
     UNCERTAIN_SCORE = auto()
+    STAIN_IN_ONE_PART = auto()
+    STAIN_AT_RIM = auto()
     HER2_EQUIVOCAL = auto()
     HER2_CLOSE = auto()
     BROWN_GROUND = auto()
