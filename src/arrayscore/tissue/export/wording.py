@@ -122,6 +122,8 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     "while {1:.0%} of the rest are positive. If the antibody missed it, leave it out with a region",
     Why.STAIN_AT_RIM: "Uneven stain: {0:.0%} of the cells at the rim are positive, and {1:.0%} of "
     "those inside. It may be an edge artefact",
+    Why.PALER_THAN_OTHERS: "The counterstain has {0:.0%} of its density on this marker's other "
+    "spots, as from another scanner: the stain's strength may read too low",
     Why.HER2_EQUIVOCAL: "HER2 is 2+, which is equivocal: confirm it, and give an ISH result",
     Why.HER2_CLOSE: _her2_close,
     Why.HER2_CORES_DIFFER: _her2_differs,

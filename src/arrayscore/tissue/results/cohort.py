@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from arrayscore.tissue.results import names
 from arrayscore.tissue.results.attachment import Attachment
+from arrayscore.tissue.results.counterstains import pale_spots, rests_on_strength
 from arrayscore.tissue.results.patients import PatientResult, combine
 from arrayscore.tissue.results.pixel_sizes import scale_warning
 from arrayscore.tissue.results.places import Place, mapped_place, moved_places
@@ -122,7 +123,9 @@ class Results:
     def check_stains(self) -> None:
         """Look again for slides whose stain may have failed, or whose pixel size may be wrong."""
         before = self._sections
+        pale_before = self._pale
         self._look_at_slides()
+        self._redo({spot_id for spot_id, _ in pale_before.items() ^ self._pale.items()}, set())
         for slide_id, section in self._sections.items():
             warnings = section.stain_warning, section.scale_warning
             if warnings != (before[slide_id].stain_warning, before[slide_id].scale_warning):
@@ -291,6 +294,8 @@ class Results:
             faults += self._duplicates.get(spot.id, [])
         if spot.id in self._outdated:
             faults.append(because(Why.OTHER_DETECTOR))
+        if spot.id in self._pale and rests_on_strength(assessments.measured.answer):
+            faults.append(self._pale[spot.id])
         section = self._sections[spot.slide_id]
         attached = self.attached.get(spot.id, [])
         return spot_result(spot, section, self.places[spot.id], assessments, attached, faults)
@@ -333,6 +338,20 @@ class Results:
             if spot.run.detector != detector and self.markers[spot.slide_id].key in mixed
         }
 
+    def _pale_spots(self) -> dict[int, Reason]:
+        """Find the spots whose counterstain is pale beside their marker's others."""
+        by_marker: dict[str | None, dict[int, dict[int, float]]] = defaultdict(dict)
+        for slide_id, spots in self._on_slide.items():
+            counterstains = {}
+            for spot in spots:
+                if counterstain := self._assessments[spot.id].machine.counterstain:
+                    counterstains[spot.id] = counterstain
+            by_marker[self.marker_names[slide_id]][slide_id] = counterstains
+        doubts: dict[int, Reason] = {}
+        for slides in by_marker.values():
+            doubts |= pale_spots(slides)
+        return doubts
+
     def _look_at_slides(self) -> None:
         """Find the warnings about whole slides."""
         self.warnings = {}
@@ -349,6 +368,7 @@ class Results:
         }
         for key, slides in by_marker.items():
             self.warnings |= stain_warnings(slides, self.contents.marker(key), misplaced)
+        self._pale = self._pale_spots()
         self._sections = {
             slide_id: Section(
                 slide=slide,

@@ -67,6 +67,7 @@ class Assessment:
     doubtful_cells: float = 0.0  # how many nuclei are expected to have the wrong type
     untaught_cells: int | None = None  # how many would be counted without any mark or lesson
     areas: StainedAreas | None = None
+    counterstain: float | None = None  # the usual density of haematoxylin in unstained nuclei
     looks_red: bool = False  # although DAB was expected
 
 
@@ -116,6 +117,7 @@ def assess(
         assessment,
         answer=answer,
         nuclear_width=spot.nuclear_width,
+        counterstain=referral.counterstain(spot.nuclei),
         looks_red=spot.modality == "red",
         size_um=(round(spot.width * spot.mpp, 1), round(spot.height * spot.mpp, 1)),
         posteriors={name: _likely(chances) for name, chances in posteriors.items()},

@@ -48,6 +48,7 @@ class Why(StrEnum):
     UNCERTAIN_SCORE = auto()
     STAIN_IN_ONE_PART = auto()
     STAIN_AT_RIM = auto()
+    PALER_THAN_OTHERS = auto()
     HER2_EQUIVOCAL = auto()
     HER2_CLOSE = auto()
     BROWN_GROUND = auto()

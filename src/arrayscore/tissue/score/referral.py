@@ -3,6 +3,7 @@
 import numpy as np
 
 from arrayscore.learning.referral import entropy
+from arrayscore.tissue.measure.cell_table import CellTable
 from arrayscore.tissue.measure.measurement import Extent
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.calling import CalledSpot
@@ -22,6 +23,7 @@ PLAIN_DAB = 0.12  # a density that no reader would overlook
 MAX_OUTSIDE_SHARE = 0.1  # of the counted cells, whose cytoplasm is browner than their nucleus
 LEAST_CHANCE = 0.03  # of a level that a reason names as possible
 MAX_MPP = 1.0
+FEWEST_UNSTAINED = 50  # nuclei, from which a counterstain is judged
 
 
 def quality_reasons(extent: Extent, mpp: float) -> list[Reason]:
@@ -34,6 +36,14 @@ def quality_reasons(extent: Extent, mpp: float) -> list[Reason]:
     if extent.folded_share > MAX_FOLDED_SHARE:
         reasons.append(because(Why.FOLDS, extent.folded_share))
     return reasons
+
+
+def counterstain(cells: CellTable) -> float | None:
+    """Return the median density of haematoxylin in unstained nuclei, if there are enough."""
+    densities = cells.haematoxylin[~cells.positive & (cells.haematoxylin > 0)]
+    if len(densities) < FEWEST_UNSTAINED:
+        return None
+    return round(float(np.median(densities)), 3)
 
 
 def stain_reasons(spot: CalledSpot, scores: Scores) -> list[Reason]:
