@@ -118,6 +118,7 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.FAINTER_THAN_CONTROLS: "The tumour's stain is much fainter than that of the other cells, "
     "which can mean loss",
     Why.UNCERTAIN_SCORE: "The score is uncertain: its Quickscore {0} may be from {1} to {2}",
+    Why.WIDE_INTERVAL: "The score is uncertain: percent positive may be from {0:.0f} to {1:.0f}%",
     Why.STAIN_IN_ONE_PART: "Uneven stain: one side, with {0:.0%} of the cells, has hardly any, "
     "while {1:.0%} of the rest are positive. If the antibody missed it, leave it out with a region",
     Why.STAIN_AT_RIM: "Uneven stain: {0:.0%} of the cells at the rim are positive, and {1:.0%} of "

@@ -46,6 +46,7 @@ class Why(StrEnum):
     FEW_NUCLEI = auto()
     CROSSES_CUTOFF = auto()
     UNCERTAIN_SCORE = auto()
+    WIDE_INTERVAL = auto()
     STAIN_IN_ONE_PART = auto()
     STAIN_AT_RIM = auto()
     PALER_THAN_OTHERS = auto()
@@ -143,6 +144,7 @@ OF_PATIENTS_ONLY = frozenset(
         Why.HER2_CLOSE,
         Why.CROSSES_CUTOFF,
         Why.UNCERTAIN_SCORE,
+        Why.WIDE_INTERVAL,
         Why.STATUS_OPEN,
     }
 )

@@ -23,6 +23,10 @@ PLAIN_DAB = 0.12  # a density that no reader would overlook
 MAX_OUTSIDE_SHARE = 0.1  # of the counted cells, whose cytoplasm is browner than their nucleus
 LEAST_CHANCE = 0.03  # of a level that a reason names as possible
 MAX_MPP = 1.0
+# The widest interval of percent positive, in points, for a marker with no Quickscore or cut-off.
+# Each is about as wide as the levels that the limits of entropy allow.
+MAX_INTERVAL = 40.0
+MAX_INTERVAL_OUTSIDE = 75.0
 FEWEST_UNSTAINED = 50  # nuclei, from which a counterstain is judged
 
 
@@ -76,7 +80,17 @@ def score_reasons(scores: Scores, posteriors: Posteriors, marker: Marker) -> lis
             reasons.append(because(Why.CROSSES_CUTOFF, low, high, *crossed))
     if count >= MIN_NUCLEI:  # with fewer, the entropy would only say so again
         reasons += _uncertain_quickscore(scores, posteriors, marker)
+        reasons += _wide_interval(scores, marker)
     return reasons
+
+
+def _wide_interval(scores: Scores, marker: Marker) -> list[Reason]:
+    """Return the doubt about a percent that neither a Quickscore nor a cut-off would question."""
+    if marker.statuses or marker.lists(kinds.PROPORTION.name):
+        return []
+    low, high = scores.interval
+    limit = MAX_INTERVAL if marker.stain == "nuclear" else MAX_INTERVAL_OUTSIDE
+    return [because(Why.WIDE_INTERVAL, low, high)] if high - low > limit else []
 
 
 def _uncertain_quickscore(scores: Scores, posteriors: Posteriors, marker: Marker) -> list[Reason]:
