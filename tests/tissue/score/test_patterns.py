@@ -7,13 +7,14 @@ import pytest
 
 from arrayscore.tissue.export.wording import joined
 from arrayscore.tissue.inputs.marker_options import read_cutoffs
-from arrayscore.tissue.measure.cell_table import CellType, cell_table
+from arrayscore.tissue.measure.cell_table import RADII, CellType, cell_table
 from arrayscore.tissue.measure.measurement import Extent, Measurement
 from arrayscore.tissue.score.assessment import assess
 from arrayscore.tissue.score.markers import MarkerSettings, marker_of
 
 WEAK, DARK = 0.25, 0.8
 TUMOUR, STROMA, IMMUNE = (1, 0), (0, 0), (0, 1)  # the chances of being epithelial, and immune
+IN_A_NEST = (0.9, 0.9)  # a lymphocyte that is taken for tumour
 
 
 def spot_of(groups, *, in_nuclei=True, immune_shift_um=0):
@@ -31,10 +32,12 @@ def spot_of(groups, *, in_nuclei=True, immune_shift_um=0):
         "dab": dab * in_nuclei,
         "haematoxylin": np.full(len(rows), 0.4),
         "ground": 0 * dab,
+        **dict.fromkeys(RADII, np.where(immune, 2.7, 4.2)),
         **dict.fromkeys(("cytoplasm", "membrane", "ring", "rim"), around),
     }
     cells = cell_table(columns)
-    cells = replace(cells, cell_type=np.where(immune, np.int8(CellType.IMMUNE), cells.cell_type))
+    cell_type = np.where(immune == 1, np.int8(CellType.IMMUNE), cells.cell_type)
+    cells = replace(cells, cell_type=cell_type)
     return Measurement(width=800, height=800, mpp=1.0, nuclei=cells, extent=Extent(0.64))
 
 
@@ -59,6 +62,7 @@ def others(stained, dab=DARK):
         ("p53", tumour(30, 950) + others(0), "overexpressed", ""),
         ("p53", tumour(100, 600) + others(40), "wild type", "whether it is overexpressed"),
         ("p53", tumour() + others(40, WEAK), "null pattern", ""),
+        ("p53", [*tumour(), *others(40), (40, IN_A_NEST, DARK)], "null pattern", ""),
         ("p53", tumour(15) + others(40), "wild type", "whether the stain is absent"),
         ("p53", tumour() + others(3), None, "may have failed: the tumour has none, and only 3"),
         ("mlh1", tumour(200, 700) + others(300), "retained", ""),

@@ -38,7 +38,7 @@ _ABSENCE = {
     kinds.P53_PATTERN.name: _Absence(
         absent=kinds.NULL, present=kinds.WILD_TYPE, under=1, doubtful=(0.5, 3), controls=2
     ),
-    # Stained lymphocytes lie within such tumours, and a few are taken for tumour cells.
+    # Where it is retained, most nuclei are stained. A few could be a subclone, or other cells.
     kinds.LOSS_PATTERN.name: _Absence(
         absent=kinds.LOST, present=kinds.RETAINED, under=5, doubtful=(2, 25), controls=10
     ),
@@ -48,7 +48,7 @@ _ABSENCE = {
 def with_patterns(scores: Scores, cells: CalledCells, marker: Marker) -> Scores:
     """Add the patterns that a marker lists. One is None where the stain has failed."""
     for kind in marker.patterns:
-        scores = scores.having({kind.name: _pattern(kind.name, scores.middle, cells, marker)})
+        scores = scores.having({kind.name: _pattern(kind.name, cells, marker)})
     return scores
 
 
@@ -62,8 +62,8 @@ def doubts_about(scores: Scores, cells: CalledCells, marker: Marker) -> list[Rea
             controls = _controls(cells)
             stained = int(cells.stained[controls].sum())
             reasons.append(because(Why.STAIN_FAILED, stained, int(controls.sum())))
-        elif least <= scores.middle < most:
-            reasons.append(because(Why.NEARLY_ABSENT, scores.middle))
+        elif least <= (percent := _percent_of_larger(cells)) < most:
+            reasons.append(because(Why.NEARLY_ABSENT, percent))
         elif pattern == kinds.RETAINED:
             reasons += _fainter_than_controls(cells)
         elif pattern in (kinds.WILD_TYPE, kinds.OVEREXPRESSED):
@@ -71,13 +71,25 @@ def doubts_about(scores: Scores, cells: CalledCells, marker: Marker) -> list[Rea
     return reasons
 
 
-def _pattern(name: str, percent: float, cells: CalledCells, marker: Marker) -> str | None:
+def _pattern(name: str, cells: CalledCells, marker: Marker) -> str | None:
     absence = _ABSENCE[name]
-    if percent < absence.under:
+    if _percent_of_larger(cells) < absence.under:
         return absence.absent if _has_worked(cells, absence) else None
     if name == kinds.P53_PATTERN.name and _percent_dark(cells, marker) >= DIFFUSE:
         return kinds.OVEREXPRESSED
     return absence.present
+
+
+def _percent_of_larger(cells: CalledCells) -> float:
+    """Return the percent positive among the larger half of the tumour's nuclei.
+
+    Stained lymphocytes lie within the nests, and some are taken for tumour cells, but they are
+    small. A cell counts anyway if its size is not known, or if a reader has judged it.
+    """
+    areas = cells.area
+    is_small = areas < np.median(areas[cells.counted])
+    is_judged = cells.marked | cells.added | cells.stain_is_given
+    return 100 * float(cells.stained[cells.counted & (is_judged | ~is_small)].mean())
 
 
 def _controls(cells: CalledCells) -> Flags:
