@@ -11,12 +11,13 @@ from tests.app.test_slides import agree
 from tests.tissue.packs.test_pack_page import downloaded, open_pack, press
 
 
-def test_pd_l1_and_p53_from_the_settings_to_a_pack(page, app, study, table, tmp_path):
+def test_pd_l1_and_p53_from_the_settings_to_a_pack(page, app, save, table, tmp_path):
     def first_spot(*names):
-        return tuple(table(study)["A-1"][name] for name in names)
+        return tuple(table(study)["spots/A-1"][name] for name in names)
 
-    slide = study / "simulated" / "slide.tif"
-    score_spots([slide], study, marker="PD-L1", workers=1)
+    study = tmp_path / "study"
+    image = save("spots/A-1.png", percent=40, dab=0.3)
+    score_spots([image], study, marker="PD-L1", mpp=0.5, workers=1)
     address = app.open(study)
     page.goto(address + "slides")
     page.get_by_role("button", name="Change PD-L1").press("Enter")
@@ -32,19 +33,18 @@ def test_pd_l1_and_p53_from_the_settings_to_a_pack(page, app, study, table, tmp_
     names = ("cps", "percent_positive", "marker_status")
     wait_until(lambda: first_spot(*names) == ("25.0", "5.0", "high"))
 
-    score_spots([slide], study, marker="p53", workers=1)
+    score_spots([image], study, marker="p53", workers=1)
     open_all_spots(page, address + "desk")
     press(page, "2")
     expect(page.locator("#details .headline")).to_contain_text("overexpressed")
     page.goto(address + "gallery")
     rest(page)
-    expect(page.locator(".card").first).to_contain_text("wild type")
-    name = page.locator(".card").first.get_attribute("data-spot")
+    expect(page.locator(".card")).to_contain_text("overexpressed")
     press(page, "0 Enter")
-    wait_until(lambda: table(study)[name]["marker_status"] == "null pattern")
+    wait_until(lambda: first_spot("marker_status") == ("null pattern",))
 
     rewrite(study, scores="loss")
-    open_pack(page, study, tmp_path / "pack", names=["A-2"])
+    open_pack(page, study, tmp_path / "pack", names=["A-1"])
     press(page, "0")
     import_pack_scores(study, downloaded(page, page.locator("#save").click, tmp_path))
-    assert table(study)["A-2"]["marker_status"] == "lost"
+    assert first_spot("marker_status") == ("lost",)

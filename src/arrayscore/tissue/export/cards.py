@@ -26,6 +26,8 @@ _SPOT_COLUMNS = (
     "refer",
     "percent_low",
     "percent_high",
+    "cps_low",
+    "cps_high",
     "nuclei",
     "epithelial_nuclei",
     "positive_nuclei",

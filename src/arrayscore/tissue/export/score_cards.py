@@ -36,6 +36,7 @@ def score_card(kind: ScoreKind) -> Json:
         "levels": levels,
         "key": kind.key,
         "example": "such as 40 or <1" if kind.takes_ranges else f"0 to {kind.highest:g}",
+        "takes_ranges": kind.takes_ranges,
         "of_patient": kind.belongs_to == "patient",
     }
 

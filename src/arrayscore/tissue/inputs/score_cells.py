@@ -152,24 +152,22 @@ def _read_row(record: Record) -> Scored:
 
 def _require_plain_nulls(records: Sequence[Record], rows: Sequence[Scored]) -> None:
     """Refuse a bare "null" that may be either p53's pattern or the table's word for no value."""
-    patterns = []
-    gaps = []
+    has_patterns = any(P53_PATTERN.name in row for row in rows)
+    read_as_pattern = []
+    means_missing = False
     for record, row in zip(records, rows, strict=True):
         for name, text in record.emptied.items():
             if not is_bare_null(text):
                 continue
-            is_pattern = name in (P53_PATTERN.name, STATUS.name) and row.get(P53_PATTERN.name)
-            (patterns if is_pattern else gaps).append((record, name))
-    # Among other patterns of p53, a status "null" of no named marker cannot just be passed over.
-    has_patterns = any(P53_PATTERN.name in row for row in rows)
-    unnamed = [
-        (record, name) for record, name in gaps if name == STATUS.name and not record["marker"]
-    ]
-    doubtful = (patterns if gaps else []) or (unnamed if has_patterns else [])
-    if doubtful:
-        record, name = doubtful[0]
-        where = record.place(name)
-        raise InputError(Problem.NULL_OR_MISSING, where=where, text=record.emptied[name])
+            error = InputError(Problem.NULL_OR_MISSING, where=record.place(name), text=text)
+            if name in (P53_PATTERN.name, STATUS.name) and row.get(P53_PATTERN.name) == NULL:
+                read_as_pattern.append(error)
+            elif name == STATUS.name and has_patterns and not record["marker"]:
+                raise error
+            else:
+                means_missing = True
+    if read_as_pattern and means_missing:
+        raise read_as_pattern[0]
 
 
 def _as_words(text: str) -> str:

@@ -40,12 +40,9 @@ from arrayscore.tissue.score.markers import (
 from arrayscore.tissue.score.scales import Scores
 from arrayscore.tissue.score.statuses import Cutoffs
 
-_HEADLINE_OF_EACH = [marker_of(key).headline for key in MARKERS]
+_HEADLINE_NAMES = dict.fromkeys([*(marker_of(key).headline.name for key in MARKERS), CPS.name])
 # The scores by which some marker is analysed, and those that cohort.csv also passes on.
-HEADLINES = (
-    *{kind.name: KINDS[kind.name] for kind in _HEADLINE_OF_EACH if kind.form != "words"}.values(),
-    CPS,
-)
+HEADLINES = tuple(KINDS[name] for name in _HEADLINE_NAMES if KINDS[name].form != "words")
 PASSED_ON = (H_SCORE, ALLRED)
 NUMBERS = tuple(kind.name for kind in (*HEADLINES, *PASSED_ON))
 COLUMNS = ["patient", "marker", *NUMBERS, STATUS.name, "refer"]

@@ -80,6 +80,10 @@ def answer_card(result: SpotResult) -> Json:
         "rows": rows,
         "reasons": _reasons(result),
     }
+    if headline.form == "words":
+        card["status"] = None  # it would only say the same
+    if headline.name == kinds.CPS.name and value is not None:
+        card["headline"] = f"{headline.short} {value:g}"
     if headline.name == kinds.PERCENT.name and value is not None:
         card["percent"] = value  # the page writes it so that it is not rounded on to a cut-off
     return card

@@ -1,7 +1,7 @@
 // What is known of the spot on screen: its result, its patient's, and who decided what.
 import { headline, outcome, scoreTable, whose } from "shared/describe.js";
 import { button, byId, element } from "shared/dom.js";
-import { mainScore, markerOf, namedValue } from "shared/markers.js";
+import { furtherStatus, mainScore, markerOf, namedValue } from "shared/markers.js";
 import { thumbnail } from "shared/pictures.js";
 import { capital, dotted } from "shared/words.js";
 import { inTurn } from "../turns.js";
@@ -72,7 +72,7 @@ function inBrief(answer, fields) {
 
 function newerAnswer({ newer, fields }) {
   const take = () => onSpotInView(acceptNewer);
-  const value = element("b", "", dotted(outcome(newer), newer.marker_status));
+  const value = element("b", "", dotted(outcome(newer), furtherStatus(newer)));
   return element(
     "div",
     "notice newer",
@@ -84,7 +84,7 @@ function newerAnswer({ newer, fields }) {
 }
 
 function opinionLine(opinion) {
-  return element("div", "", `${opinion.who}: ${dotted(outcome(opinion), opinion.marker_status)}`);
+  return element("div", "", `${opinion.who}: ${dotted(outcome(opinion), furtherStatus(opinion))}`);
 }
 
 function patient(spot) {
@@ -94,7 +94,7 @@ function patient(spot) {
   }
   const summary = dotted(
     mainScore(result) && outcome(result),
-    result.marker_status,
+    furtherStatus(result),
   );
   const used = element("span", "soft", ` ${result.spots_used} of ${result.spots_total} spots`);
   return [

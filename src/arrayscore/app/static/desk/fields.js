@@ -5,6 +5,8 @@ import { Refusal } from "../server.js";
 import { give, onSpotInView } from "./decisions.js";
 import { state, update, watch } from "./state.js";
 
+const ROOM_FOR_LEVELS = 25; // letters on one line of buttons
+
 export function startFields() {
   listenTo(byId("note"));
   watch(["spot"], drawFields);
@@ -145,7 +147,9 @@ function scoreRow(score) {
   const clear = button("clear quiet", () => onSpotInView(() => give(score.name, "")), "×");
   clear.title = `Clear the ${score.short}`;
   clear.ariaLabel = clear.title;
-  const row = element("div", "field", label, element("div", "levels", ...levels, clear));
+  const isLong = score.levels.map((level) => level.text).join("").length > ROOM_FOR_LEVELS;
+  const look = isLong ? "levels words" : "levels";
+  const row = element("div", "field", label, element("div", look, ...levels, clear));
   row.dataset.field = score.name;
   return row;
 }

@@ -1,7 +1,7 @@
 // Drawing a page of spots. A card shows every score that accepting it would store.
 import { outcome, whose } from "shared/describe.js";
 import { byId, element, image, setPressed } from "shared/dom.js";
-import { mainScore, namedValue, scoresOf } from "shared/markers.js";
+import { furtherStatus, mainScore, namedValue, scoresOf } from "shared/markers.js";
 import { endings } from "shared/pictures.js";
 import { capital, dotted } from "shared/words.js";
 import { inTurn } from "../turns.js";
@@ -60,7 +60,7 @@ function cardElement(card, index) {
   const picture = element("div", "picture", image("", card.picture + ending, `Spot ${card.spot}`));
   picture.ondblclick = () => inTurn(() => openAtDesk(card));
   picture.append(doubtLine(card));
-  const status = card.marker_status;
+  const status = furtherStatus(card);
   const node = element(
     "div",
     "card",

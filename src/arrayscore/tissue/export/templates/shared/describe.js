@@ -1,6 +1,13 @@
 // A spot's or a patient's result, as words and page elements.
 import { element, pageData } from "shared/dom.js";
-import { mainScore, markerOf, namedValue, scoresOf, valueText } from "shared/markers.js";
+import {
+  furtherStatus,
+  mainScore,
+  markerOf,
+  namedValue,
+  scoresOf,
+  valueText,
+} from "shared/markers.js";
 import { capital, dotted, percent } from "shared/words.js";
 
 export function whose(spot) {
@@ -21,7 +28,9 @@ export function origin(spot) {
 export function outcome(result) {
   const score = mainScore(result);
   if (score) {
-    return valueText(score, result[score.name]) + score.unit;
+    const isBareNumber = !score.unit && score.levels.length === 0;
+    const value = valueText(score, result[score.name]) + score.unit;
+    return isBareNumber ? namedValue(score, result) : value;
   }
   if (result.status === "scored") {
     return rangeText(result);
@@ -39,14 +48,14 @@ export function outcome(result) {
 }
 
 function rangeText(spot) {
-  if (!("percent_low" in spot)) {
-    return "No percent";
+  if (markerOf(spot).headline === "cps" && "cps_low" in spot) {
+    return `CPS ${between(spot.cps_low, spot.cps_high)}`;
   }
-  const highest = Math.ceil(spot.percent_high);
-  if (spot.percent_low === 0 && spot.percent_high < 100) {
-    return `<${highest}%`;
-  }
-  return `${Math.floor(spot.percent_low)}–${highest}%`;
+  return "percent_low" in spot ? `${between(spot.percent_low, spot.percent_high)}%` : "No percent";
+}
+
+function between(low, high) {
+  return low === 0 && high < 100 ? `<${Math.ceil(high)}` : `${Math.floor(low)}–${Math.ceil(high)}`;
 }
 
 /** Return the elements that give a spot's main score and status. A percent has its interval. */
@@ -55,7 +64,7 @@ export function headline(spot) {
   const scoreName = mainScore(spot)?.name ?? "percent_positive";
   const hasInterval = scoreName === "percent_positive" && "percent_low" in spot;
   line.append(element("span", "soft", hasInterval ? intervalText(spot) : laboratoryText(spot)));
-  if (spot.marker_status) {
+  if (furtherStatus(spot)) {
     line.append(element("span", `status ${spot.marker_status}`, spot.marker_status));
   }
   return hasInterval ? [line, intervalBar(spot)] : [line];

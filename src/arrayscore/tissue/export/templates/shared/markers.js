@@ -35,13 +35,19 @@ export function mainScore(result) {
   return scoresOf(result).find((score) => score.name === name);
 }
 
+/** Return a result's status, unless its main score is that very word. */
+export function furtherStatus(result) {
+  const status = result.marker_status;
+  return status === result[markerOf(result).headline] ? undefined : status;
+}
+
 /** Write a score's value, without its unit. */
 export function valueText(score, value) {
   const level = score.levels.find((candidate) => candidate.value === value);
   if (level) {
     return level.text;
   }
-  return score.unit === "%" ? percent(value) : value.toFixed(score.decimals);
+  return score.unit === "%" || score.takes_ranges ? percent(value) : value.toFixed(score.decimals);
 }
 
 /** Write one of a result's scores with its name, such as "Allred 7". */

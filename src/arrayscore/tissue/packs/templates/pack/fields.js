@@ -95,6 +95,9 @@ function levelButton(score, level) {
     give(score.name, decisionOf().values[score.name] === value ? "" : value);
   }
   const choice = button("", () => attempt(choose), level.text);
+  if (!level.text.startsWith(level.digit)) {
+    choice.prepend(element("kbd", "", level.digit), " ");
+  }
   choice.title = level.meaning;
   choice.dataset.value = value;
   return choice;
