@@ -39,7 +39,7 @@ def test_pd_l1_and_p53_from_the_settings_to_a_pack(page, app, save, table, tmp_p
     expect(page.locator("#details .headline")).to_contain_text("overexpressed")
     page.goto(address + "gallery")
     rest(page)
-    expect(page.locator(".card")).to_contain_text("overexpressed")
+    expect(page.locator(".card .score")).to_have_attribute("placeholder", "overexpressed")
     press(page, "0 Enter")
     wait_until(lambda: first_spot("marker_status") == ("null pattern",))
 
