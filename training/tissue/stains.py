@@ -41,7 +41,7 @@ def _membranes(rng: Generator, owner: Array, territory: Array) -> Array:
     cells = (owner + 1) * (territory > 0.5)
     borders = cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
     waves = np.dstack([noise(rng, shape, 12) for _ in "xy"]) * rng.uniform(0.5, 2.5)
-    source = (np.indices(shape).T + waves).astype(np.float32)
+    source = (np.indices(shape[::-1]).T + waves).astype(np.float32)
     width = rng.uniform(0.7, 2.2)
     lines = blur(np.asarray(cv2.remap(borders.astype(np.float32), source, None, 1)), width)
     gaps = np.clip(1 + rng.uniform(0.2, 1) * noise(rng, shape, rng.uniform(6, 20)), 0, 2)
