@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from training.restain import mix_stains
 from training.textures import Array, blur, inside, log_uniform, noise, specks
 
+GOLDEN_BROWN = np.array([0.25, 0.48, 0.88], np.float32)
+
 
 def add_clutter(rng: Generator, density: Array, distance: Array) -> tuple[Array, Array]:
     """Sometimes add red cells, debris and pigment. Returns the density and where they lie."""
@@ -42,7 +44,26 @@ def add_clutter(rng: Generator, density: Array, distance: Array) -> tuple[Array,
         black = rng.uniform(0.7, 2) * rng.uniform(0.96, 1.04, 3)
         density = density + lumps[..., None] * (black - density * rng.random())
         clutter = np.maximum(clutter, lumps)
+    if rng.random() < 0.15:
+        granules = _haemosiderin(rng, shape) * inside(-1 - distance, 3)
+        golden = GOLDEN_BROWN + rng.uniform([-0.1, -0.08, -0.1], [0.2, 0.1, 0.05])
+        density = density + granules[..., None] * log_uniform(rng, 0.3, 1.3) * golden
+        clutter = np.maximum(clutter, np.minimum(2 * blur(granules, 1.5), 1))
     return density.astype(np.float32), clutter
+
+
+def _haemosiderin(rng: Generator, shape: tuple[int, ...]) -> Array:
+    """Heaps of coarse granules, each heap about as large as a cell."""
+    granules = np.zeros(shape, np.uint8)
+    for hub in rng.uniform(0, shape[::-1], (rng.integers(2, 14), 2)):
+        spread = rng.uniform(2, 7, 2)
+        largest = rng.uniform(1.3, 3.5)
+        for centre in hub + rng.normal(0, spread, (rng.integers(5, 30), 2)):
+            radius = round(4 * rng.uniform(0.7, largest))
+            shade = int(rng.integers(90, 256))
+            place = (4 * centre).astype(int).tolist()
+            cv2.circle(granules, place, radius, shade, -1, cv2.LINE_AA, 2)
+    return blur(granules.astype(np.float32) / 255, rng.uniform(0.4, 0.9))
 
 
 def _carbon(rng: Generator, shape: tuple[int, ...]) -> Array:
