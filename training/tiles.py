@@ -22,6 +22,9 @@ class Tile:
     density), the signed distance to the nearest nucleus outline, and that nucleus's index.
     ``epithelial`` is NaN where the nucleus network is not to learn the cell type; ``cells`` names
     each nucleus's type as it was marked.
+
+    A tile of the atlas has a real counterstain, and ``stained`` says which of its nuclei hold real
+    DAB. ``teacher_centres`` is an earlier network's map of centres, at the size of ``rgb``.
     """
 
     rgb: NDArray[np.uint8]
@@ -31,6 +34,8 @@ class Tile:
     epithelial: NDArray[np.float32]
     has_dab: bool
     cells: NDArray[np.str_]
+    stained: NDArray[np.bool_] | None = None
+    teacher_centres: NDArray[np.uint8] | None = None
 
 
 def splits(images: pd.DataFrame) -> pd.Series:
