@@ -1,4 +1,4 @@
-"""Turn the network's convolutions to 8 bits: ``python -m training.quantise DATA IN OUT``."""
+"""Turn the network's convolutions to 8 bits: ``python -m training.quantise TILES IN OUT``."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ import onnx
 from onnxruntime import quantization
 
 from arrayscore.tissue.measure.network import network_input
-from training.samples import sample
-from training.tiles import load_tiles
+from training.prepare import load_prepared
+from training.train import draw
 
 CROPS = 200
 
@@ -41,18 +41,16 @@ def to_8_bits(source: Path, target: Path, inputs: Iterator[np.ndarray], kept: li
     )
 
 
-def quantise(data: Path, source: Path, target: Path, seed: int = 0) -> None:
+def quantise(tiles: Path, source: Path, target: Path, seed: int = 0) -> None:
     """Keep the first and last layers in floating point, where pale nuclei need the precision."""
-    nodes, rng = onnx.load(source).graph.node, np.random.default_rng(seed)
-    convolutions = [node.name for node in nodes if node.op_type == "Conv"]
-    tiles = load_tiles(data, "brca_m2c", "train") + load_tiles(data, "endonuke", "train")[:30]
-    crops = (sample(rng, tiles[k])[0] for k in rng.integers(len(tiles), size=CROPS))
-    kept = [convolutions[0], *convolutions[-2:], *(node.name for node in nodes[-5:])]
-    to_8_bits(source, target, map(network_input, crops), kept)
+    convolutions = [node.name for node in onnx.load(source).graph.node if node.op_type == "Conv"]
+    rng, sets = np.random.default_rng(seed), load_prepared(tiles, "train")
+    inputs = (network_input(draw(rng, sets)[0].rgb) for _ in range(CROPS))
+    to_8_bits(source, target, inputs, kept=[convolutions[0], convolutions[-1]])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "source", "target"):
+    for name in ("tiles", "source", "target"):
         parser.add_argument(name, type=Path)
     quantise(**vars(parser.parse_args()))

@@ -1,52 +1,103 @@
-"""Train the nucleus network: ``python -m training.train DATA RUN_DIR``. Resumes from RUN_DIR."""
+"""Train the nucleus network: ``python -m training.train TILES RUN_DIR``. Resumes from RUN_DIR."""
 
 import argparse
-import time
-from functools import partial
+from collections import deque
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
+from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader
 
-from arrayscore.tissue.measure.network import OUTPUTS, network_input
+from arrayscore.tissue.images.stains import optical_density
+from training.browning import in_another_lab
 from training.muon import Muon
-from training.reload import from_onnx
-from training.samples import SIZE, sample
-from training.tiles import Tile, load_tiles
-from training.unet import UNet
+from training.prepare import MARKED, Sets, load_prepared
+from training.rays import reordered
+from training.samples import EPITHELIAL, FOLD, RADII, SIZE, Crop, sample
+from training.schedule import Schedule
+from training.textures import Array
+from training.unet import UNet, with_colours_folded
 
-BATCH = 12
-ENDONUKE_PER_BATCH = 3
-LOSS_WEIGHTS = torch.tensor([8.0, 6.0, 4.0, 0.5])
-PEAK_RATE, FINE_RATE = 4e-3, 5e-4
+SHARES = {
+    "brca_m2c": 0.46,
+    "endonuke": 0.22,
+    "bcss": 0.04,
+    "brecahad": 0.05,
+    "ocdc": 0.02,
+    "metaplasia_trypsin": 0.03,
+    "net_synaptophysin": 0.07,
+    "node_keratin": 0.03,
+    "pancreas_ck7_p40": 0.05,
+    "pancreas_trypsin": 0.03,
+}
+# Staining a crop costs more than learning from it, so each is used six times on average.
+FRESH_PAIRS, PAIRS = 1, 6
+KEPT_PAIRS = 2000
+LOSS_WEIGHTS = {
+    "centre": 10.0,
+    "epithelial": 4.0,
+    "positive": 4.0,
+    "fold": 0.5,
+    "radii": 3.0,
+    "disagreement": 8.0,
+}
+PEAK_RATE = 4e-3
+SAVE_EVERY = 500  # steps
+
+Pair = tuple[Crop, Crop]
 
 
-def batch(breast: list[Tile], endometrium: list[Tile], seed: int, step: int) -> list[Tensor]:
-    """Draw inputs, targets and weights from both sets."""
-    rng = np.random.default_rng([seed, step])
-    sources = [endometrium] * ENDONUKE_PER_BATCH + [breast] * (BATCH - ENDONUKE_PER_BATCH)
-    crops = [sample(rng, _pick(rng, tiles)) for tiles in sources]
-    images, targets, weights = zip(*crops, strict=True)
-    parts = ([network_input(image) for image in images], targets, weights)
-    return [
-        torch.from_numpy(np.stack(part)).to(memory_format=torch.channels_last) for part in parts
-    ]
+def draw(rng: Generator, sets: Sets) -> Pair:
+    """Draw one crop under two stains, favouring tiles with many nuclei."""
+    name = rng.choice(list(SHARES), p=list(SHARES.values()))
+    odds = np.sqrt([len(tile.centres) + 10 for tile in sets[name]])
+    tile = sets[name][rng.choice(len(odds), p=odds / odds.sum())]
+    return sample(rng, tile, marked=name in MARKED)
 
 
-def _pick(rng: np.random.Generator, tiles: list[Tile]) -> Tile:
-    """Favour tiles with many nuclei, which have more to teach."""
-    odds = np.sqrt([len(tile.centres) + 10 for tile in tiles])
-    return tiles[rng.choice(len(tiles), p=odds / odds.sum())]
+def varied_input(rng: Generator, crop: Crop) -> Array:
+    """Return what ``network_input`` would, had another lab stained and scanned the crop."""
+    density = np.clip(in_another_lab(rng, optical_density(crop.rgb), 0.18), 0, 2)
+    return np.log1p(density / np.float32(0.15)).transpose(2, 0, 1)
 
 
-def export(model: torch.nn.Module, path: Path) -> None:
+def stacked(rng: Generator, pairs: list[Pair]) -> list[Tensor]:
+    """Make a batch of inputs, targets and weights, with each pair turned and mirrored at random."""
+    rows = []
+    for pair in pairs:
+        turns, mirrored = int(rng.integers(4)), bool(rng.integers(2))
+        for crop in pair:
+            radii = reordered(crop.targets[RADII:], turns, mirrored=mirrored)
+            targets = np.concatenate([crop.targets[:RADII], radii])
+            parts = (varied_input(rng, crop), targets, crop.weights)
+            turned = [np.rot90(part, turns, (1, 2)) for part in parts]
+            rows.append([part[..., ::-1] for part in turned] if mirrored else turned)
+    images, targets, weights = (torch.from_numpy(np.stack(p)) for p in zip(*rows, strict=True))
+    return [images.contiguous(memory_format=torch.channels_last), targets.float(), weights.float()]
+
+
+def losses_of(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Return the losses that ``LOSS_WEIGHTS`` names. Rows 2k and 2k + 1 show the same cells."""
+    logits, radii = outputs.contiguous().float().split([RADII, outputs.shape[1] - RADII], dim=1)
+    entropies = functional.binary_cross_entropy_with_logits(
+        logits, targets[:, :RADII], weights[:, :RADII], reduction="none"
+    ).mean(dim=(0, 2, 3))
+    errors = functional.smooth_l1_loss(radii, targets[:, RADII:], reduction="none", beta=0.5)
+    outline = (errors.mean(dim=1) * weights[:, RADII]).mean()
+    chances = logits[:, EPITHELIAL].sigmoid()
+    at_nuclei = torch.minimum(targets[0::2, 0], targets[1::2, 0]) * (1 - targets[0::2, FOLD])
+    disagreement = ((chances[0::2] - chances[1::2]) ** 2 * at_nuclei).mean()
+    return torch.cat([entropies, outline[None], disagreement[None]])
+
+
+def export(model: UNet, path: Path) -> None:
     """Write the network as ONNX, for images of any size."""
     torch.onnx.export(
-        model.eval(),
+        with_colours_folded(model).eval(),
         (torch.zeros(1, 3, SIZE, SIZE),),
         path,
         input_names=["image"],
@@ -56,83 +107,71 @@ def export(model: torch.nn.Module, path: Path) -> None:
     )
 
 
-def train(
-    data: Path, run: Path, steps: int, seed: int, weights: Path | None = None, *, bf16: bool = False
-) -> None:
-    """Train for ``steps`` batches, writing a checkpoint and ``nuclei.onnx`` every 500.
-
-    Given ``weights`` of an earlier run, in 8 bits or not, it goes on from those, more gently.
-    """
-    breast, endometrium = (load_tiles(data, name, "train") for name in ("brca_m2c", "endonuke"))
+def train(tiles: Path, run: Path, minutes: float, seed: int, *, bf16: bool = False) -> None:
+    """Train until the run has had ``minutes``, writing a checkpoint and ``nuclei.onnx``."""
+    sets = load_prepared(tiles, "train")
     torch.manual_seed(seed)
-    model = (from_onnx(weights) if weights else UNet()).to(memory_format=torch.channels_last)
-    peak = FINE_RATE if weights else PEAK_RATE
+    model = UNet().to(memory_format=torch.channels_last)
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     # Muon suits the hidden kernels; Adam takes the first and last layers, scales and biases.
-    hidden = [p for p in model.parameters() if p.ndim == 4 and min(p.shape[:2]) > len(OUTPUTS)]
-    rest = [p for p in model.parameters() if all(p is not kernel for kernel in hidden)]
+    learned = [p for p in model.parameters() if p.requires_grad]
+    hidden = [p for p in learned if p.ndim == 4 and min(p.shape[:2]) >= 16]
+    rest = [p for p in learned if all(p is not kernel for kernel in hidden)]
     optimisers = {
         "muon": Muon(hidden, PEAK_RATE, weight_decay=0.05),
         "adam": torch.optim.AdamW(rest, PEAK_RATE, weight_decay=0.01, fused=True),
     }
     parts = {"model": model, "average": average, **optimisers}
-    checkpoint, start = run / "checkpoint.pt", 0
+    checkpoint, step, spent_s = run / "checkpoint.pt", 0, 0.0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
-        start = saved["step"]
+        step, spent_s = saved["step"], saved["spent_s"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
-    losses, began = [], time.monotonic()
-    # A second process draws the batches. Each depends on its step alone, so resuming is exact.
-    batches = DataLoader(
-        range(start + 1, steps + 1),
-        batch_size=None,
-        num_workers=1,
-        collate_fn=partial(batch, breast, endometrium, seed),
-    )
-    for step, (images, targets, shares) in enumerate(batches, start + 1):
-        # Warm up, hold, then fall to zero over the last 40%.
-        rate = peak * min(step / 100, 1, 2.5 * (1 - step / steps))
+    rng = np.random.default_rng([seed, step])
+    kept = deque((draw(rng, sets) for _ in range(100)), maxlen=KEPT_PAIRS)
+    schedule = Schedule(minutes, falling=0.6, spent_s=spent_s)
+    importance, history = torch.tensor(list(LOSS_WEIGHTS.values())), []
+    finished = schedule.finished
+    while not finished:
+        step += 1
+        fresh = [draw(rng, sets) for _ in range(FRESH_PAIRS)]
+        again = [kept[k] for k in rng.integers(len(kept), size=PAIRS - FRESH_PAIRS)]
+        kept.extend(fresh)
+        images, targets, weights = stacked(rng, fresh + again)
         with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
-            logits = model(images)
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(
-            logits.float(), targets, shares, reduction="none"
-        ).mean(dim=(0, 2, 3))
+            outputs = model(images)
+        losses = losses_of(outputs, targets, weights)
         model.zero_grad()
-        (loss @ LOSS_WEIGHTS).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+        (losses @ importance).backward()
+        torch.nn.utils.clip_grad_norm_(learned, 2.0)
         for optimiser in optimisers.values():
-            optimiser.param_groups[0]["lr"] = rate
+            optimiser.param_groups[0]["lr"] = PEAK_RATE * schedule.share(step)
             optimiser.step()
         average.update_parameters(model)
-        losses.append(loss.detach().numpy())
-        if step % 500 == 0 or step == steps:
+        history.append(losses.detach().numpy())
+        finished = schedule.finished
+        if step % SAVE_EVERY == 0 or finished:
             state = {name: part.state_dict() for name, part in parts.items()}
-            torch.save({"step": step, **state}, run / "partial.pt")
+            torch.save({"step": step, "spent_s": schedule.spent_s, **state}, run / "partial.pt")
             (run / "partial.pt").replace(checkpoint)
             export(average.module, run / "nuclei.onnx")
-            means = zip(OUTPUTS, np.mean(losses[-500:], axis=0), strict=True)
-            print(
-                step,
-                f"{time.monotonic() - began:.0f} s",
-                *(f"{k} {v:.4f}" for k, v in means),
-                flush=True,
-            )
+            means = zip(LOSS_WEIGHTS, np.mean(history[-SAVE_EVERY:], axis=0), strict=True)
+            figures = [f"{name} {mean:.4f}" for name, mean in means]
+            print(step, f"{schedule.spent_s:.0f} s", *figures, flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds nuclei/")
+    parser.add_argument("tiles", type=Path, help="the folder that training.prepare wrote")
     parser.add_argument("run", type=Path, help="where the checkpoint and nuclei.onnx go")
-    parser.add_argument("--steps", type=int, default=12000)
-    parser.add_argument("--weights", type=Path, help="an earlier nuclei.onnx to go on from")
+    parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--bf16", action="store_true", help="faster on processors with AMX")
+    parser.add_argument("--bf16", action="store_true", help="faster on processors that have it")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     arguments.run.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
-    options = (arguments.steps, arguments.seed, arguments.weights)
-    train(arguments.data, arguments.run, *options, bf16=arguments.bf16)
+    train(arguments.tiles, arguments.run, arguments.minutes, arguments.seed, bf16=arguments.bf16)

@@ -1,14 +1,18 @@
 """The network: a U-Net that halves the image at once, where convolutions cost most."""
 
+from copy import deepcopy
+
 import torch
 from torch import Tensor, nn
 
-from arrayscore.tissue.measure.network import OUTPUTS
+from training.rays import RAYS
 
-WIDTHS = (24, 40, 64, 96)
+WIDTHS = (16, 32, 48, 64)  # 8-bit kernels work on 16 channels at a time
 
 # Brightness and two amplified colour differences: the three channels alone are nearly collinear.
 OPPONENTS = [[1 / 3, 1 / 3, 1 / 3], [2.0, 0.0, -2.0], [-1.5, 3.0, -1.5]]
+FIRST_LOGITS = [-2.5, 0.0, 0.0, -3.0]  # centre, epithelial, positive, fold
+FIRST_RADIUS_UM = 3.5
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
@@ -31,12 +35,16 @@ class Residual(nn.Module):
 
 
 class UNet(nn.Module):
-    """Maps (batch, 3, H, W) to logits (batch, outputs, H/2, W/2); H and W divide by 16."""
+    """Maps (batch, 3, H, W) to (batch, 12, H/2, W/2): four logits, then eight radii in µm.
+
+    H and W divide by 16.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         a, b, c, d = WIDTHS
-        self.register_buffer("opponents", torch.tensor(OPPONENTS)[:, :, None, None])
+        self.colours: nn.Module = nn.Conv2d(3, 3, 1, bias=False)
+        self.colours.weight = nn.Parameter(torch.tensor(OPPONENTS)[:, :, None, None], False)
         self.down = nn.ModuleList(
             [
                 nn.Sequential(_conv(3, a, 4, 2), _conv(a, a)),
@@ -46,23 +54,26 @@ class UNet(nn.Module):
             ]
         )
         self.narrow = nn.ModuleList([_conv(d, c, 1), _conv(c, b, 1), _conv(b, a, 1)])
-        self.up = nn.ModuleList([_conv(c, c), _conv(b, b), _conv(a, 16)])
-        self.head = nn.Conv2d(16, len(OUTPUTS), 3, padding=1)
-        # Cell type and folds are matters of context, so they also read the 4 µm level directly.
-        self.context = nn.Conv2d(c, len(OUTPUTS), 1)
-        self.head.bias = nn.Parameter(torch.tensor([-2.5, 0.0, 0.0, -3.0]))
+        self.up = nn.ModuleList([_conv(c, c), _conv(b, b), _conv(a, 2 * a)])
+        self.head = nn.Conv2d(2 * a, len(FIRST_LOGITS) + RAYS, 1)
+        self.head.bias = nn.Parameter(torch.tensor(FIRST_LOGITS + [FIRST_RADIUS_UM] * RAYS))
 
     def forward(self, image: Tensor) -> Tensor:
-        features = nn.functional.conv2d(image, self.get_buffer("opponents"))
+        features = self.colours(image)
         skips = []
         for stage in self.down:
             features = stage(features)
             skips.append(features)
-        levels = []
         for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
             features = up(skip + nn.functional.interpolate(narrow(features), scale_factor=2.0))
-            levels.append(features)
-        context = nn.functional.interpolate(
-            self.context(levels[0]), scale_factor=4.0, mode="bilinear"
-        )
-        return self.head(features) + context
+        return self.head(features)
+
+
+@torch.no_grad()
+def with_colours_folded(model: UNet) -> UNet:
+    """Return the same function without its only layer at full size."""
+    folded = deepcopy(model)
+    kernel = folded.get_parameter("down.0.0.0.weight")
+    kernel.copy_(torch.einsum("oihw,ij->ojhw", kernel, torch.tensor(OPPONENTS)))
+    folded.colours = nn.Identity()
+    return folded
