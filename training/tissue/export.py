@@ -1,4 +1,4 @@
-"""Write the tissue network in 8 bits: ``python -m training.tissue.export DATA RUN_DIR OUT``."""
+"""Write the tissue network in 8 bits: ``python -m training.tissue.export TILES RUN_DIR OUT``."""
 
 import argparse
 from pathlib import Path
@@ -8,12 +8,12 @@ import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel
 
+from training.prepare import load_prepared
 from training.quantise import to_8_bits
 from training.tissue.resnet import TissueNet
 from training.tissue.samples import SIZE
-from training.tissue.train import draw, load_sets
+from training.tissue.train import draw, start
 
 CROPS = 320
 FEATURES = 64
@@ -42,14 +42,16 @@ class Exported(nn.Module):
 
 
 @torch.no_grad()
-def export(data: Path, run: Path, target: Path, seed: int = 0) -> None:
+def export(tiles: Path, run: Path, target: Path, weights: Path | None, seed: int = 0) -> None:
     """Find the components and each layer's range on training crops, and write the network."""
-    average, rng, sets = AveragedModel(TissueNet()), np.random.default_rng(seed), load_sets(data)
-    average.load_state_dict(torch.load(run / "checkpoint.pt")["average"])
-    images, _, weights = map(np.stack, zip(*(draw(rng, sets) for _ in range(CROPS)), strict=True))
-    images = images.astype(np.float32) / 255
-    near_cells = functional.avg_pool2d(torch.from_numpy(weights), 2)[:, 0] > 0.5
-    model = Exported(average.module.eval(), torch.from_numpy(images), near_cells)
+    network = start(weights).eval()
+    saved = torch.load(run / "checkpoint.pt")["average"]
+    network.load_state_dict({name: saved[f"module.{name}"] for name in network.state_dict()})
+    rng, sets = np.random.default_rng(seed), load_prepared(tiles, "train")
+    pairs = [draw(rng, sets) for _ in range(CROPS)]
+    images = np.stack([pair.first.transpose(2, 0, 1) for pair in pairs]) / np.float32(255)
+    cells = torch.from_numpy(np.stack([pair.weights[2] for pair in pairs]))
+    model = Exported(network, torch.from_numpy(images), functional.avg_pool2d(cells, 2) > 0.5)
     torch.onnx.export(
         model.eval(),
         (torch.zeros(1, 3, SIZE, SIZE),),
@@ -66,7 +68,8 @@ def export(data: Path, run: Path, target: Path, seed: int = 0) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "run", "target"):
+    for name in ("tiles", "run", "target"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--weights", type=Path, help="as given to training.tissue.train")
     torch.set_flush_denormal(True)
     export(**vars(parser.parse_args()))
