@@ -68,7 +68,7 @@ def _haemosiderin(rng: Generator, shape: tuple[int, ...]) -> Array:
 
 def _carbon(rng: Generator, shape: tuple[int, ...]) -> Array:
     """Clumps of black grains, some as large as a nucleus."""
-    lumps, size = np.zeros(shape, np.uint8), rng.uniform(1, 4)
+    lumps, size = np.zeros(shape, np.uint8), rng.uniform(1, 7)
     for hub in rng.uniform(0, shape[::-1], (rng.integers(2, 14), 2)):
         for centre in hub + rng.normal(0, size * rng.uniform(0.8, 2.5), (rng.integers(1, 12), 2)):
             radius = round(4 * size * rng.uniform(0.4, 1.2))

@@ -12,7 +12,7 @@ from arrayscore.tissue.measure.network import network_input
 from training.prepare import load_prepared
 from training.train import draw
 
-CROPS = 200
+CROPS = 100
 
 
 class Crops(quantization.CalibrationDataReader):
@@ -43,10 +43,12 @@ def to_8_bits(source: Path, target: Path, inputs: Iterator[np.ndarray], kept: li
 
 def quantise(tiles: Path, source: Path, target: Path, seed: int = 0) -> None:
     """Keep the first and last layers in floating point, where pale nuclei need the precision."""
-    convolutions = [node.name for node in onnx.load(source).graph.node if node.op_type == "Conv"]
+    names = [node.name for node in onnx.load(source).graph.node]
+    first = next(name for name in names if name.endswith("/Conv"))
+    last = [name for name in names[names.index("/head/Conv") :] if "outline" not in name]
     rng, sets = np.random.default_rng(seed), load_prepared(tiles, "train")
     inputs = (network_input(draw(rng, sets)[0].rgb) for _ in range(CROPS))
-    to_8_bits(source, target, inputs, kept=[convolutions[0], convolutions[-1]])
+    to_8_bits(source, target, inputs, kept=[first, *last])
 
 
 if __name__ == "__main__":

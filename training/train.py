@@ -17,6 +17,7 @@ from training.browning import in_another_lab
 from training.muon import Muon
 from training.prepare import MARKED, Sets, load_prepared
 from training.rays import reordered
+from training.reload import load_nucleus_network
 from training.samples import EPITHELIAL, FOLD, RADII, SIZE, Crop, sample
 from training.schedule import Schedule
 from training.textures import Array
@@ -39,14 +40,15 @@ FRESH_PAIRS, PAIRS = 1, 6
 KEPT_PAIRS = 2000
 LOSS_WEIGHTS = {
     "centre": 10.0,
-    "epithelial": 4.0,
+    "epithelial": 3.5,
     "positive": 4.0,
     "fold": 0.5,
     "radii": 3.0,
-    "disagreement": 8.0,
+    "disagreement": 6.0,
 }
 PEAK_RATE = 4e-3
-SAVE_EVERY = 500  # steps
+FINE_RATE = 7e-4  # when it goes on from earlier weights
+SAVE_EVERY = 250  # steps
 
 Pair = tuple[Crop, Crop]
 
@@ -107,19 +109,32 @@ def export(model: UNet, path: Path) -> None:
     )
 
 
-def train(tiles: Path, run: Path, minutes: float, seed: int, *, bf16: bool = False) -> None:
+def start(weights: Path | None, sets: Sets, seed: int) -> UNet:
+    """Return the network with the weights of an earlier ``nuclei.onnx``, or else random ones."""
+    torch.manual_seed(seed)
+    model = UNet()
+    if weights:
+        rng = np.random.default_rng(seed)
+        images, _, _ = stacked(rng, [draw(rng, sets) for _ in range(32)])
+        load_nucleus_network(model, weights, images)
+    return model.to(memory_format=torch.channels_last)
+
+
+def train(
+    tiles: Path, run: Path, minutes: float, seed: int, weights: Path | None, *, bf16: bool = False
+) -> None:
     """Train until the run has had ``minutes``, writing a checkpoint and ``nuclei.onnx``."""
     sets = load_prepared(tiles, "train")
-    torch.manual_seed(seed)
-    model = UNet().to(memory_format=torch.channels_last)
+    model = start(weights, sets, seed)
+    peak_rate = FINE_RATE if weights else PEAK_RATE
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
     # Muon suits the hidden kernels; Adam takes the first and last layers, scales and biases.
     learned = [p for p in model.parameters() if p.requires_grad]
     hidden = [p for p in learned if p.ndim == 4 and min(p.shape[:2]) >= 16]
     rest = [p for p in learned if all(p is not kernel for kernel in hidden)]
     optimisers = {
-        "muon": Muon(hidden, PEAK_RATE, weight_decay=0.05),
-        "adam": torch.optim.AdamW(rest, PEAK_RATE, weight_decay=0.01, fused=True),
+        "muon": Muon(hidden, peak_rate, weight_decay=0.05),
+        "adam": torch.optim.AdamW(rest, peak_rate, weight_decay=0.01, fused=True),
     }
     parts = {"model": model, "average": average, **optimisers}
     checkpoint, step, spent_s = run / "checkpoint.pt", 0, 0.0
@@ -138,15 +153,15 @@ def train(tiles: Path, run: Path, minutes: float, seed: int, *, bf16: bool = Fal
         fresh = [draw(rng, sets) for _ in range(FRESH_PAIRS)]
         again = [kept[k] for k in rng.integers(len(kept), size=PAIRS - FRESH_PAIRS)]
         kept.extend(fresh)
-        images, targets, weights = stacked(rng, fresh + again)
+        images, *answers = stacked(rng, fresh + again)
         with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
             outputs = model(images)
-        losses = losses_of(outputs, targets, weights)
+        losses = losses_of(outputs, *answers)
         model.zero_grad()
         (losses @ importance).backward()
         torch.nn.utils.clip_grad_norm_(learned, 2.0)
         for optimiser in optimisers.values():
-            optimiser.param_groups[0]["lr"] = PEAK_RATE * schedule.share(step)
+            optimiser.param_groups[0]["lr"] = peak_rate * schedule.share(step)
             optimiser.step()
         average.update_parameters(model)
         history.append(losses.detach().numpy())
@@ -166,6 +181,7 @@ if __name__ == "__main__":
     parser.add_argument("tiles", type=Path, help="the folder that training.prepare wrote")
     parser.add_argument("run", type=Path, help="where the checkpoint and nuclei.onnx go")
     parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--weights", type=Path, help="an earlier nuclei.onnx to go on from")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--bf16", action="store_true", help="faster on processors that have it")
     parser.add_argument("--seed", type=int, default=0)
@@ -174,4 +190,5 @@ if __name__ == "__main__":
     cv2.setNumThreads(1)
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
-    train(arguments.tiles, arguments.run, arguments.minutes, arguments.seed, bf16=arguments.bf16)
+    options = (arguments.minutes, arguments.seed, arguments.weights)
+    train(arguments.tiles, arguments.run, *options, bf16=arguments.bf16)

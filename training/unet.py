@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from training.rays import RAYS
 
-WIDTHS = (16, 32, 48, 64)  # 8-bit kernels work on 16 channels at a time
+WIDTHS = (24, 40, 64, 96)
 
 # Brightness and two amplified colour differences: the three channels alone are nearly collinear.
 OPPONENTS = [[1 / 3, 1 / 3, 1 / 3], [2.0, 0.0, -2.0], [-1.5, 3.0, -1.5]]
@@ -54,9 +54,14 @@ class UNet(nn.Module):
             ]
         )
         self.narrow = nn.ModuleList([_conv(d, c, 1), _conv(c, b, 1), _conv(b, a, 1)])
-        self.up = nn.ModuleList([_conv(c, c), _conv(b, b), _conv(a, 2 * a)])
-        self.head = nn.Conv2d(2 * a, len(FIRST_LOGITS) + RAYS, 1)
-        self.head.bias = nn.Parameter(torch.tensor(FIRST_LOGITS + [FIRST_RADIUS_UM] * RAYS))
+        self.up = nn.ModuleList([_conv(c, c), _conv(b, b), _conv(a, 16)])
+        self.head = nn.Conv2d(16, len(FIRST_LOGITS), 3, padding=1)
+        self.head.bias = nn.Parameter(torch.tensor(FIRST_LOGITS))
+        # Cell type and folds are matters of context, so they also read the 4 µm level directly.
+        self.context = nn.Conv2d(c, len(FIRST_LOGITS), 1)
+        self.outline = _conv(b, 32)
+        self.radii = nn.Conv2d(32, RAYS, 1)
+        self.radii.bias = nn.Parameter(torch.full((RAYS,), FIRST_RADIUS_UM))
 
     def forward(self, image: Tensor) -> Tensor:
         features = self.colours(image)
@@ -64,9 +69,18 @@ class UNet(nn.Module):
         for stage in self.down:
             features = stage(features)
             skips.append(features)
+        levels = []
         for narrow, up, skip in zip(self.narrow, self.up, skips[-2::-1], strict=True):
             features = up(skip + nn.functional.interpolate(narrow(features), scale_factor=2.0))
-        return self.head(features)
+            levels.append(features)
+        coarse, middle, fine = levels
+        logits = self.head(fine) + _enlarged(self.context(coarse), 4.0)
+        radii = _enlarged(self.radii(self.outline(middle)), 2.0)
+        return torch.cat([logits, radii], dim=1)
+
+
+def _enlarged(maps: Tensor, factor: float) -> Tensor:
+    return nn.functional.interpolate(maps, scale_factor=factor, mode="bilinear")
 
 
 @torch.no_grad()
