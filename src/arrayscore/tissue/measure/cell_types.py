@@ -1,4 +1,4 @@
-"""Which nuclei are epithelial: the two networks' views, joined and adapted to the spot."""
+"""Which nuclei are epithelial: the two networks' views, joined."""
 
 from typing import Any, NamedTuple
 
@@ -8,28 +8,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from arrayscore.learning.arrays import Floats
-from arrayscore.learning.offset_logistic import fit_correction
 from arrayscore.tissue.measure import context
 from arrayscore.tissue.measure.network import MPP
 from arrayscore.tissue.measure.nuclei import log_odds
 
 # From the validation tiles: see training/calibrate.py.
-NETWORK_WEIGHTS, EPITHELIAL_OFFSET = (0.81, 0.86), 0.51
+NETWORK_WEIGHTS, EPITHELIAL_OFFSET = (0.99, 0.94), 0.69
 
-FAINT_PEAKS = 0.45  # where the mean peak is lower, the "nuclei" are often the grain of collagen
-FAINT_PENALTY = 12.0  # log-odds, for each unit by which it is lower
-NEIGHBOURHOOD_UM = 12.0  # deviation of the Gaussian over which cells share evidence
-SURE_OTHER = -3.0  # log-odds under which a cell is an example of what is not epithelial
-SURE_EPITHELIAL = 1.0  # and over which it is an example of epithelium
-FEWEST_EXAMPLES = 8  # on each side
-MOST_EXAMPLES = 2000
-SIDE_WEIGHT = 5  # what all the examples of one side weigh together
-INTERCEPT_INPUT = 3.0  # a larger one is held back less by the ridge
-MAX_SHIFT = 2.0  # log-odds by which the border may move
+NEIGHBOURHOOD_UM = 12.0  # deviation of the Gaussian over which cells share features
 
-# The columns of what the networks see of each cell. The tissue network's features follow them.
-_PEAK, _NUCLEUS_ODDS, _TISSUE_ODDS, _IMMUNE_ODDS, _FIRST_FEATURE = range(5)
+# The columns of what the tissue network sees of each cell.
+_EPITHELIAL_ODDS, _IMMUNE_ODDS, _FIRST_FEATURE = range(3)
 
 
 class TypeEvidence(NamedTuple):
@@ -44,54 +33,15 @@ def type_evidence(image: NDArray[np.uint8], nuclei: pd.DataFrame) -> TypeEvidenc
     """Ask both networks about the nuclei that `read_nuclei` found in an image at ``MPP``."""
     points = nuclei[["x", "y"]].to_numpy()
     nucleus_odds = log_odds(nuclei.p_epithelial.to_numpy())
-    alone = np.column_stack([nuclei.peak, nucleus_odds, context.describe(image, points)])
-    # Epithelium grows in nests. Sharing evidence within one stops a nucleus's own darkness from
-    # deciding whether it is counted.
-    nearby = _neighbourhood(points * MPP) @ alone
-    mixed = (alone + nearby) / 2
-    penalty = FAINT_PENALTY * np.maximum(FAINT_PEAKS - nearby[:, _PEAK], 0)
-    tissue_odds = mixed[:, _TISSUE_ODDS] - penalty
+    described = context.describe(image, points)
+    # A reader marks a few cells of a nest and means them all, so neighbours share their features.
+    own_features = described[:, _FIRST_FEATURE:]
+    features = (own_features + _neighbourhood(points * MPP) @ own_features) / 2
     return TypeEvidence(
-        epithelial_odds=np.column_stack([mixed[:, _NUCLEUS_ODDS], tissue_odds]),
-        immune_odds=alone[:, _IMMUNE_ODDS],
-        features=np.column_stack([nucleus_odds / 2, mixed[:, _FIRST_FEATURE:]]),
+        epithelial_odds=np.column_stack([nucleus_odds, described[:, _EPITHELIAL_ODDS]]),
+        immune_odds=described[:, _IMMUNE_ODDS],
+        features=np.column_stack([nucleus_odds / 2, features]),
     )
-
-
-def adapted(odds: Floats, features: Floats) -> Floats:
-    """Return log-odds of epithelium, once the spot's sure cells have taught its doubtful ones.
-
-    Where tumour is plain it also raises the odds of the stroma beside it, so the border between
-    the two then moves up to halfway between them.
-    """
-    border = _border_between_groups(odds)
-    if border is None:
-        return odds
-    return np.asarray(_self_taught(odds, features) - np.clip(border, 0, MAX_SHIFT))
-
-
-def _border_between_groups(odds: Floats) -> float | None:
-    """Split the odds in two by k-means. Returns None if either group is too small."""
-    border = 0.0
-    for _ in range(10):
-        above = odds > border
-        if min(above.sum(), (~above).sum()) < FEWEST_EXAMPLES:
-            return None
-        border = (odds[above].mean() + odds[~above].mean()) / 2
-    return border
-
-
-def _self_taught(odds: Floats, features: Floats) -> Floats:
-    """Average the odds with those of a logistic regression on the sure cells."""
-    sure = np.flatnonzero((odds > SURE_EPITHELIAL) | (odds < SURE_OTHER))
-    sure = sure[:: len(sure) // MOST_EXAMPLES + 1]
-    epithelial = odds[sure] > 0
-    if min(epithelial.sum(), (~epithelial).sum()) < FEWEST_EXAMPLES:
-        return odds
-    inputs = np.column_stack([features, np.full(len(odds), INTERCEPT_INPUT)])
-    shares = np.where(epithelial, SIDE_WEIGHT / epithelial.sum(), SIDE_WEIGHT / (~epithelial).sum())
-    weights = fit_correction(inputs[sure], np.zeros(len(sure)), epithelial, shares, 1)
-    return np.asarray((odds + inputs @ weights) / 2)
 
 
 def _neighbourhood(points_um: NDArray[Any]) -> Any:
