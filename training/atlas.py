@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.images.stains import DAB, HAEMATOXYLIN, optical_density, separate
-from arrayscore.tissue.measure.network import MPP, STRIDE
+from arrayscore.tissue.measure.network import MPP, STRIDE, Maps
 from arrayscore.tissue.measure.nuclei import read_nuclei
+from arrayscore.tissue.measure.outlines import RAYS
 from training.outlines import fit_outlines
 from training.teacher import full_size, mean_maps, picture
 from training.textures import Array, blur
@@ -102,7 +103,9 @@ def _without_red(scanned: NDArray[np.uint8]) -> Tile:
 
 
 def _sure_centres(maps: Array) -> Array:
-    return read_nuclei(maps, (SURE_PEAK, SURE_PEAK))[["x", "y"]].to_numpy(np.float32)
+    no_outlines = np.zeros((RAYS, *maps.shape[1:]), np.uint8)
+    nuclei = read_nuclei(Maps(chances=maps, radii=no_outlines), (SURE_PEAK, SURE_PEAK))
+    return nuclei[["x", "y"]].to_numpy(np.float32)
 
 
 def _around(stain: Array, centres: Array) -> Array:

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from arrayscore.tissue.measure.outlines import RAYS
 from training.textures import Array
 
-RAYS = 8
 LONGEST = 26  # pixels
 
 # Ray k points along (x, y) = (cos, sin) of 45k degrees, and y runs down the image.

@@ -23,6 +23,7 @@ from training.tissue.stains import cell_dab
 SIZE = 160
 CENTRE, EPITHELIAL, POSITIVE, FOLD, RADII = range(5)  # channels; the radii share one weight
 TEACHER_SHARE = 0.4  # of the map of centres, where people have marked them too
+TEACHER_TRUST = 1.0  # the weight of its cell type at a centre, where that of a mark is 1
 
 
 class Crop(NamedTuple):
@@ -59,11 +60,11 @@ def _distil(first: Crop, second: Crop, *, centres: bool) -> None:
 
     Its cell types are averaged over both stains, so that they depend less on either.
     """
-    maps = [predict_maps(crop.rgb) for crop in (first, second)]
+    maps = [predict_maps(crop.rgb).chances for crop in (first, second)]
     epithelial = (maps[0][EPITHELIAL] + maps[1][EPITHELIAL]) / 2
     for crop, own in zip((first, second), maps, strict=True):
         targets, weights = crop.targets[:2].astype(np.float32), crop.weights[:2].astype(np.float32)
-        trust = 0.4 * targets[CENTRE]
+        trust = TEACHER_TRUST * targets[CENTRE]
         total = weights[EPITHELIAL] + trust
         blended = targets[EPITHELIAL] * weights[EPITHELIAL] + epithelial * trust
         crop.targets[EPITHELIAL] = blended / np.maximum(total, 1e-6)

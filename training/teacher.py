@@ -28,7 +28,7 @@ def mean_maps(views: list[NDArray[np.uint8]]) -> Array:
     maps = []
     for turns, view in enumerate(views):
         turned = np.rot90(np.pad(view, padding, "edge"), turns)
-        maps.append(np.rot90(predict_maps(np.ascontiguousarray(turned)), -turns, (1, 2)))
+        maps.append(np.rot90(predict_maps(np.ascontiguousarray(turned)).chances, -turns, (1, 2)))
     return np.asarray(np.mean(maps, axis=0), np.float32)
 
 

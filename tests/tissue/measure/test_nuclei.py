@@ -43,10 +43,10 @@ def test_other_arrays_and_absurd_scales_are_refused(spot):
 
 def test_tiles_leave_no_seams(spot, monkeypatch):
     image = white_balance(spot(percent=40).rgb[:611, :597], mpp=0.5)
-    whole = network.predict_maps(image)
+    whole = network.predict_maps(image).chances
     monkeypatch.setattr(network, "TILE", 256)
     assert whole.shape == (4, 306, 299)
-    assert np.abs(network.predict_maps(image) - whole)[0].max() < 0.05
+    assert np.abs(network.predict_maps(image).chances - whole)[0].max() < 0.05
 
 
 def test_the_weights_are_small():

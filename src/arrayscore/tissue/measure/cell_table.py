@@ -64,11 +64,12 @@ class CellTable:
         The networks' probabilities that it is epithelial; if not, that it is an immune cell; and
         that its nucleus is stained. Neither teaching nor a marker changes these.
     dab, haematoxylin
-        The densities at the centre of the nucleus.
+        The mean densities within the nucleus; around its centre if it has no outline.
     ground, cytoplasm, membrane, ring, rim
         The DAB density around it: see `compartments.read_compartments`. NaN if not measured.
     radii
-        Cells by rays, in µm: see `outlines`. NaN if not measured, and 0 for an added cell.
+        Cells by rays, in µm: see `outlines`. NaN if not measured or if a dense membrane hides the
+        nucleus, and 0 for an added cell.
     cell_type, p_tumour
         Its `CellType` as far as is known, and the probability that this is tumour.
     marked

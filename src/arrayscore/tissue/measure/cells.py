@@ -1,6 +1,6 @@
 """Cells: each nucleus, with its type from both networks and the stain around it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,26 @@ from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.scale import check_mpp, resample
 from arrayscore.tissue.images.stains import separate
 from arrayscore.tissue.measure import compartments
-from arrayscore.tissue.measure.cell_table import CellTable, cell_table
-from arrayscore.tissue.measure.cell_types import (
-    EPITHELIAL_OFFSET,
-    NETWORK_WEIGHTS,
-    adapted,
-    type_evidence,
-)
+from arrayscore.tissue.measure.carbon import is_carbon
+from arrayscore.tissue.measure.cell_table import RADII, CellTable, cell_table
+from arrayscore.tissue.measure.cell_types import EPITHELIAL_OFFSET, NETWORK_WEIGHTS, type_evidence
+from arrayscore.tissue.measure.counterstain import with_usual_counterstain
+from arrayscore.tissue.measure.enclosed import enclosed_cells
 from arrayscore.tissue.measure.messages import Problem
-from arrayscore.tissue.measure.network import MPP, predict_maps
-from arrayscore.tissue.measure.nuclei import centre_densities, read_nuclei, to_pixels_of
+from arrayscore.tissue.measure.network import MPP, Maps, predict_maps
+from arrayscore.tissue.measure.nuclei import nucleus_densities, read_nuclei, to_pixels_of
 from arrayscore.tissue.measure.positives import positive_chances
 
 FEATURE_STEPS = 8  # whole numbers to a unit of a stored feature
+
+
+@dataclass(frozen=True)
+class FoundCells:
+    """An image's cells, with their features to teach with and the nucleus network's maps."""
+
+    cells: CellTable
+    features: NDArray[np.int8]
+    maps: Maps
 
 
 def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
@@ -42,37 +49,39 @@ def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
     -------
     One row per nucleus: ``x`` and ``y`` in the pixels of ``rgb``, the calls ``epithelial`` and
     ``positive`` (bool), their probabilities ``p_epithelial`` and ``p_positive``, and ``dab``,
-    the base-10 optical density of DAB at its centre. ``p_immune`` and the DAB around the nucleus
-    follow: see docs/python.md.
+    the base-10 optical density of DAB within its outline. ``area`` is in µm². The outline,
+    ``p_immune`` and the DAB around the nucleus follow: see docs/python.md.
     """
     rgb = np.asarray(rgb)
     if rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.dtype != np.uint8 or not rgb.size:
         raise InputError(Problem.NOT_RGB, dtype=str(rgb.dtype), shape=rgb.shape)
     image = white_balance(resample(rgb, check_mpp(mpp, "mpp"), MPP), mpp=MPP)
-    cells, _ = find_cells(image, predict_maps(image))
-    return resized(cells, image.shape, rgb.shape).as_frame()
+    return resized(find_cells(image).cells, image.shape, rgb.shape).as_frame()
 
 
-def find_cells(
-    image: NDArray[np.uint8], maps: NDArray[np.float32]
-) -> tuple[CellTable, NDArray[np.int8]]:
-    """Return the cells of a white-balanced image at ``MPP``, and their features to teach with.
-
-    ``maps`` is what `predict_maps` gives for the image.
-    """
+def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None) -> FoundCells:
+    """Find the cells of a white-balanced image at ``MPP``. ``wanted`` is as for `predict_maps`."""
+    shown = with_usual_counterstain(image)  # to the networks; densities are read as they are
+    maps = predict_maps(shown, wanted)
     nuclei = read_nuclei(maps)
-    points = nuclei[["x", "y"]].to_numpy()
-    densities = centre_densities(image, points)
-    real = ~compartments.is_carbon(image, points, densities)
+    densities = _densities(image, nuclei)
+    real = ~is_carbon(image, nuclei[["x", "y"]].to_numpy(), densities)
     nuclei = nuclei[real]
-    points = points[real]
     densities = densities[real]
-
-    evidence = type_evidence(image, nuclei)
-    epithelial_odds = adapted(evidence.epithelial_odds @ NETWORK_WEIGHTS, evidence.features)
     hue = compartments.counterstain(densities)
+    dab_image = compartments.dab_densities(image, hue)
+    stained = nuclei.p_positive.to_numpy() > 0.5
+    enclosed = enclosed_cells(dab_image, nuclei[["x", "y"]].to_numpy(), stained)
+    if len(enclosed):
+        hidden = _hidden_nuclei(enclosed)
+        nuclei = pd.concat([nuclei, hidden], ignore_index=True)
+        densities = np.vstack([densities, _densities(image, hidden)])
+
+    points = nuclei[["x", "y"]].to_numpy()
+    evidence = type_evidence(shown, nuclei)
+    epithelial_odds = evidence.epithelial_odds @ NETWORK_WEIGHTS
     haematoxylin, dab = separate(densities, hue).T[:2]
-    around = compartments.read_compartments(image, points, hue)
+    around = compartments.read_compartments(dab_image, points)
     p_positive = positive_chances(
         nuclei.p_positive.to_numpy(), dab, around["ground"], around["cytoplasm"]
     )
@@ -85,9 +94,20 @@ def find_cells(
         "haematoxylin": np.maximum(haematoxylin, 0),
         "p_immune": expit(evidence.immune_odds),
         **around,
+        **{name: nuclei[name] for name in RADII},
     }
     features = (evidence.features * FEATURE_STEPS).round().clip(-127, 127).astype(np.int8)
-    return cell_table(columns), features
+    return FoundCells(cells=cell_table(columns), features=features, maps=maps)
+
+
+def _densities(image: NDArray[np.uint8], nuclei: pd.DataFrame) -> NDArray[np.float32]:
+    return nucleus_densities(image, nuclei[["x", "y"]].to_numpy(), nuclei[list(RADII)].to_numpy())
+
+
+def _hidden_nuclei(points: NDArray[np.float32]) -> pd.DataFrame:
+    """Return rows for nuclei that cannot be seen. They have no outline, and hint at no type."""
+    columns = {"x": points[:, 0], "y": points[:, 1], "p_epithelial": 0.5, "p_positive": 0.0}
+    return pd.DataFrame(columns | dict.fromkeys(RADII, np.nan), dtype=np.float32)
 
 
 def resized(cells: CellTable, shape: tuple[int, ...], target: tuple[int, ...]) -> CellTable:

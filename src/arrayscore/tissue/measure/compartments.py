@@ -20,8 +20,8 @@ RIM_UM = 6.0  # how far a small cell reaches
 SHARED_UM = 3  # a membrane may lie this far beyond the halfway line between two nuclei
 RIDGE_UM = 4.5  # a membrane is thinner
 RIDGE_GAIN = 2.5  # stained cytoplasm on either side hides much of a membrane's height
-FRINGE_UM = 8.0  # how far around a black speck a brown fringe is sought
 FEWEST_BLUE = 20  # nuclei, from which a spot's own hue is taken
+_BAND = 64  # rows whose densities fit in the processor's cache
 _BATCH = 2000  # cells; OpenCV's maps have under 32,768 rows
 
 Values = NDArray[np.float32]
@@ -48,27 +48,8 @@ def counterstain(densities: Values) -> Values:
     return np.asarray(hue / np.linalg.norm(hue), np.float32)
 
 
-def is_carbon(
-    image: NDArray[np.uint8], points: NDArray[Any], densities: Values
-) -> NDArray[np.bool_]:
-    """Say which "nuclei" are soot. DAB can be as black, but then it has a brown fringe."""
-    dark = densities.min(axis=1) > 0.4
-    colourless = np.ptp(densities, axis=1) < 0.2 * densities[:, 0]
-    carbon = np.zeros(len(points), bool)
-    reach = round(FRINGE_UM / MPP)
-    for row in np.flatnonzero(dark & colourless):
-        x, y = points[row].astype(int)
-        patch = image[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
-        red, _, blue = patch.reshape(-1, 3).T.astype(np.int16)
-        fringe = (red > 40) & (red < 150)
-        carbon[row] = fringe.any() and np.median((red - blue)[fringe]) < 8
-    return carbon
-
-
-def read_compartments(
-    image: NDArray[np.uint8], points: NDArray[Any], hue: Values
-) -> dict[str, Values]:
-    """Return the DAB density of each cell's ``COMPARTMENTS``, in a white-balanced image at ``MPP``.
+def read_compartments(dab: NDArray[Any], points: NDArray[Any]) -> dict[str, Values]:
+    """Return the density of each cell's ``COMPARTMENTS``, given what `dab_densities` returns.
 
     ``ground`` is the palest that its surroundings get, and ``cytoplasm`` the darkest, each in
     most directions. ``membrane`` is the strength of a thin line in the best quarter of its
@@ -77,17 +58,19 @@ def read_compartments(
     """
     if not len(points):
         return {name: np.zeros(0, np.float32) for name in COMPARTMENTS}
-    dab = _dab_map(image, hue)
-    maps = _Maps(dab=dab, lines=_thin_lines(dab), territories=_territories(image.shape, points))
+    maps = _Maps(dab=dab, lines=_thin_lines(dab), territories=_territories(dab.shape, points))
     batches = np.array_split(points.astype(np.float32), ceil(len(points) / _BATCH))
     densities = np.vstack([_read_cells(maps, batch) for batch in batches])
     return dict(zip(COMPARTMENTS, np.maximum(densities, 0).T, strict=True))
 
 
-def _dab_map(image: NDArray[np.uint8], hue: Values) -> Any:
+def dab_densities(image: NDArray[np.uint8], hue: Values) -> NDArray[Any]:
+    """Return a map of the DAB in a white-balanced image at ``MPP``, given its `counterstain`."""
     unmixing = separate(np.eye(3, dtype=np.float32), hue)[:, 1]
-    bands = np.array_split(image, len(image) // 256 + 1)  # a large spot's densities fill memory
-    dab = np.vstack([cv2.transform(optical_density(band), unmixing[None]) for band in bands])
+    dab = np.empty(image.shape[:2], np.float32)
+    for top in range(0, len(image), _BAND):
+        rows = slice(top, top + _BAND)
+        dab[rows] = cv2.transform(optical_density(image[rows]), unmixing[None])
     return cv2.GaussianBlur(dab, (3, 3), 0.7, dst=dab)
 
 

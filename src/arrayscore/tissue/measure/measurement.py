@@ -14,11 +14,11 @@ from arrayscore.tissue.images.stains import dab_map
 from arrayscore.tissue.images.view import View
 from arrayscore.tissue.measure.cell_table import CellTable, no_cells
 from arrayscore.tissue.measure.cells import find_cells, resized
-from arrayscore.tissue.measure.network import MPP, OUTPUTS, predict_maps, weights_fingerprint
+from arrayscore.tissue.measure.network import MPP, weights_fingerprint
 from arrayscore.tissue.measure.nuclear_size import nuclear_width
 from arrayscore.tissue.measure.nuclei import to_pixels_of
 
-METHOD = 2  # raise it when the same pixels and weights would give another measurement
+METHOD = 3  # raise it when the same pixels and weights would give another measurement
 FIRST_DETECTOR = "1:8494094afb389849"  # of every study and model in format 1
 
 Mask = NDArray[np.bool_]
@@ -108,9 +108,9 @@ def measure_view(view: View, shape: tuple[int, ...], *, mpp: float) -> Measureme
         return replace(spot, extent=Extent(view.tissue_mm2))
 
     image = view.image
-    maps = predict_maps(image, wanted=view.section.outline)
-    masks = _masks(view, maps[OUTPUTS.index("fold")])
-    cells, features = find_cells(image, maps)
+    found = find_cells(image, wanted=view.section.outline)
+    masks = _masks(view, found.maps.of("fold"))
+    cells = found.cells
     columns, rows = to_pixels_of(cells.points, image.shape, view.small.shape).round().astype(int).T
     usable = (masks.outline & ~masks.folded)[rows, columns]
     cells = cells.take(usable)
@@ -121,8 +121,8 @@ def measure_view(view: View, shape: tuple[int, ...], *, mpp: float) -> Measureme
         nuclei=resized(cells, image.shape, shape),
         masks=masks,
         dab_map=dab_map(view.small),
-        features=features[usable],
-        nuclear_width=nuclear_width(image, cells.points, maps[OUTPUTS.index("centre")]),
+        features=found.features[usable],
+        nuclear_width=nuclear_width(image, cells.points, found.maps.of("centre")),
     )
 
 

@@ -11,15 +11,16 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL
+from arrayscore.tissue.measure.outlines import RAYS
 
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
 TISSUE_WEIGHTS = WEIGHTS.with_name("tissue.onnx")
 MPP = 0.5
 STRIDE = 2  # input pixels per output pixel
-OUTPUTS = ("centre", "epithelial", "positive", "fold")
+OUTPUTS = ("centre", "epithelial", "positive", "fold")  # as log-odds; the radii follow them
+RADIUS_STEP_UM = 0.1
 
 GRAIN = 16  # the network's coarsest step; sizes and tile offsets are multiples of it
 TILE = 1280  # pixels that the network takes at once
@@ -29,9 +30,24 @@ MARGIN = 64  # pixels by which tiles overlap, so that they leave no seams
 _INPUT_OF_LEVEL = np.log1p(np.minimum(DENSITY_OF_LEVEL, 2) / 0.15).astype(np.float32)
 
 
+@dataclass(frozen=True)
+class Maps:
+    """What the network sees, at half the size of its input."""
+
+    chances: NDArray[np.float32]  # a map of probabilities for each name in ``OUTPUTS``
+    radii: NDArray[np.uint8]  # a map for each ray of an outline, in steps of ``RADIUS_STEP_UM``
+
+    def of(self, output: str) -> NDArray[np.float32]:
+        """Return the probabilities of one of ``OUTPUTS``."""
+        return np.asarray(self.chances[OUTPUTS.index(output)])
+
+
 def network_input(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Turn a white-balanced image into the network's (3, height, width) input. Glass is 0."""
-    return np.array([cv2.LUT(channel, _INPUT_OF_LEVEL) for channel in cv2.split(rgb)], np.float32)
+    planes = np.empty((3, *rgb.shape[:2]), np.float32)
+    for channel, plane in zip(cv2.split(rgb), planes, strict=True):
+        cv2.LUT(channel, _INPUT_OF_LEVEL, dst=plane)
+    return planes
 
 
 @cache
@@ -64,17 +80,17 @@ def session(weights: Path) -> Any:
     )
 
 
-def predict_maps(
-    rgb: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
-) -> NDArray[np.float32]:
-    """Return one probability map per name in ``OUTPUTS``, at half the size of ``rgb``.
+def predict_maps(rgb: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None) -> Maps:
+    """Run the nucleus network.
 
     ``rgb`` is white-balanced and at ``MPP``. It runs in overlapping tiles. Given a mask of the
     ``wanted`` pixels, at any size, each band of tiles is cropped to them and the rest is 0.
     """
     height, width = rgb.shape[:2]
     padded = np.pad(rgb, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), constant_values=255)
-    maps = np.zeros((len(OUTPUTS), len(padded) // STRIDE, padded.shape[1] // STRIDE), np.float32)
+    shape = len(padded) // STRIDE, padded.shape[1] // STRIDE
+    chances = np.zeros((len(OUTPUTS), *shape), np.float32)
+    radii = np.zeros((RAYS, *shape), np.uint8)
     if wanted is None:
         wanted = np.ones((1, 1), bool)
     for rows in _spans(*_stretch(wanted.any(axis=1), height)):
@@ -83,9 +99,18 @@ def predict_maps(
         wanted_columns = wanted[first : last + 1].any(axis=0)
         for columns in _spans(*_stretch(wanted_columns, width)):
             tile = network_input(padded[rows.read, columns.read])[None]
-            odds = session(WEIGHTS).run(None, {"image": tile})[0][0]
-            maps[:, rows.target, columns.target] = expit(odds[:, rows.kept, columns.kept])
-    return maps[:, : ceil(height / STRIDE), : ceil(width / STRIDE)]
+            outputs = session(WEIGHTS).run(None, {"image": tile})[0][0, :, rows.kept, columns.kept]
+            chances[:, rows.target, columns.target] = _logistic(outputs[: len(OUTPUTS)])
+            for ray, radius_um in enumerate(outputs[len(OUTPUTS) :]):
+                steps = cv2.convertScaleAbs(radius_um, alpha=1 / RADIUS_STEP_UM)
+                radii[ray, rows.target, columns.target] = steps
+    unpadded = np.s_[:, : ceil(height / STRIDE), : ceil(width / STRIDE)]
+    return Maps(chances=chances[unpadded], radii=radii[unpadded])
+
+
+def _logistic(odds: NDArray[np.float32]) -> NDArray[np.float32]:
+    """It is several times faster than SciPy's `expit`."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds))
 
 
 @dataclass(frozen=True)

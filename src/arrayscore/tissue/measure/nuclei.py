@@ -10,27 +10,29 @@ from scipy.spatial import KDTree
 from scipy.special import logit
 
 from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL
-from arrayscore.tissue.measure.network import MPP, OUTPUTS, STRIDE
+from arrayscore.tissue.measure.cell_table import RADII
+from arrayscore.tissue.measure.network import MPP, RADIUS_STEP_UM, STRIDE, Maps
+from arrayscore.tissue.measure.outlines import DIRECTIONS, corner_radii
 
 # These operating points come from the validation tiles: see training/calibrate.py. A stained
 # nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
-CENTRE_THRESHOLDS = (0.20, 0.40)  # negative, positive
+CENTRE_THRESHOLDS = (0.225, 0.30)  # negative, positive
 
 MIN_SEPARATION_UM = 2.5  # nearer peaks are one nucleus
-CENTRE_RADIUS_UM = 2.0  # within which a nucleus's stain is read
+LEAST_RADIUS_UM = 0.5
+INNER_SHARE = 0.85  # of its radii, within which a nucleus's stain is read
+RINGS = 4  # on which it is sampled
 
 
-def read_nuclei(
-    maps: NDArray[np.float32], thresholds: tuple[float, float] = CENTRE_THRESHOLDS
-) -> pd.DataFrame:
+def read_nuclei(maps: Maps, thresholds: tuple[float, float] = CENTRE_THRESHOLDS) -> pd.DataFrame:
     """Tabulate the peaks of the nucleus network's maps.
 
-    The columns are ``x`` and ``y`` in the pixels of its input, the height of the ``peak``, and this
-    network's own ``p_epithelial`` and ``p_positive``.
+    The columns are ``x`` and ``y`` in the pixels of its input, the height of the ``peak``, this
+    network's own ``p_epithelial`` and ``p_positive``, and the ``RADII`` in µm.
     """
-    centre = maps[OUTPUTS.index("centre")]
-    epithelial = maps[OUTPUTS.index("epithelial")]
-    positive = maps[OUTPUTS.index("positive")]
+    centre = maps.of("centre")
+    epithelial = maps.of("epithelial")
+    positive = maps.of("positive")
     negative_from, positive_from = np.array(thresholds, np.float32)
     rows, columns = _peaks(centre, np.where(positive > 0.5, positive_from, negative_from))
     table = {
@@ -40,6 +42,8 @@ def read_nuclei(
         "p_epithelial": epithelial[rows, columns],
         "p_positive": positive[rows, columns],
     }
+    radii = np.maximum(maps.radii[:, rows, columns] * RADIUS_STEP_UM, LEAST_RADIUS_UM)
+    table.update(zip(RADII, radii, strict=True))
     return pd.DataFrame(table, dtype=np.float32)
 
 
@@ -69,15 +73,25 @@ def _peaks(
     return np.delete(rows, ties), np.delete(columns, ties)
 
 
-def centre_densities(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.float32]:
-    """Return the mean density of red, green and blue at the centre of each nucleus."""
-    disc = _disc(CENTRE_RADIUS_UM / MPP)
-    down, across = (np.argwhere(disc) - len(disc) // 2).T
-    x, y = points.astype(int).T
-    rows = np.clip(y + down[:, None], 0, image.shape[0] - 1)
-    columns = np.clip(x + across[:, None], 0, image.shape[1] - 1)
+def nucleus_densities(
+    image: NDArray[np.uint8], points: NDArray[np.float32], radii: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Return the mean density of red, green and blue within each nucleus's outline.
+
+    ``image`` is at ``MPP``, and ``radii`` are in µm. Each sample stands for an equal share of the
+    radius squared, and the blurred edge is left out.
+    """
+    reach = corner_radii(radii)
+    shares = INNER_SHARE * np.sqrt((np.arange(RINGS) + 0.5) / RINGS, dtype=np.float32)
+    distances = shares[:, None, None] * reach / MPP  # rings by cells by corners
+    x = points[:, :1] + distances * DIRECTIONS[:, 0]
+    y = points[:, 1:] + distances * DIRECTIONS[:, 1]
+    columns = np.clip(np.rint(x).astype(int), 0, image.shape[1] - 1)
+    rows = np.clip(np.rint(y).astype(int), 0, image.shape[0] - 1)
     levels = image.reshape(-1, 3).take(rows * image.shape[1] + columns, axis=0)
-    return np.asarray(DENSITY_OF_LEVEL.take(levels).mean(axis=0))
+    by_corner = DENSITY_OF_LEVEL.take(levels).mean(axis=0)
+    weights = reach**2 / (reach**2).sum(axis=1, keepdims=True)
+    return np.asarray(np.einsum("nk,nkc->nc", weights, by_corner), np.float32)
 
 
 def _disc(radius: float) -> NDArray[np.bool_]:
