@@ -6,6 +6,7 @@ import warnings
 from benchmarks import (
     accuracy,
     cell_types,
+    cells,
     changes,
     cohort,
     data,
@@ -26,6 +27,7 @@ from benchmarks import (
 )
 
 TABLES = {
+    "cells": cells.table,
     "accuracy": accuracy.table,
     "cell-types": cell_types.untaught,
     "teaching": teaching.gains,
