@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from arrayscore.app import background
 from arrayscore.parallel import Machines
 from arrayscore.simulate.spots import MPP, draw_spot
+from arrayscore.tissue import upkeep
 from arrayscore.tissue.changes import analysis
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.worker import MeasuredSpot
@@ -171,6 +172,7 @@ def test_a_slide_is_changed_found_again_and_removed(app, page, study, tmp_path):
     page.get_by_label("Marker of renamed").select_option("PR")
     page.get_by_role("button", name="Save").press("Enter")
     agree(page, "get a row for PR")
+    assert "with marker pr" in upkeep.history(study).change.iloc[-1]
     expect(page.locator("#slides .chip.good")).to_have_text("All")
 
     page.get_by_role("button", name="Change renamed").press("Enter")

@@ -23,7 +23,7 @@ from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice, Problem
 from arrayscore.tissue.changes.previews import MOST_NAMED
 from arrayscore.tissue.export.standing import counted
-from arrayscore.tissue.inputs.options import ScoreOptions
+from arrayscore.tissue.inputs.options import ImageOptions, ScoreOptions
 from arrayscore.tissue.inputs.plan import Plan
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.study.folder import MODELS, PICTURES, SCORING_LOCK, remove_partial_files
@@ -201,4 +201,14 @@ def _given_options(options: ScoreOptions) -> dict[str, str]:
     for name, value in vars(options).items():
         if name not in ("inputs", "rows") and value not in (None, ""):
             given[name] = Path(value).name if name in _FILE_OPTIONS else str(value)
-    return given
+    return given or _shared_settings(options.rows)
+
+
+def _shared_settings(rows: Sequence[ImageOptions]) -> dict[str, str]:
+    """A page gives its options for each slide. Return those that all the slides have."""
+    shared = {}
+    for name in ("marker", "block", "mpp"):
+        values = {getattr(row.settings, name) for row in rows}
+        if len(values) == 1 and None not in values:
+            shared[name] = str(values.pop())
+    return shared
