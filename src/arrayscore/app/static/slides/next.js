@@ -125,7 +125,7 @@ function showControls(controls) {
 function showOutcome(outcome) {
   const details = byId("outcome");
   details.hidden = !outcome?.patients.length;
-  details.firstElementChild.textContent = `In this run: ${outcome?.headline}`;
+  details.firstElementChild.textContent = `When last scored: ${outcome?.headline}`;
   details.lastElementChild.textContent = outcome?.patients.join("\n");
 }
 
