@@ -138,8 +138,13 @@ function drawAwaitedScore() {
   }
 }
 
+/** Levels are named in full: beside Allred, a bare "Proportion" would be taken for Allred's. */
+function fieldName(score) {
+  return capital(score.levels.length > 0 ? score.label : score.short);
+}
+
 function scoreRow(score) {
-  const label = element("span", "", ...keyHelp(score), ` ${capital(score.short)}`);
+  const label = element("span", "", ...keyHelp(score), ` ${fieldName(score)}`);
   if (score.levels.length === 0) {
     return element("label", "field", label, numberField(score));
   }

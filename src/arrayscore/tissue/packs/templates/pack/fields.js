@@ -73,7 +73,8 @@ function listenTo(field) {
 function scoreRow(score) {
   const lastDigit = score.levels.at(-1)?.digit ?? "9";
   const key = score.key === "digits" ? `0–${lastDigit}` : score.key.toUpperCase();
-  const label = element("span", "", element("kbd", "", key), ` ${capital(score.short)}`);
+  const name = score.levels.length > 0 ? score.label : score.short; // which proportion it is
+  const label = element("span", "", element("kbd", "", key), ` ${capital(name)}`);
   if (score.levels.length === 0) {
     const field = element("input", "");
     field.dataset.field = score.name;
