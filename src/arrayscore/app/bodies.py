@@ -11,7 +11,7 @@ from arrayscore.app.offers import Proposal
 from arrayscore.app.patient_ids import move_to_patient
 from arrayscore.errors import InputError
 from arrayscore.tissue.inputs.marker_options import HIGHEST_DAB, LOWEST_DAB
-from arrayscore.tissue.inputs.score_cells import read_score
+from arrayscore.tissue.inputs.score_cells import read_score, read_scores
 from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.teaching.marks import BRUSH_UM, Mark
@@ -55,7 +55,7 @@ class Values(Decision):
             elif name == CLASS:
                 values[name] = read_score(name, text, "The class")
             elif kind and kind.can_be_given:
-                values[name] = read_score(name, text, kind.label)
+                values |= read_scores(name, text, kind.label)
             else:
                 raise InputError(Problem.NO_SUCH_SCORE)
         return values

@@ -68,7 +68,7 @@ def cells_view(study: OpenStudy, spot_id: int, thresholds: Thresholds | None = N
         "nests": [(nest + spot.corner).round().tolist() for nest in nests],
         "counted": int(scored.nuclei.counted.sum()),
         "is_scored": result.measured.answer.status == result.answer.status == "scored",
-        "shares": [vars(share) for share in looks.shares_of(scored.nuclei, marker)],
+        "shares": [vars(share) for share in looks.shares_of(scored, marker)],
         "pixels": picture_stem(spot.id, spot.run_id) + PIXELS if result.machine.pixels else None,
         "brush_um": BRUSH_UM,
     }

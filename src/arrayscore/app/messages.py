@@ -12,6 +12,7 @@ _PAGE_NAMES = {
     "cutoff": "the cut-off",
     "threshold": "the thresholds",
     "scores": "the scales",
+    "rules": "the rules",
     "model": "the model",
     "grid": "the grid",
     "map": "the map",

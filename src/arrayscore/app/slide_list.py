@@ -142,6 +142,8 @@ def _marker_card(results: Results, key: str) -> Json:
         "stain": marker.stain,
         "cells": marker.cells,
         "takes_cutoff": marker.takes_cutoff,
+        "rules": marker.rules,
+        "rule_sets": marker.rule_sets,
         "has_status": bool(marker.statuses),
         "has_cps": marker.lists(CPS.name),
         "by_pattern": marker.statuses if marker.headline.form == "words" else (),

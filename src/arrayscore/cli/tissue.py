@@ -51,6 +51,9 @@ Scores = Annotated[
         metavar="a,b", help="The marker's scales: quickscore, allred, irs, loss; none; default."
     ),
 ]
+Rules = Annotated[
+    str | None, Option(metavar="NAME", help="HER2's guideline: breast, gastric or gastric-biopsy.")
+]
 Combine = Annotated[
     str | None, Option(metavar="pool|mean|median|max", help="Of replicates; the study keeps it.")
 ]
@@ -76,6 +79,7 @@ def score(
     ] = None,
     threshold: Threshold = None,
     scores: Scores = None,
+    rules: Rules = None,
     mpp: options.Mpp = None,
     spot_diameter: Annotated[
         float | None, Option(metavar="MM", help="Work out the pixel size from the spots' diameter.")
@@ -173,6 +177,7 @@ def report(
     threshold: Threshold = None,
     slide: options.Slide = None,
     scores: Scores = None,
+    rules: Rules = None,
     reader: options.Author = None,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -187,6 +192,7 @@ def report(
         threshold=threshold,
         slide=slide,
         scores=scores,
+        rules=rules,
         reader=reader,
         dry_run=dry_run,
     )

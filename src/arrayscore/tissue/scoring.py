@@ -66,6 +66,7 @@ def score_spots(
     chromogen: str | None = None,
     threshold: float | str | None = None,
     scores: str | None = None,
+    rules: str | None = None,
     mpp: float | None = None,
     spot_diameter: float | None = None,
     cutoff: float | str | Sequence[float] | None = None,
@@ -107,6 +108,7 @@ def score_spots(
         threshold: The DAB optical density from which a cell is positive; or three, for weak,
             moderate and strong, as "0.2,0.4,0.6"; or "default".
         scores: The scales that the marker is to have, such as "quickscore,allred".
+        rules: For HER2: "breast", "gastric" or "gastric-biopsy".
         mpp: The size of a pixel in µm, if the files do not record it.
         spot_diameter: The spots' diameter in mm, from which to work out that size.
         cutoff: The percent positive that makes the marker's status, or several, as ``(1, 50)``.
@@ -148,6 +150,7 @@ def score_spots(
         chromogen=chromogen,
         threshold=threshold,
         scores=scores,
+        rules=rules,
         mpp=mpp,
         spot_diameter=spot_diameter,
         cutoff=cutoff,

@@ -71,6 +71,7 @@ def rewrite(
     slide: str | None = None,
     *,
     scores: str | None = None,
+    rules: str | None = None,
     reader: str | None = None,
     dry_run: bool = False,
 ) -> Update:
@@ -84,6 +85,7 @@ def rewrite(
         cutoff=cutoff,
         threshold=threshold,
         scores=scores,
+        rules=rules,
         combine=combine,
     )
     with open_live(study) as live:

@@ -102,7 +102,7 @@ def test_the_her2_legend_names_the_share_that_gave_the_score(
     her2 = marker_of("her2")
     spot = lattice(stained, ring=ring, membrane=membrane)
     cells = called(spot, her2).nuclei
-    (deciding,) = [share for share in shares_of(cells, her2) if share.decides]
+    (deciding,) = [share for share in shares_of(called(spot, her2), her2) if share.decides]
     assert assess(spot, her2).answer.scores.her2_score == score
     assert deciding.decides.rstrip("+").endswith(f"so {score}")
     assert (deciding.look, deciding.percent) == (look, pytest.approx(100 * stained / COUNT))

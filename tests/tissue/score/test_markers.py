@@ -6,33 +6,12 @@ from arrayscore.simulate.spots import MPP
 from arrayscore.tissue.measure.measurement import measure
 from arrayscore.tissue.score.assessment import assess
 from arrayscore.tissue.score.markers import marker_key, marker_of
-from arrayscore.tissue.score.membranes import membrane_score
 from arrayscore.tissue.score.spatial import hot_spot
 from benchmarks import markers
-
-FAINT, MODERATE, INTENSE = 0.13, 0.3, 0.9
 
 
 def answer(drawn, marker):
     return assess(measure(drawn.rgb, mpp=MPP), marker_of(marker)).answer
-
-
-@pytest.mark.parametrize(
-    ("share", "part", "whole", "score"),
-    [
-        (0.05, FAINT, 0, 0),
-        (0.5, FAINT, 0, 1),
-        (0.5, MODERATE, MODERATE, 2),
-        (0.05, INTENSE, INTENSE, 2),
-        (0.5, INTENSE, 0, 2),
-        (0.2, INTENSE, INTENSE, 3),
-    ],
-)
-def test_the_her2_guideline(share, part, whole, score):
-    stained = np.arange(1000) < 1000 * share
-    found, chances = membrane_score(part * stained, whole * stained, marker_of("her2").thresholds)
-    assert found == score == max(chances, key=chances.get)
-    assert sum(chances.values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,7 @@ class MarkerChange(Body):
     cutoff: float | str | None = None
     threshold: str | None = None
     scores: str | None = None
+    rules: str | None = None
     combine: str | None = None
 
 

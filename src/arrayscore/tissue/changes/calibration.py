@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from arrayscore.errors import InputError
 from arrayscore.tissue.changes.change import Change, propose
 from arrayscore.tissue.changes.live import LiveStudy
-from arrayscore.tissue.changes.markers import set_thresholds
+from arrayscore.tissue.changes.markers import set_thresholds, thresholds_of
 from arrayscore.tissue.changes.messages import Problem
 from arrayscore.tissue.inputs.marker_options import choose_marker
 from arrayscore.tissue.results.answers import hides_scores
@@ -36,11 +36,14 @@ def propose_calibration(
         except InputError as error:
             folder = live.study.folder.name
             raise InputError(Problem.IN_STUDY, folder=folder, problem=error.message) from error
-        if fit.thresholds and slide_ids:
+        thresholds = fit.thresholds
+        if marker.rule_sets and not thresholds:  # the readers have borne out the present ones
+            thresholds = marker.thresholds
+        if thresholds and slide_ids:
             for slide_id in slide_ids:
-                set_thresholds(draft, marker_key, slide_id, fit.thresholds)
-        elif fit.thresholds:
-            set_thresholds(draft, marker_key, None, fit.thresholds)
+                set_thresholds(draft, marker_key, slide_id, thresholds)
+        elif thresholds:
+            set_thresholds(draft, marker_key, None, thresholds)
         details = {"marker": marker.label, "slide": slide_name}
         event = NewEvent(sitting=sitting, kind=Kind.CALIBRATION, details=details)
         return propose(live, draft, event, fit.notices)
@@ -54,7 +57,8 @@ def _scored_spots(
         slide_ids = [
             slide_id
             for slide_id, of_slide in live.results.markers.items()
-            if of_slide.key == marker.key and of_slide.thresholds == marker.thresholds
+            if of_slide.key == marker.key
+            and thresholds_of(live.study, marker.key, slide_id) == marker.thresholds
         ]
     for result in live.results.spots.values():
         spot = result.spot

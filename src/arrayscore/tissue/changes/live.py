@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.changes.assessor import AssessmentCache, Assessor
+from arrayscore.tissue.changes.controls import with_controls
 from arrayscore.tissue.changes.effects import PatientChange, patient_change
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.messages import Problem
@@ -122,6 +123,7 @@ class LiveStudy:
     @_no_collection()
     def work_out(self, study: Study, contents: Contents) -> tuple[Results, Assessor]:
         """Return the results of some state of the study, or of a draft of it."""
+        contents = with_controls(study, contents, self.cache)
         assessor = Assessor(study, contents, self.cache)
         current = [spot.id for spot in contents.spots.values() if spot.current]
         return Results(contents, assessor.assess_all(current), detector()), assessor

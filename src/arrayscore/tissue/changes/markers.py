@@ -32,6 +32,7 @@ def change_settings(
     combine: str | None = None,
     threshold: float | str | None = None,
     scores: str | None = None,
+    rules: str | None = None,
     slide: str | None = None,
 ) -> list[Message]:
     """Check and store the options of ``tissue report`` that are given. Returns notices.
@@ -43,12 +44,12 @@ def change_settings(
         raise InputError(Problem.SLIDE_WITHOUT_THRESHOLD)
     if combine is not None:
         set_combination(draft, combine)
-    if cutoff is None and threshold is None and scores is None:
+    if cutoff is None and threshold is None and scores is None and rules is None:
         return []
     chosen, slide_ids = choose_marker(draft.slides.current(), marker, slide)
     if cutoff is not None:
         set_cutoff(draft, chosen, cutoff)
-    options = read_marker_options(threshold=threshold, scores=scores)
+    options = read_marker_options(threshold=threshold, scores=scores, rules=rules)
     if slide_ids and options.thresholds is not None:
         for slide_id in slide_ids:
             set_densities(draft, chosen, slide_id, options.thresholds)
@@ -102,6 +103,10 @@ def set_marker_options(draft: Study, marker: str | None, options: MarkerOptions)
     changed = marker_of(marker, settings)
     if changed.cells != "tumour" and changed.lists(LOSS_PATTERN.name):
         raise InputError(Problem.LOSS_OF_OTHER_CELLS)
+    if options.rules:
+        if options.rules not in changed.rule_sets:
+            raise InputError(Problem.NO_RULE_SETS, marker=changed.label or "This stain")
+        settings = replace(settings, rules=options.rules)
     if settings != before:
         draft.set_marker(marker, settings)
     if options.thresholds is not None:

@@ -19,6 +19,7 @@ class NewSettings:
     cutoff: float | str | Sequence[float] | None = None
     threshold: float | str | None = None
     scores: str | None = None
+    rules: str | None = None
     combine: str | None = None
 
 

@@ -12,7 +12,6 @@ from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score import membranes
 from arrayscore.tissue.score.calling import CalledCells, CalledSpot
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.membranes import RULES
 from arrayscore.tissue.score.scales import intensity
 from arrayscore.tissue.score.spatial import tumour_area
 from arrayscore.tissue.study.log import MARKS
@@ -59,9 +58,9 @@ def looks_of(cells: CalledCells, marker: Marker) -> Looks:
     positive = cells.counted & cells.stained
     incomplete = np.zeros(len(cells), bool)
     if membranes.applies_to(marker):
-        partial, complete = membranes.densities_of(cells, thresholds)
-        grades = membranes.cell_levels(partial, complete, thresholds)
-        incomplete = cells.counted & (grades > 0) & (complete < thresholds.moderate)
+        stain = membranes.membranes_of(cells, thresholds)
+        grades = membranes.cell_levels(stain, marker)
+        incomplete = cells.counted & (grades > 0) & (stain.complete < thresholds.moderate)
     else:
         cuts = thresholds.moderate, thresholds.strong
         grades = np.where(positive, intensity(cells.signal, cuts), 0)
@@ -88,33 +87,32 @@ def radii_um(marker: Marker) -> dict[str, float]:
     }
 
 
-def shares_of(cells: CalledCells, marker: Marker) -> list[Share]:
+def shares_of(spot: CalledSpot, marker: Marker) -> list[Share]:
     """Return the shares of the counted cells from which the score follows, the strongest first."""
-    cells = cells.take(cells.counted)
+    cells = spot.nuclei.take(spot.nuclei.counted)
     if not len(cells):
         return []
     looks = looks_of(cells, marker)
     shares = [Share(name, name, 100 * float(looks.are(name).mean())) for name in reversed(GRADES)]
     if membranes.applies_to(marker):
-        return [*_membrane_shares(cells, marker), shares[-1]]
+        return [*_membrane_shares(spot, marker), shares[-1]]
     return shares
 
 
-def _membrane_shares(cells: CalledCells, marker: Marker) -> list[Share]:
+def _membrane_shares(spot: CalledSpot, marker: Marker) -> list[Share]:
     """The rules overlap, as the guideline's do, so these shares do not add up."""
-    partial, complete = membranes.densities_of(cells, marker.thresholds)
-    shares = {
-        rule: float(rule.met_by(partial, complete, marker.thresholds).mean()) for rule in RULES
-    }
-    deciding = next((rule for rule in RULES if shares[rule] > rule.share), None)
+    stain = membranes.counted_membranes(spot, marker)
+    rules = membranes.rules_of(marker)
+    met = [rule for rule in rules if stain.gain_needed(rule, marker.thresholds) <= 1]
     lines: dict[str, Share] = {}  # two rules ask for the same cells, and share a line
-    for rule in RULES:
-        line = Share(GRADES[rule.level], rule.words, 100 * shares[rule], not rule.is_complete)
+    for rule in rules:
+        percent = 100 * float(stain.meet(rule, marker.thresholds).mean())
+        line = Share(GRADES[rule.level], rule.words, percent, not rule.is_complete)
         line = lines.setdefault(rule.words, line)
-        if rule == deciding:
-            lines[rule.words] = replace(line, decides=f"over {rule.share:.0%}, so {rule.level}+")
-        elif not deciding and rule == RULES[-1]:
-            lines[rule.words] = replace(line, decides=f"not over {rule.share:.0%}, so 0")
+        if met and rule == met[0]:
+            lines[rule.words] = replace(line, decides=f"{rule.enough}, so {rule.level}+")
+        elif not met and rule == rules[-1]:
+            lines[rule.words] = replace(line, decides=f"not {rule.enough}, so 0")
     return list(lines.values())
 
 

@@ -37,6 +37,8 @@ def score_card(kind: ScoreKind) -> Json:
         "key": kind.key,
         "example": "such as 40 or <1" if kind.takes_ranges else f"0 to {kind.highest:g}",
         "takes_ranges": kind.takes_ranges,
+        "shorthands": kind.shorthands,
+        "refines_status": kind.refines_status,
         "of_patient": kind.belongs_to == "patient",
     }
 
@@ -57,7 +59,8 @@ def _marker_card(marker: Marker) -> Json:
     brief = []
     for kind in marker.scores:
         has_letter = kind.key not in ("", kinds.DIGITS)
-        if has_letter and kind.belongs_to == "spot" and kind not in kinds.SCALES["quickscore"]:
+        is_shown_apart = kind in (*kinds.SCALES["quickscore"], kinds.HER2_ULTRALOW)
+        if has_letter and kind.belongs_to == "spot" and not is_shown_apart:
             brief.append(kind.name)
     return {
         "label": marker.label,

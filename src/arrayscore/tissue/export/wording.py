@@ -55,6 +55,13 @@ def _her2_close(lower: int, higher: int) -> str:
     )
 
 
+def _her2_rests_on_stain(lower: int, higher: int) -> str:
+    return (
+        f"HER2 could be {HER2_SCORE.worded(lower)} or {HER2_SCORE.worded(higher)}, as labs' stains "
+        "differ: check it, or calibrate the thresholds"
+    )
+
+
 def _her2_differs(lowest: int, highest: int) -> str:
     levels = f"from {HER2_SCORE.worded(lowest)} to {HER2_SCORE.worded(highest)}"
     return f"The cores differ in HER2, {levels}"
@@ -127,6 +134,10 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     "spots, as from another scanner: the stain's strength may read too low",
     Why.HER2_EQUIVOCAL: "HER2 is 2+, which is equivocal: confirm it, and give an ISH result",
     Why.HER2_CLOSE: _her2_close,
+    Why.HER2_RESTS_ON_STAIN: _her2_rests_on_stain,
+    Why.MEMBRANES_OBSCURED: "A dense stain fills {0:.0%} of the tumour cells, and may hide their "
+    "membranes",
+    Why.SET_BY_CONTROLS: "By the slide's controls, the thresholds are {0:g} times the usual ones",
     Why.HER2_CORES_DIFFER: _her2_differs,
     Why.ISH_UNEXPECTED: _ish_unexpected,
     Why.ISH_DISPUTED: _ish_disputed,
@@ -143,6 +154,7 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     "slides",
     Why.ODD_CONTROL: _FAILED_STAIN + "the {0} control is {1:.0f}% positive, against {2:.0f}% "
     "elsewhere",
+    Why.CONTROLS_FAILED: _FAILED_STAIN + "its controls do not have the scores that the map gives",
     Why.NEGATIVE_TONSIL: _FAILED_STAIN + "the tonsil control is negative",
     Why.UNLIKE_ITS_BLOCK: "Its slide does not look like {0}, which has the same map: it may be of "
     "another block, or lie another way",

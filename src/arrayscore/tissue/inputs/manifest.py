@@ -24,6 +24,7 @@ _COLUMNS = {  # with their other names
     "chromogen": (),
     "threshold": (),
     "scores": (),
+    "rules": (),
     "mpp": ("pixel_size",),
     "map": (),
     "sheet": (),
@@ -74,6 +75,7 @@ def _read_row(record: Record, image: Path, defaults: ImageOptions) -> ImageOptio
         cells=record["cells"],
         threshold=record["threshold"],
         scores=record["scores"],
+        rules=record["rules"],
         where=record.place,
     )
     orientation = None
@@ -113,6 +115,7 @@ def _marker_options(row: MarkerOptions, defaults: MarkerOptions) -> MarkerOption
         cells=row.cells or defaults.cells,
         thresholds=defaults.thresholds if row.thresholds is None else None,
         scores=row.scores or defaults.scores,
+        rules=row.rules or defaults.rules,
     )
 
 

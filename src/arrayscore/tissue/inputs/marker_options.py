@@ -28,7 +28,11 @@ NO_STATUS = "none"  # in place of a cut-off: give the marker no status at all
 _CUTOFFS = re.compile(r"(?:(?P<score>cps|tps)\s*[:=≥]?)?(?P<cuts>.*)", re.DOTALL)
 LOWEST_DAB = 0.01  # the optical densities that a threshold may have
 HIGHEST_DAB = 3.0
+RULE_SETS = [name for marker in MARKERS.values() for name in marker.rule_sets]
 _SPELLINGS = {
+    "gastric_biopsy": "gastric-biopsy",
+    "gastro_oesophageal": "gastric",
+    "gastroesophageal": "gastric",
     "nucleus": "nuclear",
     "nuclei": "nuclear",
     "cytoplasmic": "cytoplasm",
@@ -49,6 +53,7 @@ class MarkerOptions:
     # DAB densities: the lowest alone, or all three, or none to go back to the usual ones
     thresholds: tuple[float, ...] | None = None
     scores: str | None = None  # the scales that the lab asks for, as `read_scales` reads them
+    rules: str | None = None  # a variant of its guideline
 
 
 def read_marker_options(
@@ -58,6 +63,7 @@ def read_marker_options(
     cells: str | None = None,
     threshold: float | str | None = None,
     scores: str | None = None,
+    rules: str | None = None,
     where: Callable[[str], Where] = Option,
 ) -> MarkerOptions:
     """Check a command's options, or a manifest's cells. ``where`` names one in a message."""
@@ -69,6 +75,7 @@ def read_marker_options(
         cells=_read_word(cells, CELL_CHOICES, where("cells")),
         thresholds=_read_thresholds(threshold, where("threshold")),
         scores=scores or None,
+        rules=_read_word(rules, RULE_SETS, where("rules")),
     )
 
 
@@ -112,6 +119,7 @@ def check_marker(
     """Refuse options that disagree, or a new marker of which none says where it stains."""
     _require_agreement(marker, "stain", [options.stain for options in given])
     _require_agreement(marker, "cells", [options.cells for options in given])
+    _require_agreement(marker, "rules", [options.rules for options in given])
     spellings = {read_scales(options.scores): options.scores for options in given if options.scores}
     _require_agreement(marker, "scores", spellings.values())
     in_study = list(in_study)

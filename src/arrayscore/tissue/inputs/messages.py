@@ -21,11 +21,13 @@ class Problem(Code):
         "<orientation>, <grid>, <area> and <regions> belong to one slide; use <manifest>"
     )
     OPTIONS_OF_ONE_MARKER = (
-        "<stain>, <cells>, <threshold> and <scores> belong to one marker; give them in the manifest"
+        "<stain>, <cells>, <threshold>, <scores> and <rules> belong to one marker; give them in "
+        "the manifest"
     )
     CUTOFF_OF_ONE_MARKER = (
         "<cutoff>: belongs to one marker; set it with <tissue report> and <marker>"
     )
+    NO_RULE_SETS = "{marker} has no rules to choose among, as HER2 has; leave out <rules>"
     NO_CUTOFF = "<cutoff>: HER2 is scored from 0 to 3+, and has no cut-off; see <threshold>"
     NO_CPS = "<cutoff>: {marker} has no combined positive score here; give a percentage"
     LOSS_OF_OTHER_CELLS = (

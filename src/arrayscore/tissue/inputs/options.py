@@ -33,6 +33,7 @@ class ScoreOptions:
     chromogen: str | None = None
     threshold: float | str | None = None
     scores: str | None = None
+    rules: str | None = None
     mpp: float | None = None
     spot_diameter: float | None = None
     cutoff: float | str | Sequence[float] | None = None
@@ -152,6 +153,7 @@ def read_image_options(options: ScoreOptions) -> ImageOptions:
             cells=options.cells,
             threshold=options.threshold,
             scores=options.scores,
+            rules=options.rules,
         ),
         map=MapOptions(
             path=optional_path(options.map),

@@ -212,7 +212,7 @@ def _check_markers(scans: Sequence[Scan], options: ScoreOptions, study: Study) -
     for marker, marker_options in given.items():
         notices += check_marker(marker, marker_options, in_study)
     if len(given) > 1:
-        if options.stain or options.cells or options.threshold or options.scores:
+        if options.stain or options.cells or options.threshold or options.scores or options.rules:
             raise InputError(Problem.OPTIONS_OF_ONE_MARKER)
         if options.cutoff is not None:
             raise InputError(Problem.CUTOFF_OF_ONE_MARKER)

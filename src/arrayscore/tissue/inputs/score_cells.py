@@ -59,6 +59,15 @@ _MAX_QUOTED = 40  # characters of a cell
 Scored = dict[str, Given]
 
 
+def read_scores(name: str, text: str, where: Where) -> Scored:
+    """Return a text's score by name, with any other that a shorthand such as 0+ adds."""
+    if name in KINDS:
+        shorthand = KINDS[name].shorthands.get("".join(text.casefold().split()))
+        if shorthand:
+            return dict(shorthand)
+    return {name: read_score(name, text, where)}
+
+
 def read_score(name: str, text: str, where: Where) -> Given:
     """Return one class or score, or None if there is none. ``where`` begins any message."""
     if name == P53_PATTERN.name and is_bare_null(text):
@@ -139,10 +148,11 @@ def _read_row(record: Record) -> Scored:
         text = record[name] or record.emptied.get(name)
         if not text:
             continue
-        is_status = name == STATUS.name
-        value = read_status(record) if is_status else read_score(name, text, record.place(name))
-        if value is not None:
-            row[name] = value
+        if name == STATUS.name:
+            values: Scored = {name: read_status(record)}
+        else:
+            values = read_scores(name, text, record.place(name))
+        row |= {field: value for field, value in values.items() if value is not None}
     for kind in PATTERNS:
         status = row.get(STATUS.name)
         if status in kind.values and row.setdefault(kind.name, status) == status:

@@ -9,7 +9,7 @@ from arrayscore.files.rows import Row
 from arrayscore.tissue.grid.cores import ArrayMap
 from arrayscore.tissue.grid.fit import MapCell
 from arrayscore.tissue.grid.ids import is_nothing
-from arrayscore.tissue.inputs.score_cells import is_bare_null, read_score, require_percents
+from arrayscore.tissue.inputs.score_cells import is_bare_null, read_scores, require_percents
 from arrayscore.tissue.inputs.score_messages import Place, Problem
 from arrayscore.tissue.inputs.score_rows import Reading, core_subject
 from arrayscore.tissue.results.cohort import Results
@@ -52,10 +52,10 @@ def read_shaped(
     readings: list[Reading] = []
     for (row, column), target in zip(sorted(slide.array_map.cells), targets, strict=True):
         where = Message(Place.IN_SHAPE, path=path, row=row + 1, column=column + 1, field=field)
-        value = read_score(field, scored.get((row, column), ""), where)
-        if value is not None:
+        values = read_scores(field, scored.get((row, column), ""), where)
+        if values[field] is not None:
             name = replace(names[target], cell=target.cell)
-            readings.append((core_subject(results, slide.id, target, name), {field: value}))
+            readings.append((core_subject(results, slide.id, target, name), values))
     require_percents(path, [values for _, values in readings])
     return readings
 

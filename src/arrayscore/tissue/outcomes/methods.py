@@ -12,7 +12,7 @@ from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.export.standing import spots_and_patients
 from arrayscore.tissue.outcomes.cohort import REFERRED, Cohort
 from arrayscore.tissue.outcomes.models import Analysis
-from arrayscore.tissue.outcomes.references import GUIDELINES, REFERENCES
+from arrayscore.tissue.outcomes.references import GUIDELINES, REFERENCES, RULE_SETS
 from arrayscore.tissue.outcomes.scores import PatientScores
 from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.cohort import Results
@@ -96,7 +96,7 @@ def _of_thresholds(results: Results, marker_key: str, marker: Marker) -> str:
 def _of_status(marker: Marker) -> Iterator[str]:
     source = ""
     if marker.key in GUIDELINES and not marker.cutoffs:
-        source = f" ({GUIDELINES[marker.key]})"
+        source = f" ({RULE_SETS.get(marker.rules) or GUIDELINES[marker.key]})"
     headline = marker.headline
     if marker.cutoffs and marker.statuses:
         yield f"Its status was cut at {marker.cutoffs.worded}."

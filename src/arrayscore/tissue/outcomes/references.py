@@ -9,6 +9,10 @@ REFERENCES = {
         "HER2 testing in breast cancer: ASCO/CAP clinical practice guideline focused update. J "
         "Clin Oncol."
     ),
+    "Bartley et al. 2017": (
+        "HER2 testing and clinical decision making in gastroesophageal adenocarcinoma: guideline "
+        "from the CAP, ASCP and ASCO. J Clin Oncol."
+    ),
     "Nielsen et al. 2021": (
         "Assessment of Ki67 in breast cancer: updated recommendations from the International "
         "Ki67 in Breast Cancer Working Group. J Natl Cancer Inst."
@@ -32,4 +36,9 @@ GUIDELINES = {
     "pr": "Allison et al. 2020",
     "her2": "Wolff et al. 2018",
     "ki67": "Nielsen et al. 2021",
+}
+# In their place, where a lab has chosen other rules than the usual ones.
+RULE_SETS = {
+    "gastric": "by the rules for resections, Bartley et al. 2017",
+    "gastric-biopsy": "by the rules for biopsies, Bartley et al. 2017",
 }

@@ -24,6 +24,7 @@ from arrayscore.tissue.results.stain_warnings import Stained, stain_warnings
 from arrayscore.tissue.results.targets import Target, heirs_of, targets_of
 from arrayscore.tissue.results.verdicts import JUDGED, age, settle
 from arrayscore.tissue.results.waiting import Waiting, could_clear, who_waits
+from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.score.reasons import Reason, Why, because
 from arrayscore.tissue.study.log import PLACE, Entry
@@ -369,6 +370,9 @@ class Results:
         for key, slides in by_marker.items():
             self.warnings |= stain_warnings(slides, self.contents.marker(key), misplaced)
         self._pale = self._pale_spots()
+        for slide_id, controls in self.contents.controls.items():
+            if controls.have_failed:
+                self.warnings[slide_id] = because(Why.CONTROLS_FAILED)
         self._sections = {
             slide_id: Section(
                 slide=slide,
@@ -384,12 +388,13 @@ class Results:
 
 def _markers_by_slide(contents: Contents) -> dict[int, Marker]:
     """Slides with the same thresholds share one marker, and all that it has worked out."""
-    shared: dict[tuple[Marker, Thresholds], Marker] = {}
+    shared: dict[tuple[Marker, Thresholds, bool, ControlReading], Marker] = {}
     markers = {}
     for slide_id, slide in contents.slides.items():
         marker = contents.marker(slide.settings.marker, slide_id)
         # Markers are equal whatever their thresholds.
-        markers[slide_id] = shared.setdefault((marker, marker.thresholds), marker)
+        key = marker, marker.thresholds, marker.is_calibrated, marker.controls
+        markers[slide_id] = shared.setdefault(key, marker)
     return markers
 
 

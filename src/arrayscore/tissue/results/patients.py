@@ -8,11 +8,11 @@ from typing import Any
 from arrayscore.tissue.results.answers import disputes
 from arrayscore.tissue.results.pooling import patterns_of, pool, pool_cps
 from arrayscore.tissue.results.verdicts import UNDECIDED, Verdict
-from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.areas import StainedAreas, pooled_areas
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import COUNTS_FOR_PATIENT, TUMOUR
 from arrayscore.tissue.score.cps import crossed_cutoffs
+from arrayscore.tissue.score.guidelines import CoreScores, Guideline
 from arrayscore.tissue.score.kinds import CPS, ScoreKind
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import (
@@ -46,7 +46,7 @@ class Replicate:
     decided: bool = False  # a reader did that, or gave its class, or drew a region
     needs_tumour: bool = True  # as all markers do that are scored in tumour cells
     has_result: bool = True  # its scores hold its marker's main one
-    read_since_ish: bool = False
+    read_since_her_result: bool = False
     weight: int | None = None  # in cells, if not its own count; 0 is as much as the other spots
     areas: StainedAreas | None = None
 
@@ -146,8 +146,8 @@ def combine(
 
     if not used:
         combined = _without_spots(marker, her_results, _why_unscored(spots, waiting))
-    elif marker.main_score.combined == "highest":
-        combined = _by_highest_core(used, her_results)
+    elif marker.headline.guideline and marker.main_score.combined == "highest":
+        combined = _by_highest_core(used, marker.headline.guideline, her_results)
     else:
         combined = _pooled(used, marker, how)
     contradictions = disputes(given)
@@ -204,53 +204,38 @@ def _without_spots(marker: Marker, her_results: Mapping[str, Any], reason: Reaso
     return _Combined(scores=Scores(), reasons=[reason], status_in_doubt=True)
 
 
-def _by_highest_core(used: Sequence[Replicate], her_results: Mapping[str, Any]) -> _Combined:
-    """Follow the guideline for HER2. Of equal cores, one that is not referred stands for her."""
-    ranked = sorted(used, key=lambda spot: (spot.answer.scores.her2_score, not spot.answer.refer))
+def _by_highest_core(
+    used: Sequence[Replicate], guideline: Guideline, her_results: Mapping[str, Any]
+) -> _Combined:
+    """Of equal cores, one that is not referred stands for her."""
+    ranked = sorted(
+        used, key=lambda spot: (guideline.rank(spot.answer.scores), not spot.answer.refer)
+    )
     highest = ranked[-1]
     count = sum(spot.answer.scores.epithelial_nuclei or 0 for spot in used)
     scores = highest.answer.scores.having({**her_results, "epithelial_nuclei": count or None})
-    scores = her2.with_status(scores)
-    if scores.ish:
-        reasons = _doubts_about_ish(scores, used, highest)
-    else:
-        reasons = _doubts_about_cores(used, ranked[0], highest, count)
+    scores = guideline.with_status(scores)
+    cores = [
+        CoreScores(
+            scores=spot.answer.scores,
+            doubts=tuple(_passed_on(spot)),
+            stands_for_her=spot is highest,
+            is_read=spot.read,
+            is_read_since_her_result=spot.read_since_her_result,
+        )
+        for spot in used
+    ]
+    reasons = guideline.doubts_about_patient(scores, cores)
+    rests_on_counts = not her_results and not all(spot.read for spot in used)
+    if rests_on_counts and count < MIN_NUCLEI:
+        reasons.append(because(Why.POOLED_FEW_NUCLEI, count))
     return _Combined(scores=scores, reasons=reasons, status_in_doubt=bool(reasons))
 
 
-def _doubts_about_ish(
-    scores: Scores, used: Sequence[Replicate], highest: Replicate
-) -> list[Reason]:
-    if scores.her2_score == 3 and scores.ish == her2.NOT_AMPLIFIED and not highest.read:
-        return [because(Why.ISH_DISAGREES)]
-    if her2.is_surprising(scores) and not any(spot.read_since_ish for spot in used):
-        return [because(Why.ISH_UNEXPECTED, scores.her2_score or 0)]
-    return []
-
-
-def _doubts_about_cores(
-    used: Sequence[Replicate], lowest: Replicate, highest: Replicate, count: int
-) -> list[Reason]:
-    low = lowest.answer.scores.her2_score or 0
-    high = highest.answer.scores.her2_score or 0
-    reasons = []
-    for spot in used:
-        for reason in spot.answer.reasons:
-            if reason.why == Why.HER2_CLOSE:  # it matters only if it could change her score
-                matters = spot is highest or int(reason.values[-1]) > high
-            else:
-                matters = reason.why not in _NOT_PASSED_ON and reason.why != Why.HER2_EQUIVOCAL
-            if matters:
-                reasons.append(replace(reason, spot=spot.name))
-    if high == her2.EQUIVOCAL:
-        reasons.append(because(Why.NEEDS_ISH))
-    if all(spot.read for spot in used):
-        return reasons
-    if high - low >= 2:
-        reasons.append(because(Why.HER2_CORES_DIFFER, low, high))
-    if count < MIN_NUCLEI:
-        reasons.append(because(Why.POOLED_FEW_NUCLEI, count))
-    return reasons
+def _passed_on(spot: Replicate) -> list[Reason]:
+    """Return those of a spot's doubts that are its patient's too."""
+    doubts = [reason for reason in spot.answer.reasons if reason.why not in _NOT_PASSED_ON]
+    return [replace(reason, spot=spot.name) for reason in doubts]
 
 
 def _pooled(used: Sequence[Replicate], marker: Marker, how: str) -> _Combined:
@@ -283,11 +268,7 @@ def _straddle(parts: Sequence[Scores], status: Scale | None) -> bool:
 
 
 def _doubts_about_pool(scores: Scores, used: Sequence[Replicate], marker: Marker) -> list[Reason]:
-    reasons = []
-    for spot in used:
-        for reason in spot.answer.reasons:
-            if reason.why not in _NOT_PASSED_ON:
-                reasons.append(replace(reason, spot=spot.name))
+    reasons = [reason for spot in used for reason in _passed_on(spot)]
     unread = not all(spot.read for spot in used)  # if a reader saw them all, the tumour is uneven
     if unread:
         reasons += _differences([spot.answer.scores for spot in used], marker)

@@ -6,21 +6,15 @@ from arrayscore.tissue.results.answers import disputes, reviewed, with_densities
 from arrayscore.tissue.results.patients import PatientResult, Replicate
 from arrayscore.tissue.results.places import Place
 from arrayscore.tissue.results.verdicts import Verdict, settle, suits
-from arrayscore.tissue.score import her2
 from arrayscore.tissue.score.assessment import Answer, Assessment
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.score.reasons import OF_PATIENTS_ONLY, Reason, Why, because
+from arrayscore.tissue.score.reasons import AS_A_SPOT_HAS_IT, OF_PATIENTS_ONLY, Reason, Why, because
 from arrayscore.tissue.study.log import PLACE, Entry
 from arrayscore.tissue.study.records import Spot, StoredSlide
 
 PatientKey = tuple[str, str | None]  # with the marker
 # Under so many cells the machine scores no spot, so its count is no weight for a reader's score.
 MIN_WEIGHT = 10
-# A patient's reasons that a spot has under another name.
-_AS_A_SPOT_HAS_IT = {
-    Why.POOLED_CROSSES_CUTOFF: Why.CROSSES_CUTOFF,
-    Why.POOLED_FEW_NUCLEI: Why.FEW_NUCLEI,
-}
 _ABOUT_REFERRED_SPOTS = (Why.ALL_AWAIT_REVIEW, Why.SPOTS_LEFT_OUT)
 
 
@@ -125,7 +119,7 @@ def spot_result(
         kept = [reason for reason in answer.reasons if reason.why not in OF_PATIENTS_ONLY]
         answer = replace(answer, reasons=tuple(kept))
     answer = answer.adding(
-        *_stray_ish(spot, answer, verdict),
+        *_stray_result(spot, marker, answer, verdict),
         *_map_doubts(section.slide, place, answer, entries),
         *_stain_doubts(section, place, answer, verdict),
     )
@@ -155,7 +149,7 @@ def spot_result(
             decided=verdict.is_decided,
             needs_tumour=marker.cells == "tumour",
             has_result=marker.has_result(answer.scores),
-            read_since_ish=verdict.scored_since_patient_result,
+            read_since_her_result=verdict.scored_since_patient_result,
             weight=_weight(verdict, assessments.measured),
             areas=assessments.measured.areas,
         ),
@@ -174,11 +168,9 @@ def further_reasons(patient: PatientResult, result: SpotResult) -> list[Reason]:
     said = {reason.why for reason in result.answer.reasons}
     if result.answer.refer and result.excluded_because:
         said.update(_ABOUT_REFERRED_SPOTS)
-    if Why.HER2_EQUIVOCAL in said:
-        said.add(Why.NEEDS_ISH)
     further = []
     for reason in patient.reasons:
-        why = _AS_A_SPOT_HAS_IT.get(reason.why, reason.why)
+        why = AS_A_SPOT_HAS_IT.get(reason.why, reason.why)
         if why not in said:
             said.add(why)
             further.append(reason)
@@ -205,13 +197,14 @@ def _classed_by_map(answer: Answer, slide: StoredSlide, place: Place) -> Answer:
     return replace(answer, tissue_class=tissue)
 
 
-def _stray_ish(spot: Spot, answer: Answer, verdict: Verdict) -> list[Reason]:
-    """Question an ISH result that was given on this very spot, and is at odds with its score."""
-    if not her2.is_surprising(answer.scores) or verdict.scored_since_patient_result:
+def _stray_result(spot: Spot, marker: Marker, answer: Answer, verdict: Verdict) -> list[Reason]:
+    """Question a patient's result that was given on this spot, and is at odds with its score."""
+    guideline = marker.headline.guideline
+    if not guideline or verdict.scored_since_patient_result:
         return []
     if all(entry.spot_id != spot.id for entry in verdict.of_patient.values()):
         return []
-    return [because(Why.ISH_UNEXPECTED, answer.scores.her2_score or 0)]
+    return guideline.surprises(answer.scores)
 
 
 def _map_doubts(

@@ -23,7 +23,7 @@ from arrayscore.tissue.score.reasons import Reason, Why, because, refers
 from arrayscore.tissue.score.regions import Region, kept_cells, kept_pixels, within_regions
 from arrayscore.tissue.score.scales import Scores
 
-RULES = 7  # raise it when a stored measurement would be assessed otherwise
+RULES = 8  # raise it when a stored measurement would be assessed otherwise
 MAX_RECOUNT = 0.03  # by which teaching may move the positive share under a trained mapping
 LEAST_CHANCE = 0.005  # of a level that is worth showing
 
@@ -69,6 +69,7 @@ class Assessment:
     areas: StainedAreas | None = None
     counterstain: float | None = None  # the usual density of haematoxylin in unstained nuclei
     looks_red: bool = False  # although DAB was expected
+    level_gains: tuple[float, ...] = ()  # of a control: see `controls.Control`
 
 
 @dataclass(frozen=True)

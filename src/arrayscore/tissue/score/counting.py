@@ -23,7 +23,7 @@ def graded(spot: CalledSpot, marker: Marker) -> tuple[Scores, Posteriors]:
     if marker.lists(kinds.CPS.name):
         scores = cps.with_cps(scores, spot)
     if membranes.applies_to(marker):
-        return membranes.with_membrane_score(scores, cells, marker.thresholds)
+        return membranes.with_membrane_score(scores, spot, marker)
     return scores, {}
 
 
@@ -61,7 +61,7 @@ def doubts_about(
     reasons += cps.crossed_cutoffs(scores, marker)
     reasons += patterns.doubts_about(scores, spot.nuclei, marker)
     if membranes.applies_to(marker):
-        reasons += membranes.doubts_about(scores, posteriors)
+        reasons += membranes.doubts_about(spot, marker, scores, posteriors)
     return reasons
 
 

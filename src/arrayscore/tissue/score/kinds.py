@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from arrayscore.tissue.score import her2
+from arrayscore.tissue.score.guidelines import Guideline
 from arrayscore.tissue.score.scales import ALLRED_PROPORTION, QUICKSCORE_PROPORTION, Scale, Scores
 
 DIGITS = "digits"  # as a key: digits that follow no letter give this score
@@ -44,14 +45,6 @@ class Level:
     spellings: tuple[str, ...] = ()  # other ways to write it in a sheet, in lower case
 
 
-@dataclass(frozen=True)
-class Guideline:
-    """How a score makes a marker's status, where a percent and a cut-off do not."""
-
-    statuses: tuple[str, ...]
-    with_status: Callable[[Scores], Scores]
-
-
 def _says_nothing(value: Any, status: Scale | None) -> Spans:
     return ANYTHING
 
@@ -79,6 +72,8 @@ class ScoreKind:
         allows: From a value and the marker's cut-offs to what the spot can then be. Two scores
             contradict each other where they allow nothing in common.
         guideline: Set if this score makes the marker's status.
+        shorthands: Texts, in lower case, that give it together with other scores, by their names.
+        refines_status: Whether it is shown beside the status, and patients are filtered by it.
     """
 
     name: str
@@ -98,6 +93,8 @@ class ScoreKind:
     combined: Literal["pooled", "highest", "by area"] = "pooled"
     allows: Callable[[Any, Scale | None], Spans] = field(default=_says_nothing, compare=False)
     guideline: Guideline | None = field(default=None, compare=False)
+    shorthands: Mapping[str, Mapping[str, int | str]] = field(default_factory=dict, compare=False)
+    refines_status: bool = False
 
     def __repr__(self) -> str:
         return self.name
@@ -271,6 +268,7 @@ IRS = ScoreKind(
 STATUS = ScoreKind(
     name="marker_status", label="Status", short="status", form="words", allows=_status_allows
 )
+_ULTRALOW: dict[str, int | str] = {"her2_score": 0, "her2_ultralow": her2.YES}
 HER2_SCORE = ScoreKind(
     name="her2_score",
     label="HER2 score",
@@ -285,7 +283,41 @@ HER2_SCORE = ScoreKind(
     headings=("her2", "her2_ihc", "her_2", "her_2_score", "ihc_score"),
     key=DIGITS,
     combined="highest",  # a tenth of a tumour is enough
-    guideline=Guideline(her2.STATUSES, her2.with_status),
+    guideline=her2.GUIDELINE,
+    shorthands={
+        "0+": _ULTRALOW,
+        "ultralow": _ULTRALOW,
+        "ultra-low": _ULTRALOW,
+        her2.ULTRALOW.casefold(): _ULTRALOW,
+        her2.NULL.casefold(): {"her2_score": 0, "her2_ultralow": her2.NO},
+    },
+)
+HER2_ULTRALOW = ScoreKind(
+    name="her2_ultralow",
+    label="A 0 is 0+",
+    short="0+",
+    form="words",
+    levels=(
+        Level(her2.NO, "no", "No membrane stain at all", ("n", "false", "0")),
+        Level(her2.YES, "yes", "A faint membrane in up to 10%", ("y", "true", "1")),
+    ),
+    headings=("ultralow", "ultra_low", "her2_ultra_low"),
+    key="l",
+    combined="highest",
+)
+HER2_CATEGORY = ScoreKind(
+    name="her2_category",
+    label="HER2 category",
+    short="category",
+    form="words",
+    levels=(
+        Level(her2.NULL, "null"),
+        Level(her2.ULTRALOW, "ultralow (0+)"),
+        Level(her2.LOW, "HER2-low"),
+    ),
+    can_be_given=False,
+    combined="highest",
+    refines_status=True,
 )
 ISH = ScoreKind(
     name="ish",
@@ -405,7 +437,9 @@ KINDS = {
         IRS,
         STATUS,
         HER2_SCORE,
+        HER2_ULTRALOW,
         ISH,
+        HER2_CATEGORY,
         CPS,
         *PATTERNS,
         HOT_SPOT,

@@ -11,6 +11,7 @@ from unicodedata import normalize
 from arrayscore.errors import InputError, Option
 from arrayscore.files.numbers import Where
 from arrayscore.tissue.score import kinds
+from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.kinds import KINDS, SCALES, ScoreKind
 from arrayscore.tissue.score.messages import Problem
 from arrayscore.tissue.score.scales import JUST_OVER, MODERATE_DAB, STRONG_DAB, Scale, Scores
@@ -39,6 +40,13 @@ class Thresholds:
         """Return them with another lowest cut, and the others raised to it if need be."""
         return Thresholds(positive, max(self.moderate, positive), max(self.strong, positive))
 
+    def scaled(self, factor: float) -> "Thresholds":
+        """Return them for a stain that is so many times as dense."""
+        positive = self.positive and round(self.positive * factor, 3)
+        return Thresholds(
+            positive, round(self.moderate * factor, 3), round(self.strong * factor, 3)
+        )
+
 
 USUAL_THRESHOLDS = {
     "nuclear": Thresholds(),
@@ -59,6 +67,7 @@ class MarkerSettings:
     thresholds: Thresholds | None = None
     by_slide: dict[int, Thresholds] = field(default_factory=dict)
     scores: tuple[str, ...] | None = None  # names in `SCALES`, in place of the marker's usual ones
+    rules: str | None = None  # one of its guideline's rule sets
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,9 @@ class Marker:
     stain: str = "nuclear"
     cells: str = "tumour"  # those that are scored
     thresholds: Thresholds = field(default=Thresholds(), compare=False)  # a slide may have its own
+    is_calibrated: bool = field(default=False, compare=False)  # those are the lab's own
+    controls: ControlReading = field(default=ControlReading(), compare=False)  # of its slide
+    rules: str = ""  # which of its `rule_sets` it is scored by
     basic_scores: tuple[ScoreKind, ...] = (kinds.PERCENT, kinds.H_SCORE)  # it always has these
     scales: tuple[str, ...] = ("allred", "irs")  # and these, unless a lab asks for others
     is_immune: bool = False  # a cell that it stains is an immune cell
@@ -126,6 +138,11 @@ class Marker:
         if self.headline.guideline:
             return self.headline.guideline.statuses
         return self.status.levels if self.status else ()
+
+    @property
+    def rule_sets(self) -> tuple[str, ...]:
+        """The variants of its guideline among which a lab can choose, the usual one first."""
+        return self.headline.guideline.rule_sets if self.headline.guideline else ()
 
     @property
     def takes_cutoff(self) -> bool:
@@ -254,7 +271,9 @@ _KNOWN = (
         stain="membrane",
         basic_scores=(
             kinds.HER2_SCORE,
+            kinds.HER2_ULTRALOW,
             kinds.ISH,
+            kinds.HER2_CATEGORY,
             _only_measured(kinds.PERCENT),
             _only_measured(kinds.H_SCORE),
         ),
@@ -305,6 +324,9 @@ def marker_of(key: str | None, settings: MarkerSettings | None = None, slide: in
     marker = _read_in(usual, settings.stain or usual.stain, settings.cells or usual.cells)
     thresholds = settings.by_slide.get(slide) or settings.thresholds
     marker = replace(marker, thresholds=thresholds or USUAL_THRESHOLDS[marker.stain])
+    if marker.rule_sets:
+        rules = settings.rules or marker.rule_sets[0]
+        marker = replace(marker, rules=rules, is_calibrated=thresholds is not None)
     if settings.scores is not None:
         marker = replace(marker, scales=settings.scores)
     if not marker.takes_cutoff:

@@ -52,6 +52,9 @@ class Why(StrEnum):
     PALER_THAN_OTHERS = auto()
     HER2_EQUIVOCAL = auto()
     HER2_CLOSE = auto()
+    HER2_RESTS_ON_STAIN = auto()
+    MEMBRANES_OBSCURED = auto()
+    SET_BY_CONTROLS = auto()
     BROWN_GROUND = auto()
     STAIN_OUTSIDE_NUCLEI = auto()
     STAIN_OUT_OF_RANGE = auto()
@@ -66,6 +69,7 @@ class Why(StrEnum):
     FEW_POSITIVE = auto()
     ODD_RATE = auto()
     ODD_CONTROL = auto()
+    CONTROLS_FAILED = auto()
     NEGATIVE_TONSIL = auto()
     ODD_SCALE = auto()
     UNLIKE_ITS_BLOCK = auto()
@@ -113,6 +117,7 @@ REMARKS = frozenset(
         Why.CLASSED_WITHOUT_DAB,
         Why.SPOTS_LEFT_OUT,
         Why.MODEL_NOT_USED,
+        Why.SET_BY_CONTROLS,
     }
 )
 # With a fault or a doubt about its place, a spot stays out of its patient's score.
@@ -142,6 +147,7 @@ OF_PATIENTS_ONLY = frozenset(
         Why.CPS_CROSSES_CUTOFF,
         Why.HER2_EQUIVOCAL,
         Why.HER2_CLOSE,
+        Why.HER2_RESTS_ON_STAIN,
         Why.CROSSES_CUTOFF,
         Why.UNCERTAIN_SCORE,
         Why.WIDE_INTERVAL,
@@ -158,7 +164,13 @@ LIFTED_BY_POOLING = frozenset(
         Why.STATUS_OPEN,
     }
 )
-SETTLED_BY_ISH = frozenset({Why.HER2_EQUIVOCAL, Why.HER2_CLOSE})
+SETTLED_BY_ISH = frozenset({Why.HER2_EQUIVOCAL, Why.HER2_CLOSE, Why.HER2_RESTS_ON_STAIN})
+# A patient's reasons that a spot has under another name.
+AS_A_SPOT_HAS_IT = {
+    Why.POOLED_CROSSES_CUTOFF: Why.CROSSES_CUTOFF,
+    Why.POOLED_FEW_NUCLEI: Why.FEW_NUCLEI,
+    Why.NEEDS_ISH: Why.HER2_EQUIVOCAL,
+}
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,8 @@ class Scores:
     mapped: tuple[str, ...] = ()  # the Quickscore's parts that do not follow from the counts
     allred_given: bool = False  # by a reader
     her2_score: int | None = None
+    her2_ultralow: str | None = None  # whether a 0 is 0+: yes or no
+    her2_category: str | None = None  # of a negative status
     ish: str | None = None  # amplified or not amplified
     cps: float | None = None
     cps_low: float | None = None

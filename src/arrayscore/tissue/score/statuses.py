@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from arrayscore.tissue.score.kinds import CPS, PERCENT, RETAINED, WILD_TYPE, Guideline, ScoreKind
+from arrayscore.tissue.score.guidelines import Guideline
+from arrayscore.tissue.score.kinds import CPS, PERCENT, RETAINED, WILD_TYPE, ScoreKind
 from arrayscore.tissue.score.scales import Scale, Scores
 
 FROM = "from "  # begins the name of a status that is known only by its cut-off, as "from 25"

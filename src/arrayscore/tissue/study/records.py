@@ -1,7 +1,7 @@
 """What a study holds about its slides and spots."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arrayscore.tissue.grid.cores import ArrayMap, Core
@@ -11,6 +11,7 @@ from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.images.chromogens import Chromogen
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.images.source import Source
+from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.markers import Marker, MarkerSettings, marker_of
 from arrayscore.tissue.study.log import Entry
 
@@ -171,7 +172,15 @@ class Contents:
     slides: dict[int, StoredSlide]  # those with current spots
     spots: dict[int, Spot]  # replaced and removed ones too
     log: list[Entry]
+    controls: dict[int, ControlReading] = field(default_factory=dict)  # by slide; not stored
 
     def marker(self, key: str | None, slide: int = 0) -> Marker:
         """Return a marker as this study has it, with the thresholds of one slide."""
-        return marker_of(key, self.marker_settings.get(key), slide)
+        marker = marker_of(key, self.marker_settings.get(key), slide)
+        controls = self.controls.get(slide)
+        if controls is None:
+            return marker
+        thresholds = marker.thresholds
+        if controls.gain != 1:
+            thresholds = thresholds.scaled(1 / controls.gain)
+        return replace(marker, thresholds=thresholds, controls=controls)

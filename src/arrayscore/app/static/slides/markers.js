@@ -14,6 +14,11 @@ const SCALES = {
   "h-score": "H-score",
   loss: "Retained or lost",
 };
+const RULES = {
+  breast: "Breast",
+  gastric: "Gastro-oesophageal, resection",
+  "gastric-biopsy": "Gastro-oesophageal, biopsy",
+};
 
 let shownText = "";
 
@@ -60,6 +65,9 @@ function statusSource(marker) {
   if (marker.by_pattern.length > 0) {
     return `Pattern: ${marker.by_pattern.join(", ")}`;
   }
+  if (marker.rules) {
+    return `The guideline: ${RULES[marker.rules].toLowerCase()}`;
+  }
   return marker.has_status ? "The guideline" : "No cut-off";
 }
 
@@ -79,6 +87,9 @@ function startChanging(marker, refresh) {
   byId("cutoff").value = marker.cutoff;
   byId("cutoff-cps").hidden = !marker.has_cps;
   byId("cutoff").placeholder = "The guideline's, if there is one";
+  byId("rules-field").hidden = marker.rule_sets.length === 0;
+  byId("rules").replaceChildren(...marker.rule_sets.map((name) => new Option(RULES[name], name)));
+  byId("rules").value = marker.rules;
   byId("thresholds").value = marker.thresholds.join(", ");
   for (const box of scaleBoxes()) {
     box.checked = marker.scales.includes(box.value);
@@ -110,6 +121,9 @@ function changedSettings(marker) {
   const cutoff = byId("cutoff").value.trim();
   if (cutoff !== marker.cutoff) {
     change.cutoff = cutoff || "guideline";
+  }
+  if (byId("rules").value !== marker.rules) {
+    change.rules = byId("rules").value;
   }
   const thresholds = byId("thresholds").value.trim();
   if (thresholds !== marker.thresholds.join(", ")) {

@@ -1,4 +1,5 @@
 // The study's patients, and the filter that chooses some of them.
+import { pageData } from "shared/dom.js";
 import { markerKeys, markerOf } from "shared/markers.js";
 import { isAnyOf, readSearch } from "shared/search.js";
 
@@ -69,6 +70,7 @@ function facetsOf(patients) {
       const choices = [...statuses, NO_STATUS];
       facets.push({ id: `marker ${marker}`, title, prefix: title, choices, valuesOf });
     }
+    facets.push(...refiningFacets(patients, marker));
   }
   facets.push({
     id: "referral",
@@ -81,6 +83,22 @@ function facetsOf(patients) {
   if (blocks.length > 1) {
     blocks.sort(new Intl.Collator("en", { numeric: true }).compare);
     facets.push({ id: "block", title: "Block", prefix: "block", choices: blocks, valuesOf: blocksOf });
+  }
+  return facets;
+}
+
+/** Return a facet for each score that refines a marker's status, if some patient has it. */
+function refiningFacets(patients, marker) {
+  const facets = [];
+  for (const score of pageData.scores.filter((candidate) => candidate.refines_status)) {
+    const valuesOf = (patient) => {
+      const value = patient.results.get(marker)?.[score.name];
+      return value ? [value] : [];
+    };
+    if (patients.some((patient) => valuesOf(patient).length > 0)) {
+      const choices = score.levels.map((level) => level.value);
+      facets.push({ id: score.name, title: score.label, prefix: "", choices, valuesOf });
+    }
   }
   return facets;
 }

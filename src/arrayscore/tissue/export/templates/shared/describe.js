@@ -5,6 +5,7 @@ import {
   mainScore,
   markerOf,
   namedValue,
+  refinement,
   scoresOf,
   valueText,
 } from "shared/markers.js";
@@ -63,7 +64,7 @@ export function headline(spot) {
   const line = element("div", "headline", element("b", "", outcome(spot)));
   const scoreName = mainScore(spot)?.name ?? "percent_positive";
   const hasInterval = scoreName === "percent_positive" && "percent_low" in spot;
-  line.append(element("span", "soft", hasInterval ? intervalText(spot) : laboratoryText(spot)));
+  line.append(element("span", "soft", hasInterval ? intervalText(spot) : besideLevel(spot)));
   if (furtherStatus(spot)) {
     line.append(element("span", `status ${spot.marker_status}`, spot.marker_status));
   }
@@ -76,10 +77,10 @@ function intervalText(spot) {
   return dotted(isWide && interval, spot.tissue_class !== "epithelial" && spot.tissue_class);
 }
 
-/** Give the results that come from a laboratory, and not from the picture. */
-function laboratoryText(spot) {
+/** Give what refines the status, and the results that come from a laboratory. */
+function besideLevel(spot) {
   const scores = scoresOf(spot).filter((score) => score.of_patient);
-  return dotted(...scores.map((score) => namedValue(score, spot)));
+  return dotted(refinement(spot), ...scores.map((score) => namedValue(score, spot)));
 }
 
 function intervalBar(spot) {

@@ -41,6 +41,12 @@ export function furtherStatus(result) {
   return status === result[markerOf(result).headline] ? undefined : status;
 }
 
+/** Return what a result says beside its status, or nothing. */
+export function refinement(result) {
+  const score = scoresOf(result).find((candidate) => candidate.refines_status);
+  return score ? valueText(score, result[score.name]) : "";
+}
+
 /** Write a score's value, without its unit. */
 export function valueText(score, value) {
   const level = score.levels.find((candidate) => candidate.value === value);

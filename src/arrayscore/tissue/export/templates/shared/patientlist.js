@@ -3,7 +3,7 @@
 import { isReferred, PatientFilter, reasonsOf, stainsOf } from "shared/cohort.js";
 import { outcome } from "shared/describe.js";
 import { button, byId, element, setPressed } from "shared/dom.js";
-import { furtherStatus, mainScore, markerOf } from "shared/markers.js";
+import { furtherStatus, mainScore, markerOf, refinement } from "shared/markers.js";
 import { capital, counted, dotted } from "shared/words.js";
 
 const ROWS_AT_A_TIME = 100; // more follow as the table is scrolled
@@ -168,7 +168,7 @@ export function scoreAndStatus(result) {
   if (!mainScore(result)) {
     return [element("span", "", capital(status ?? "no score"))];
   }
-  return [element("b", "", outcome(result)), " ", furtherStatus(result) ?? ""];
+  return [element("b", "", outcome(result)), " ", dotted(furtherStatus(result), refinement(result))];
 }
 
 function resultCell(result) {

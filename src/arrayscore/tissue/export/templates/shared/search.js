@@ -1,4 +1,5 @@
-// What is typed into a search: results such as "ER positive", "PR-" or "HER2 2+", and other words.
+// What is typed into a search: results such as "ER positive", "PR-" or a level such as "2+", and other words.
+import { pageData } from "shared/dom.js";
 import { mainScore, markerKeys, markerOf, valueText } from "shared/markers.js";
 
 const SIGNS = { "+": "positive", "-": "negative", "−": "negative" };
@@ -30,7 +31,12 @@ export function isAnyOf(result, words) {
   }
   const score = mainScore(result);
   const level = score?.levels.length ? valueText(score, result[score.name]) : null;
-  return words.has(result.marker_status) || words.has(level);
+  const refined = refiningScores().some((refining) => words.has(result[refining.name]));
+  return words.has(result.marker_status) || words.has(level) || refined;
+}
+
+function refiningScores() {
+  return pageData.scores.filter((score) => score.refines_status);
 }
 
 /** A marker's name may be typed with or without its hyphen or space. */
@@ -42,6 +48,12 @@ function markerPattern(marker) {
 
 /** A status may be typed in part. A low positive tumour is a positive one too. */
 function meanings(marker, word) {
+  const refined = refiningScores()
+    .flatMap((score) => score.levels)
+    .filter((level) => level.value.toLowerCase() === `${marker}-${word}` || level.text.endsWith(`(${word})`));
+  if (refined.length > 0) {
+    return refined.map((level) => level.value);
+  }
   if (/^\d/.test(word)) {
     return word.endsWith("+") || word === "0" ? [word] : [];
   }

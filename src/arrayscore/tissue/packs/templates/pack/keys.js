@@ -124,7 +124,7 @@ function pressKey(key, time) {
   } else if (isDigit && scoreOfKey("digits")) {
     pressLoneDigit(scoreOfKey("digits"), key, time, digitBefore);
   } else if (key === "+" && digitBefore) {
-    // "3+" is one score, and no call to zoom.
+    pressPlus(scoreOfKey("digits"), digitBefore.digit); // "3+" is no call to zoom
   } else if (key in KEYS) {
     KEYS[key]();
   } else if (scoreOfKey(key)?.levels.length > 0) {
@@ -136,7 +136,7 @@ function pressKey(key, time) {
 
 /** Two digits in a row are a percent that was typed by habit, so neither is kept. */
 function pressLoneDigit(score, digit, time, digitBefore) {
-  lastDigit = { time, wasStored: false };
+  lastDigit = { time, digit, wasStored: false };
   if (!digitBefore) {
     lastDigit.wasStored = giveLevel(score, digit);
     return;
@@ -145,6 +145,15 @@ function pressLoneDigit(score, digit, time, digitBefore) {
     reverse("undo");
   }
   throw new Refusal(`Not saved: ${score.short} is one digit. Wait a moment, and press it again`);
+}
+
+/** A plus may add a further score to the digit before it, as in "0+". */
+function pressPlus(score, digit) {
+  for (const [name, value] of Object.entries(score.shorthands[`${digit}+`] ?? {})) {
+    if (name !== score.name) {
+      give(name, String(value));
+    }
+  }
 }
 
 function giveLevel(score, digit) {
