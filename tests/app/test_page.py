@@ -104,8 +104,8 @@ def test_a_key_means_what_it_means_on_the_spot_that_it_reaches(tmp_path, save, p
         open_all_spots(page, address)
         page.keyboard.type("3\ni1 3+i1")
         expect(page.locator("#message")).to_have_text(re.compile("HER2 A-1: you gave ISH ampl"))
-        expect(page.locator("#scores .field")).to_contain_text(["HER2", "ISH"])
-        expect(page.locator("#scores .field")).to_have_count(2)
+        expect(page.locator("#scores .field")).to_contain_text(["HER2", "0+", "ISH"])
+        expect(page.locator("#scores .field")).to_have_count(3)
         for percent in ("10", "100", "40"):  # typed by habit, and at a person's pace
             rest(page)
             page.keyboard.press("z")

@@ -89,9 +89,11 @@ def test_a_blind_her2_pack_in_a_browser_that_keeps_nothing(browser_page, save, t
     page.add_init_script(NO_STORAGE)
     open_pack(page, study, tmp_path / "pack", names=["A-1"], blind=True)
     expect(page.get_by_role("alert")).to_contain_text("will not keep your work")
-    expect(page.locator("#scores > *")).to_have_count(1)
+    expect(page.locator("#scores > *")).to_have_count(2)
     press(page, "a 3 0")  # a percent, by habit
     expect(page.locator("#count")).to_have_text("0 of 1 scored")
+    press(page, "z 0 +")
+    expect(page.get_by_role("button", name="Yes")).to_have_attribute("aria-pressed", "true")
     press(page, "z 2 +")
     save = page.locator("#save").click
     returned = downloaded(page, save, tmp_path)
