@@ -40,7 +40,7 @@ class Chronicle:
         self._undos = {
             event.undoes: event for event in events if event.kind == Kind.UNDO and event.in_force
         }
-        self._spots_of_action = defaultdict(list)
+        self._spots_of_action: dict[int, list[int]] = defaultdict(list)
         for entry in results.log:
             self._spots_of_action[entry.action.id] += results.heirs.get(entry.spot_id or 0, ())
 
