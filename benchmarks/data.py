@@ -22,6 +22,7 @@ SPOT_MPP = {
     "breast_epcam": 0.5,
     "lung_keratin": 0.75,
     "her2_oesophagus": 0.5,
+    "her2_breast": 0.3,
     "egfr_intensity": 0.5,
 }
 

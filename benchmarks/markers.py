@@ -13,7 +13,7 @@ from arrayscore.tissue.score.assessment import Answer, assess
 from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.score.markers import marker_of
 from arrayscore.tissue.score.reasons import Why, has_any
-from benchmarks import cell_types, data
+from benchmarks import cell_types, data, her2
 from benchmarks.measuring import results
 
 PLAIN_DAB, PLAIN_SHARE = 0.3, 0.1  # a plainly brown spot has this share of its tissue so dense
@@ -30,16 +30,6 @@ def is_plainly_brown(case: data.Case) -> bool:
     return bool(
         (separate(density[density.mean(axis=2) > 0.05])[:, 1] > PLAIN_DAB).mean() > PLAIN_SHARE
     )
-
-
-def her2() -> dict[str, str]:
-    """Set the scores beside the published ones."""
-    given = pd.read_csv(data.DATA / "spots" / "her2_oesophagus_scores.csv", index_col="image")
-    found = answers(data.spots("her2_oesophagus"), "her2")
-    pairs = (
-        f"{level} as {found[name].scores.her2_score}" for name, level in given.her2_score.items()
-    )
-    return {"`her2_oesophagus`: each spot's score, and ours": ", ".join(pairs)}
 
 
 def egfr() -> dict[str, str]:
@@ -98,4 +88,4 @@ def simulated() -> dict[str, str]:
 
 def table() -> pd.DataFrame:
     """Measure it all."""
-    return results(her2() | egfr() | keratin() | immune() | simulated())
+    return results(her2.public() | her2.simulated() | egfr() | keratin() | immune() | simulated())

@@ -67,3 +67,18 @@ def test_the_guideline_is_chosen_and_0_plus_is_typed_and_found(score, app, page,
     page.get_by_label("Search patients").fill("")
     page.get_by_role("button", name="HER2-low 1").press("Enter")
     expect(names).to_have_text(["P1"])
+
+
+def test_scores_that_bear_out_the_thresholds_count_as_a_calibration(save, table, tmp_path):
+    drawn = {"a": (0, 0), "b": (0, 0), "c": (0.2, 1), "d": (0.45, 2), "e": (1, 3), "f": (1.5, 3)}
+    for seed, (name, (dab, _)) in enumerate(drawn.items()):
+        save(f"in/{name}.png", stain="membrane", percent=95, dab=dab, seed=seed)
+    study = tmp_path / "s"
+    score_spots(tmp_path / "in", study, marker="her2", mpp=0.5, workers=1)
+    assert "calibrate" in table(study)["in/e"]["reason"]
+    rows = [f"{name},{level}" for name, (_, level) in drawn.items()]
+    (tmp_path / "scores.csv").write_text("\n".join(["spot,her2", *rows]))
+    upkeep.import_scores(study, upkeep.ScoreSheet(tmp_path / "scores.csv"), upkeep.Sitting("ann"))
+    assert table(study)["in/e"]["machine_refer"] == "true"
+    upkeep.calibrate(study)
+    assert table(study)["in/e"]["machine_refer"] == "false"

@@ -44,6 +44,7 @@ def draw_spot(
     dab: float = 0.7,
     stain: Stain = "nuclear",
     completeness: float = 1,
+    cytoplasm_dab: float = 0,
     epithelium: float = 0.55,
     diameter_um: float = 450,
     blur_um: float = 0,
@@ -55,7 +56,8 @@ def draw_spot(
 
     Nests cover the share ``epithelium`` of an epithelial spot; a normal one has glands. Of their
     cells, ``percent`` are stained to a typical optical density of ``dab``. A membrane is stained
-    over the share ``completeness`` of its length. ``hue`` is the chromogen's unit absorbance.
+    over the share ``completeness`` of its length, and the cytoplasm within it to ``cytoplasm_dab``.
+    ``hue`` is the chromogen's unit absorbance.
     """
     rng = np.random.default_rng(seed)
     side = round((diameter_um + 2 * MARGIN_UM) / MPP)
@@ -101,6 +103,8 @@ def draw_spot(
     if stain != "nuclear" and positive.any():
         lines = stain == "membrane"
         brown = dab * _around_nuclei(rng, nests, cells, positive, completeness if lines else None)
+    if cytoplasm_dab:
+        brown += cytoplasm_dab * _around_nuclei(rng, nests, cells, positive, None)
     grain = 1 + 0.13 * _noise(rng, side, 1.2)
     blue *= 1 - 0.5 * np.minimum(brown, 1)
     density = (blue * grain)[..., None] * COUNTERSTAIN + (brown * grain)[..., None] * hue

@@ -20,12 +20,24 @@ def answer(drawn, marker):
         ({"percent": 0}, 0, "negative", False),
         ({"percent": 70, "dab": 0.45}, 2, "equivocal", True),
         ({"percent": 95, "dab": 1.5}, 3, "positive", False),
+        ({"percent": 95, "dab": 0.45, "cytoplasm_dab": 0.2}, 2, "equivocal", True),
+        ({"percent": 95, "dab": 1.5, "cytoplasm_dab": 0.5}, 3, "positive", False),
     ],
 )
 def test_her2_from_pixels(spot, options, score, status, refer):
     found = answer(spot(stain="membrane", **options), "her2")
     assert (found.scores.her2_score, found.scores.marker_status) == (score, status)
     assert found.refer == refer
+
+
+@pytest.mark.parametrize("dab", [0.15, 0.3])
+def test_a_brown_cytoplasm_is_no_membrane(spot, dab):
+    assert answer(spot(stain="cytoplasm", percent=100, dab=dab), "her2").scores.her2_score == 0
+
+
+def test_a_real_brown_cytoplasm_is_no_membrane(data):
+    case = next(markers.data.spots("her2_breast"))
+    assert markers.answers([case], "her2")["0_0.jpg"].scores.her2_score == 0
 
 
 @pytest.mark.parametrize(("stain", "marker"), [("cytoplasm", "ck7"), ("membrane", "egfr")])

@@ -37,7 +37,7 @@ def propose_calibration(
             folder = live.study.folder.name
             raise InputError(Problem.IN_STUDY, folder=folder, problem=error.message) from error
         thresholds = fit.thresholds
-        if marker.rule_sets and not thresholds:  # the readers have borne out the present ones
+        if marker.rule_sets and fit.bears_out_present:  # as the lab's own, they count as calibrated
             thresholds = marker.thresholds
         if thresholds and slide_ids:
             for slide_id in slide_ids:

@@ -81,7 +81,7 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     evidence = type_evidence(shown, nuclei)
     epithelial_odds = evidence.epithelial_odds @ NETWORK_WEIGHTS
     haematoxylin, dab = separate(densities, hue).T[:2]
-    around = compartments.read_compartments(dab_image, points)
+    around = compartments.read_compartments(dab_image, points, nuclei[list(RADII)].to_numpy())
     p_positive = positive_chances(
         nuclei.p_positive.to_numpy(), dab, around["ground"], around["cytoplasm"]
     )

@@ -9,17 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayscore.tissue.images.stains import HAEMATOXYLIN, optical_density, separate
+from arrayscore.tissue.measure import outlines
 from arrayscore.tissue.measure.network import MPP
 from arrayscore.tissue.measure.rays import read_rays
 
 COMPARTMENTS = ("ground", "cytoplasm", "membrane", "ring", "rim")
-RAYS = 16
+RAYS = outlines.CORNERS
 RADII_UM = np.arange(2.0, 12.1, 1.0, dtype=np.float32)
 OUTSIDE_UM = 4.0  # where a nucleus may end
 RIM_UM = 6.0  # how far a small cell reaches
 SHARED_UM = 3  # a membrane may lie this far beyond the halfway line between two nuclei
 RIDGE_UM = 4.5  # a membrane is thinner
 RIDGE_GAIN = 2.5  # stained cytoplasm on either side hides much of a membrane's height
+BESIDE_UM = (0.75, 3.75)  # outside a nucleus's outline, where its cytoplasm is sought
+# An outline this many times as dense as the cytoplasm is only its grain; and is surely a membrane.
+CONTRASTS = (1.5, 2.0)
+BLEED = 0.15  # the share of a membrane's density that blurs into the cytoplasm beside it
 FEWEST_BLUE = 20  # nuclei, from which a spot's own hue is taken
 _BAND = 64  # rows whose densities fit in the processor's cache
 _BATCH = 2000  # cells; OpenCV's maps have under 32,768 rows
@@ -48,19 +53,25 @@ def counterstain(densities: Values) -> Values:
     return np.asarray(hue / np.linalg.norm(hue), np.float32)
 
 
-def read_compartments(dab: NDArray[Any], points: NDArray[Any]) -> dict[str, Values]:
+def read_compartments(dab: NDArray[Any], points: NDArray[Any], radii: Values) -> dict[str, Values]:
     """Return the density of each cell's ``COMPARTMENTS``, given what `dab_densities` returns.
 
     ``ground`` is the palest that its surroundings get, and ``cytoplasm`` the darkest, each in
     most directions. ``membrane`` is the strength of a thin line in the best quarter of its
     outline, and ``ring`` the strength that three quarters of the outline reach. ``rim`` lies just
     outside a small nucleus, where a lymphocyte has both its cytoplasm and its membrane.
+
+    A brown cytoplasm is no membrane: a line counts only as far as it stands out over the cell's
+    cytoplasm. That is found from the nuclei's ``radii``, which are NaN where none can be seen.
     """
     if not len(points):
         return {name: np.zeros(0, np.float32) for name in COMPARTMENTS}
     maps = _Maps(dab=dab, lines=_thin_lines(dab), territories=_territories(dab.shape, points))
-    batches = np.array_split(points.astype(np.float32), ceil(len(points) / _BATCH))
-    densities = np.vstack([_read_cells(maps, batch) for batch in batches])
+    is_seen = np.isfinite(radii).all(axis=1, keepdims=True)
+    edges_um = np.where(is_seen, outlines.corner_radii(radii), 0)
+    batches = np.array_split(np.arange(len(points)), ceil(len(points) / _BATCH))
+    centres = points.astype(np.float32)
+    densities = np.vstack([_read_cells(maps, centres[rows], edges_um[rows]) for rows in batches])
     return dict(zip(COMPARTMENTS, np.maximum(densities, 0).T, strict=True))
 
 
@@ -90,8 +101,8 @@ def _territories(shape: tuple[int, ...], points: NDArray[Any]) -> Values:
     return numbers.astype(np.float32)
 
 
-def _read_cells(maps: _Maps, points: Values) -> Values:
-    """Return cells by ``COMPARTMENTS``."""
+def _read_cells(maps: _Maps, points: Values, edges_um: Values) -> Values:
+    """Return cells by ``COMPARTMENTS``, given where each ray leaves each nucleus."""
     directions = np.exp(2j * np.pi * np.arange(RAYS) / RAYS)
     offsets = np.append(0, RADII_UM)[:, None] * directions / MPP
 
@@ -114,7 +125,7 @@ def _read_cells(maps: _Maps, points: Values) -> Values:
     # Each of these is cells by rays, with a cell's rays sorted from pale to dark.
     palest = np.sort(dab.min(axis=0))
     darkest = np.sort((dab * in_cell)[outside_nucleus].max(axis=0))
-    outline = np.sort((lines * near_cell)[outside_nucleus].max(axis=0))
+    outline = _membrane(dab, lines, near_cell & outside_nucleus[:, None, None], edges_um)
     rim = np.sort(dab[in_rim].max(axis=0))
     quarter = RAYS // 4
     return np.column_stack(
@@ -126,3 +137,21 @@ def _read_cells(maps: _Maps, points: Values) -> Values:
             rim[:, quarter + 1],
         ]
     )
+
+
+def _membrane(dab: Values, lines: Values, may_be_membrane: Any, edges_um: Values) -> Values:
+    """Return the membrane's density over the cytoplasm's, as cells by rays from pale to dark.
+
+    The first three arguments are radii by cells by rays.
+    """
+    quarter = RAYS // 4
+    beyond_um = RADII_UM[:, None, None] - np.minimum(edges_um, RADII_UM[-2])
+    is_beside = (BESIDE_UM[0] < beyond_um) & (beyond_um <= BESIDE_UM[1])
+    cytoplasm = np.sort(np.where(is_beside, dab, np.inf).min(axis=0))
+    peak = np.sort((dab * may_be_membrane).max(axis=0))[:, 3 * quarter]
+    contrast = peak / np.maximum(cytoplasm[:, 2 * quarter], 0.005)
+    stands_out = np.interp(contrast, CONTRASTS, (0, 1)).astype(np.float32)
+    # Where cells are crowded, many rays find no cytoplasm between a nucleus and a membrane.
+    own_stain = np.maximum(cytoplasm[:, quarter] - BLEED * peak, 0)
+    heights = np.minimum(lines, dab - own_stain[:, None]) * may_be_membrane
+    return np.asarray(np.sort(heights.max(axis=0)) * stands_out[:, None])

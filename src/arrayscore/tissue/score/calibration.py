@@ -29,6 +29,7 @@ FEWEST_PATIENTS = 5
 LEAST_SPAN = 2  # levels, between the second lowest and the second highest patient
 LEAST_GAIN = 0.1  # levels a spot, by which the error must fall
 LEAST_GAIN_SHARE = 0.05  # and the share of it that must go
+BORNE_OUT = 0.5  # levels a spot; with a smaller error, thresholds that cannot be bettered are sound
 
 # The thresholds that are tried: each of these lowest ones, with the higher two times each gain.
 LOWEST = (0.04, 0.06, 0.09, 0.12, 0.16, 0.2, 0.25, 0.32, 0.4, 0.5)
@@ -55,6 +56,7 @@ class ThresholdFit:
 
     thresholds: Thresholds | None
     notices: tuple[Message, ...]
+    bears_out_present: bool = False  # the present thresholds agree with the readers
 
 
 def fit_thresholds(spots: Sequence[ScoredSpot], marker: Marker) -> ThresholdFit:
@@ -86,7 +88,8 @@ def fit_thresholds(spots: Sequence[ScoredSpot], marker: Marker) -> ThresholdFit:
     notices = _error_notices(compared, before=errors[0], after=errors[held_out])
     gain = costs[0].mean() - costs[held_out].mean()
     if gain < max(LEAST_GAIN, LEAST_GAIN_SHARE * costs[0].mean()):
-        return ThresholdFit(None, (*notices, Message(Notice.NO_GAIN)))
+        is_sound = bool(costs[0].mean() < BORNE_OUT)
+        return ThresholdFit(None, (*notices, Message(Notice.NO_GAIN)), bears_out_present=is_sound)
     best = trials[costs.sum(axis=1).argmin()]
     verdict = Message(
         Notice.BEST_THRESHOLDS,
