@@ -18,9 +18,9 @@ SIDE = 600  # µm, and pixels
 
 def half_tumour():
     """Tumour fills the left half. Its top quarter has a density of 0.5, and the next of 0.2."""
-    y, x = np.mgrid[4:SIDE:8, 4 : SIDE // 2 - 4 : 8].reshape(2, -1)
-    ones = np.ones(len(x))
-    columns = {"x": x, "y": y, "p_epithelial": ones, "p_positive": ones, "dab": ones}
+    y, x = np.mgrid[4:SIDE:8, 0 : SIDE // 2 + 8 : 8].reshape(2, -1)
+    left = x < SIDE // 2  # a row of stromal cells bounds it
+    columns = {"x": x, "y": y, "p_epithelial": left, "p_positive": left, "dab": left}
     tissue = np.ones((SIDE // 2, SIDE // 2), bool)
     dab_map = np.zeros(tissue.shape, np.uint8)
     dab_map[:75, :150] = 50

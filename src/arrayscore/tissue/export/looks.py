@@ -12,8 +12,8 @@ from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score import membranes
 from arrayscore.tissue.score.calling import CalledCells, CalledSpot
 from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.nests import nest_map
 from arrayscore.tissue.score.scales import intensity
-from arrayscore.tissue.score.spatial import tumour_area
 from arrayscore.tissue.study.log import MARKS
 
 GRADES = ("negative", "weak", "moderate", "strong")  # the looks of counted cells
@@ -118,9 +118,10 @@ def _membrane_shares(spot: CalledSpot, marker: Marker) -> list[Share]:
 
 def nests_of(spot: CalledSpot) -> list[NDArray[np.float64]]:
     """Outline the tumour, by which densities are split, as rows of (x, y) in the spot's pixels."""
-    inside, step = tumour_area(spot)
-    contours, _ = cv2.findContours(inside.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
-    return [(contour[:, 0].astype(float) + 0.5) * step for contour in contours]
+    nests = nest_map(spot)
+    inside = nests.tumour.astype(np.uint8)
+    contours, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_L1)
+    return [(contour[:, 0].astype(float) + 0.5) * nests.step for contour in contours]
 
 
 def legend(results: Results) -> dict[str, str]:
@@ -129,4 +130,6 @@ def legend(results: Results) -> dict[str, str]:
     has_marks = any(entry.field == MARKS for entry in results.log)
     if has_marks or any(result.spot.run.trained for result in results.spots.values()):
         names += ["normal", "immune"]
+    elif any(result.marker.stain != "nuclear" for result in results.spots.values()):
+        names.append("immune")  # which their stain gives away
     return {WORDS.get(name, name): COLOURS[name] for name in names}

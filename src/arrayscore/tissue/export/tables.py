@@ -10,7 +10,7 @@ from arrayscore.tissue.results import credit
 from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score import areas
-from arrayscore.tissue.score.kinds import KINDS
+from arrayscore.tissue.score.kinds import KINDS, SPATIAL_BASES
 from arrayscore.tissue.score.scales import SHOWN
 from arrayscore.tissue.study.folder import PATIENTS, TABLE
 
@@ -20,8 +20,7 @@ OF_SOME_MARKERS = (
     *(name for name, kind in KINDS.items() if kind.has_column and name not in SHOWN),
     "cps_low",
     "cps_high",
-    "tumour_mm2",
-    "stroma_mm2",
+    *SPATIAL_BASES,
 )
 SPOT_COLUMNS = (
     *("slide", "spot", "block", "marker", "patient", "role", "status", "tissue_class"),

@@ -49,6 +49,10 @@ class Masks:
     blurred: Mask
     folded: Mask
 
+    def within(self, kept: Mask | bool) -> "Masks":
+        """Return them as if there were only glass outside a mask."""
+        return Masks(**{name: mask & kept for name, mask in vars(self).items()})
+
     def extent(self, pixel_mm2: float, within: Mask | bool = True) -> Extent:
         """Sum up the tissue, or the part of it ``within`` a mask, given a pixel's area."""
 

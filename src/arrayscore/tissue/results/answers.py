@@ -6,7 +6,7 @@ from arrayscore.tissue.results.given import SCORES, go_together, scores_from
 from arrayscore.tissue.results.verdicts import Verdict, age
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.classes import EPITHELIAL, NO_EPITHELIUM
-from arrayscore.tissue.score.kinds import KINDS
+from arrayscore.tissue.score.kinds import KINDS, SPATIAL_BASES
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import SETTLED_BY_ISH, Reason, Why, because
 from arrayscore.tissue.score.scales import Scores
@@ -59,7 +59,7 @@ def with_densities(answer: Answer, machine: Scores) -> Answer:
     if machine.tumour_mm2 is None or answer.scores.tumour_mm2 is not None or percent is None:
         return answer
     area = machine.tumour_mm2 + (machine.stroma_mm2 or 0)
-    values = {"tumour_mm2": machine.tumour_mm2, "stroma_mm2": machine.stroma_mm2}
+    values = {name: getattr(machine, name) for name in SPATIAL_BASES}
     for name in _DENSITIES:
         density = getattr(machine, name)
         if density is not None and machine.percent_positive:

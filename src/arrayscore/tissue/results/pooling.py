@@ -121,19 +121,24 @@ def _hot_spot(parts: Sequence[Scores]) -> dict[str, float | None]:
 
 
 def _densities(parts: Sequence[Scores]) -> dict[str, float | None]:
-    """Pool each density by the area in which it was counted."""
+    """Pool each density by the area in which it was counted, and the distance by tumour cells."""
     measured = [part for part in parts if part.tumour_mm2 is not None]
     if not measured:
         return {}
-    tumour = [part.tumour_mm2 or 0.0 for part in measured]
-    stroma = [part.stroma_mm2 or 0.0 for part in measured]
-    whole = [inside + outside for inside, outside in zip(tumour, stroma, strict=True)]
+    pooled: dict[str, float | None] = {}
+    bases = {}
+    for name in kinds.SPATIAL_BASES:
+        values = [getattr(part, name) for part in measured]
+        bases[name] = [value or 0 for value in values]
+        pooled[name] = None if set(values) == {None} else sum(bases[name])
+    whole = [sum(pair) for pair in zip(bases["tumour_mm2"], bases["stroma_mm2"], strict=True)]
     areas = {
-        kinds.TUMOUR_DENSITY.name: tumour,
-        kinds.STROMA_DENSITY.name: stroma,
         kinds.DENSITY.name: whole,
+        kinds.TUMOUR_DENSITY.name: bases["tumour_mm2"],
+        kinds.STROMA_DENSITY.name: bases["stroma_mm2"],
+        kinds.INNER_DENSITY.name: bases["inner_margin_mm2"],
+        kinds.OUTER_DENSITY.name: bases["outer_margin_mm2"],
     }
-    pooled: dict[str, float | None] = {"tumour_mm2": sum(tumour), "stroma_mm2": sum(stroma)}
     for name, part_areas in areas.items():
         densities = [getattr(part, name) for part in measured]
         weights = [
@@ -141,4 +146,7 @@ def _densities(parts: Sequence[Scores]) -> dict[str, float | None]:
             for density, area in zip(densities, part_areas, strict=True)
         ]
         pooled[name] = _mean(densities, weights) if any(weights) else None
+    if any(bases["nest_cells"]):
+        distances = [part.nearest_immune_um for part in measured]
+        pooled[kinds.NEAREST_IMMUNE.name] = _mean(distances, bases["nest_cells"])
     return pooled

@@ -9,8 +9,9 @@ import numpy as np
 from arrayscore.tissue.images.stains import DAB_MAP_STEP
 from arrayscore.tissue.measure.measurement import Mask, Measurement
 from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.nests import nest_map, resized_mask
 from arrayscore.tissue.score.referral import PLAIN_DAB
-from arrayscore.tissue.score.spatial import MIN_AREA_MM2, tumour_area
+from arrayscore.tissue.score.spatial import MIN_AREA_MM2
 
 DENSE_DAB = 0.25  # the density from which a stain may hide nuclei
 HIDDEN_UM = 12.0  # dense stain that is further than this from any nucleus has hidden its own
@@ -31,8 +32,8 @@ class StainedAreas:
     stained_stroma: float
 
 
-def stained_areas(spot: Measurement, marker: Marker, within: Mask | bool) -> StainedAreas | None:
-    """Measure a spot whose cells are typed as the marker has them, ``within`` a mask like its own.
+def stained_areas(spot: Measurement, marker: Marker) -> StainedAreas | None:
+    """Measure a spot whose cells are typed as the marker has them.
 
     Returns None for a measurement that has no map of its stain.
     """
@@ -40,14 +41,11 @@ def stained_areas(spot: Measurement, marker: Marker, within: Mask | bool) -> Sta
         return None
     height, width = spot.dab_map.shape
     pixel_mm2 = spot.width * spot.height * spot.mpp**2 / (width * height) / 1e6
-    tissue = spot.masks.stained & ~spot.masks.folded & within
+    tissue = spot.masks.stained & ~spot.masks.folded
     threshold = marker.thresholds.positive or PLAIN_DAB
     stained = spot.dab_map >= round(threshold / DAB_MAP_STEP)
 
-    nests, _ = tumour_area(spot)
-    tumour = (
-        cv2.resize(nests.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST) > 0
-    )
+    tumour = resized_mask(nest_map(spot).tumour, (height, width))
     if marker.cells == "tumour" and marker.stain != "nuclear":
         dense = spot.dab_map >= round(DENSE_DAB / DAB_MAP_STEP)
         if not marker.is_epithelial:

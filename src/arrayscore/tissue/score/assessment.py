@@ -20,10 +20,10 @@ from arrayscore.tissue.score.findings import NO_FINDINGS, Chances, Findings
 from arrayscore.tissue.score.markers import Marker, Thresholds
 from arrayscore.tissue.score.posterior import Distribution, Posteriors
 from arrayscore.tissue.score.reasons import Reason, Why, because, refers
-from arrayscore.tissue.score.regions import Region, kept_cells, kept_pixels, within_regions
+from arrayscore.tissue.score.regions import Region, kept_cells, within_regions
 from arrayscore.tissue.score.scales import Scores
 
-RULES = 8  # raise it when a stored measurement would be assessed otherwise
+RULES = 9  # raise it when a stored measurement would be assessed otherwise
 MAX_RECOUNT = 0.03  # by which teaching may move the positive share under a trained mapping
 LEAST_CHANCE = 0.005  # of a level that is worth showing
 
@@ -156,8 +156,7 @@ def _assess_cells(
 ) -> tuple[Assessment, Posteriors]:
     if regions or not _is_counted_as_trained(whole.nuclei, marker):
         findings = findings.class_only()
-    called_whole = called(whole, marker)
-    spot = within_regions(called_whole, regions, corner)
+    spot = within_regions(called(whole, marker), regions, corner)
     kept = kept_cells(whole, regions, corner) if regions else slice(None)
     uncalled = whole.nuclei.take(kept)  # before a marker's stain has any say in their types
 
@@ -174,7 +173,7 @@ def _assess_cells(
         nuclei=len(spot.nuclei),
         doubtful_cells=round(float(doubtful), 1),
         untaught_cells=int(untaught.sum()),
-        areas=stained_areas(called_whole, marker, kept_pixels(whole, regions, corner)),
+        areas=stained_areas(spot, marker),
     )
     if answer.status == "scored":
         percent = round(100 * float(spot.nuclei.stained.mean()), 3)

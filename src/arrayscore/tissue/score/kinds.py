@@ -423,6 +423,22 @@ def _density(name: str, label: str, short: str) -> ScoreKind:
 DENSITY = _density("positive_per_mm2", "Positive cells a mm²", "per mm²")
 TUMOUR_DENSITY = _density("tumour_per_mm2", "Positive cells a mm² of tumour", "per mm² of tumour")
 STROMA_DENSITY = _density("stroma_per_mm2", "Positive cells a mm² of stroma", "per mm² of stroma")
+INNER_DENSITY = _density(
+    "inner_margin_per_mm2", "Positive cells a mm² just inside the tumour", "inner margin"
+)
+OUTER_DENSITY = _density(
+    "outer_margin_per_mm2", "Positive cells a mm² just outside the tumour", "outer margin"
+)
+NEAREST_IMMUNE = ScoreKind(
+    name="nearest_immune_um",
+    label="Mean distance from a tumour cell to a positive immune cell",
+    short="nearest immune cell",
+    highest=float("inf"),
+    unit=" µm",
+    can_be_given=False,
+)
+# The fields of `Scores` that say over how much tissue those were taken.
+SPATIAL_BASES = ("tumour_mm2", "stroma_mm2", "inner_margin_mm2", "outer_margin_mm2", "nest_cells")
 
 # Every kind by its name. Of two scores that were given together and disagree, the first counts.
 KINDS = {
@@ -446,6 +462,9 @@ KINDS = {
         DENSITY,
         TUMOUR_DENSITY,
         STROMA_DENSITY,
+        INNER_DENSITY,
+        OUTER_DENSITY,
+        NEAREST_IMMUNE,
     )
 }
 # What a lab gets when it asks for a scale.

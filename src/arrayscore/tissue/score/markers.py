@@ -241,6 +241,9 @@ _BY_AREA = (
     kinds.H_SCORE,
     kinds.TUMOUR_DENSITY,
     kinds.STROMA_DENSITY,
+    kinds.INNER_DENSITY,
+    kinds.OUTER_DENSITY,
+    kinds.NEAREST_IMMUNE,
 )
 _KERATIN = {"stain": "cytoplasm", "is_epithelial": True}
 _IMMUNE = {"cells": "other", "is_immune": True, "stains_tonsil": True}

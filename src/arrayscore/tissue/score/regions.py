@@ -36,6 +36,7 @@ def within_regions(spot: AnySpot, regions: Sequence[Region], corner: tuple[int, 
         extent=_extent_within(spot, regions, corner, kept),
         nuclei=spot.nuclei.take(kept),
         features=None if spot.features is None else spot.features[kept],
+        masks=spot.masks and spot.masks.within(kept_pixels(spot, regions, corner)),
     )
 
 

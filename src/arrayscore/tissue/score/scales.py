@@ -76,6 +76,12 @@ class Scores:
     stroma_per_mm2: float | None = None
     tumour_mm2: float | None = None
     stroma_mm2: float | None = None
+    inner_margin_per_mm2: float | None = None
+    outer_margin_per_mm2: float | None = None
+    inner_margin_mm2: float | None = None
+    outer_margin_mm2: float | None = None
+    nearest_immune_um: float | None = None
+    nest_cells: int | None = None  # the tumour cells from which that distance was taken
 
     @property
     def interval(self) -> tuple[float, float]:

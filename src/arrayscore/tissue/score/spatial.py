@@ -1,14 +1,13 @@
-"""Scores that depend on where the cells lie: densities, and the hot spot."""
+"""Scores that depend on where the cells lie: densities, distances, and the hot spot."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from arrayscore.tissue.measure.cell_table import CellType, Flags, Values
-from arrayscore.tissue.measure.measurement import Mask, Measurement
 from arrayscore.tissue.score.calling import CalledSpot
+from arrayscore.tissue.score.nests import nest_map
 
 HOT_SPOT_CELLS = 500
 FIRST_SEARCH_STEP = 37  # one cell in this many is first tried as the hot spot's centre
@@ -16,12 +15,8 @@ SECOND_SEARCH_CELLS = 40  # and then so many around the best of those
 PLAIN_SEARCH_CELLS = 5000  # up to this many, comparing all is quicker than a tree
 _BATCH = 2000  # centres whose neighbours are held at once
 
-GRID_UM = 4.0  # the pixel size of the tumour's mask
-MAX_GRID_PX = 4000
-CELL_UM = 8.0  # a tumour cell's reach
-GAP_UM = 14.0  # half the widest gap within a nest
-NEST_CELLS = 4  # fewer tumour cells within NEST_UM are no nest
-NEST_UM = 25.0
+MARGIN_UM = 50.0  # the width of the band on either side of the tumour's edge
+FURTHEST_UM = 200.0  # a longer distance says more of the core's size than of its cells
 MIN_AREA_MM2 = 0.005  # a smaller area has no density
 
 
@@ -53,50 +48,54 @@ def _stained_shares(centres: Values, tree: KDTree, stained: Flags) -> NDArray[np
     return np.concatenate(shares)
 
 
-def tumour_area(spot: Measurement) -> tuple[Mask, float]:
-    """Return a mask of the nests of tumour cells, and the size of its pixels in the spot's."""
-    step = max(GRID_UM / spot.mpp, max(spot.width, spot.height) / MAX_GRID_PX)
-    points = spot.nuclei.points[spot.nuclei.of_type(CellType.TUMOUR)]
-    distances, _ = KDTree(points).query(points, [NEST_CELLS])
-    in_nest = distances[:, 0] * spot.mpp < NEST_UM
-
-    margin = int(2 * GAP_UM / GRID_UM)
-    height = int(spot.height / step) + 1 + 2 * margin
-    width = int(spot.width / step) + 1 + 2 * margin
-    if not in_nest.any():
-        return np.zeros((height - 2 * margin, width - 2 * margin), bool), step
-    no_cell = np.ones((height, width), np.uint8)
-    columns, rows = (points[in_nest] / step).astype(int).T + margin
-    no_cell[rows, columns] = 0
-
-    # Growing the cells and then shrinking them again closes the gaps between them.
-    from_cells_um = cv2.distanceTransform(no_cell, cv2.DIST_L2, 5) * step * spot.mpp
-    grown = (from_cells_um <= CELL_UM + GAP_UM).astype(np.uint8)
-    inside = cv2.distanceTransform(grown, cv2.DIST_L2, 5) * step * spot.mpp > GAP_UM
-    return inside[margin:-margin, margin:-margin], step
-
-
 def densities(spot: CalledSpot) -> dict[str, float | None]:
-    """Return the positive cells a mm² in all the tissue, inside the tumour and in the stroma.
+    """Return the positive cells a mm² in each part of the tissue, and the areas of those parts.
 
-    The keys are fields of `Scores`, and include the areas of the tumour and of the stroma.
+    The parts are the tumour, the stroma, and a band on either side of the edge between them.
+    ``nearest_immune_um`` comes with them. The keys are fields of `Scores`.
     """
-    inside, step = tumour_area(spot)
-    tissue_mm2 = spot.extent.tissue_mm2
-    tumour_mm2 = min(float(inside.sum()) * (step * spot.mpp / 1000) ** 2, tissue_mm2)
+    nests = nest_map(spot)
+    cells = spot.nuclei
+    positive = cells.counted & cells.stained
+    under_positive = nests.under(cells.points[positive])
+    in_tumour = int(nests.tumour[under_positive].sum())
+    tissue_mm2 = spot.extent.tissue_mm2 * (1 - spot.extent.folded_share)
+    tumour_mm2 = min(nests.area_mm2(nests.tumour), tissue_mm2)
     stroma_mm2 = tissue_mm2 - tumour_mm2
 
-    cells = spot.nuclei
-    columns, rows = (cells.points[cells.counted & cells.stained] / step).astype(int).T
-    height, width = inside.shape
-    in_tumour = int(inside[rows.clip(0, height - 1), columns.clip(0, width - 1)].sum())
-    return {
-        "positive_per_mm2": _density(len(rows), tissue_mm2),
+    immune = positive & ~cells.of_type(CellType.TUMOUR)
+    points_um = cells.points * spot.mpp
+    values = {
+        "positive_per_mm2": _density(int(positive.sum()), tissue_mm2),
         "tumour_per_mm2": _density(in_tumour, tumour_mm2),
-        "stroma_per_mm2": _density(len(rows) - in_tumour, stroma_mm2),
+        "stroma_per_mm2": _density(int(positive.sum()) - in_tumour, stroma_mm2),
         "tumour_mm2": tumour_mm2,
         "stroma_mm2": stroma_mm2,
+        "nest_cells": int(nests.in_nest.sum()),
+        "nearest_immune_um": mean_nearest_um(points_um[nests.in_nest], points_um[immune]),
     }
+    if spot.masks is None:  # the stroma's area is known, but not where it lies
+        return values
+
+    near_edge = np.abs(nests.edge_um) <= MARGIN_UM
+    for name, side in (("inner_margin", nests.tumour), ("outer_margin", nests.stroma)):
+        band = side & near_edge
+        area_mm2 = nests.area_mm2(band)
+        values[f"{name}_per_mm2"] = _density(int(band[under_positive].sum()), area_mm2)
+        values[f"{name}_mm2"] = area_mm2
+    return values
+
+
+def mean_nearest_um(tumour_um: Values, immune_um: Values) -> float | None:
+    """Return the mean distance from a tumour cell to its nearest immune cell, centre to centre.
+
+    Each distance counts as ``FURTHEST_UM`` at most. So a spot without any immune cell has a mean
+    too, and is not left out of its patient's.
+    """
+    if not len(tumour_um):
+        return None
+    distances, _ = KDTree(immune_um).query(tumour_um, distance_upper_bound=FURTHEST_UM)
+    return float(np.minimum(distances, FURTHEST_UM).mean())
 
 
 def _density(count: int, area_mm2: float) -> float | None:
