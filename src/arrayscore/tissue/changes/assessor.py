@@ -13,6 +13,7 @@ from arrayscore.tissue.results.regions import regions_by_spot
 from arrayscore.tissue.results.spots import SpotAssessments
 from arrayscore.tissue.results.targets import heirs_of
 from arrayscore.tissue.score.assessment import EMPTY, RULES, Answer, Assessment, assess
+from arrayscore.tissue.score.buried import with_buried_cells
 from arrayscore.tissue.score.corrections import Correction, corrected, outcome_of
 from arrayscore.tissue.score.reasons import Why, because
 from arrayscore.tissue.score.regions import Region
@@ -93,11 +94,16 @@ class Assessor:
         measurement, _ = self._study.measurements.get(spot)
         return self._cells(spot, measurement, self.corrections(spot))
 
+    def found_cells(self, spot: Spot) -> Measurement:
+        """Load a measured spot's cells as the machine finds them, to which corrections apply."""
+        measurement, _ = self._study.measurements.get(spot)
+        return with_buried_cells(measurement, self._markers[spot.slide_id])
+
     def deleted_points(self, spot: Spot) -> Points:
         """Return where the cells lay that readers have deleted, in the image's pixels."""
         if not self.corrections(spot):
             return np.zeros((0, 2))
-        measurement, _ = self._study.measurements.get(spot)
+        measurement = self.found_cells(spot)
         outcome = outcome_of(measurement, self.corrections(spot), spot.corner)
         count = len(measurement.nuclei)
         return outcome.points[:count][outcome.deleted[:count]]
@@ -131,8 +137,9 @@ class Assessor:
     def _cells(
         self, spot: Spot, measurement: Measurement, corrections: tuple[Correction, ...]
     ) -> Measurement:
-        taught = self.lessons.apply(spot, measurement)
-        return corrected(taught, corrections, spot.corner, self._markers[spot.slide_id])
+        marker = self._markers[spot.slide_id]
+        taught = with_buried_cells(self.lessons.apply(spot, measurement), marker)
+        return corrected(taught, corrections, spot.corner, marker)
 
     def _assess(
         self, spot: Spot, regions: tuple[Region, ...], corrections: tuple[Correction, ...]

@@ -38,7 +38,7 @@ def imported_corrections(
     missed = 0
     for spot_id, corrections in by_spot.items():
         spot = live.results.spots[spot_id].spot
-        measurement, _ = live.study.measurements.get(spot)
+        measurement = live.assessor.found_cells(spot)
         standing: list[Correction] = []
         for other in earlier.get(spot_id, ()):
             if other.source != source:

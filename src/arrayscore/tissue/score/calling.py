@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from arrayscore.tissue.measure.cell_table import CellTable, CellType, Flags, Values
 from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.score.markers import UNNAMED, Marker
+from arrayscore.tissue.score import kinds, ownership
+from arrayscore.tissue.score.markers import UNNAMED, USUAL_THRESHOLDS, Marker
 
 SURELY_STROMA = 0.2  # a cell that is less likely than this to be tumour shows the background
 FEWEST_STROMAL = 20  # cells, from which a background is taken
@@ -78,6 +79,9 @@ def called(spot: Measurement, marker: Marker) -> CalledSpot:
         marker = UNNAMED
     cells = spot.nuclei
     signal, ring_signal = _signals(cells, marker, spot.mpp)
+    if marker.stain != "nuclear" and marker.cells != "other" and not marker.is_epithelial:
+        cells, signal = _apart_from_immune_cells(cells, signal, marker, spot.mpp)
+        ring_signal = np.minimum(ring_signal, signal)
     p_stained = _stain_chances(cells, signal, marker)
     if cells.corrected:
         p_stained = np.where(cells.stain_is_given, cells.given_stain, p_stained)
@@ -88,6 +92,8 @@ def called(spot: Measurement, marker: Marker) -> CalledSpot:
     p_counted_at_most = _not_benign(cells, p_stained) if marker.cells == "other" else 1
     if marker.is_immune:
         cells = _stained_as_immune(cells, p_stained)
+    if marker.lists(kinds.CPS.name):
+        cells = _stained_stroma_as_immune(cells, p_stained)
     if marker.is_epithelial:
         cells = _stained_as_tumour(cells, signal)
     called_cells = CalledCells(
@@ -147,6 +153,35 @@ def _stained_as_immune(cells: CellTable, p_stained: Values) -> CellTable:
     )
 
 
+def _stained_stroma_as_immune(cells: CellTable, p_stained: Values) -> CellTable:
+    """Lymphocytes and macrophages are not told from other stroma, except by such a stain."""
+    is_stroma = cells.of_type(CellType.STROMA) & ~cells.marked & (cells.p_tumour < SURELY_STROMA)
+    is_immune = is_stroma & (p_stained > 0.5)
+    return replace(cells, cell_type=np.where(is_immune, np.int8(CellType.IMMUNE), cells.cell_type))
+
+
+def _apart_from_immune_cells(
+    cells: CellTable, signal: Values, marker: Marker, mpp: float
+) -> tuple[CellTable, Values]:
+    """Return the cells and their ``signal``, with no immune cell's stain given to the tumour."""
+    stromal = cells.p_tumour < SURELY_STROMA
+    own = ownership.own_rim(cells, _less_background(cells.rim, stromal), mpp)
+    half = np.minimum(signal, _less_background(cells.cytoplasm, stromal))
+    threshold = marker.thresholds.positive or USUAL_THRESHOLDS[marker.stain].positive or 0
+    owners = ownership.owners(cells, own=own, half=half, threshold=threshold, mpp=mpp)
+
+    signal = np.where(owners.bystanders, 0, signal)
+    if marker.lists(kinds.CPS.name):  # which counts other cells too, so theirs must be their own
+        signal = np.where(cells.of_type(CellType.TUMOUR), signal, own)
+    signal = np.where(owners.lymphocytes, np.maximum(cells.dab, cells.rim), signal)
+    cells = replace(
+        cells,
+        cell_type=np.where(owners.lymphocytes, np.int8(CellType.IMMUNE), cells.cell_type),
+        p_tumour=np.where(owners.lymphocytes, 0, cells.p_tumour),
+    )
+    return cells, signal
+
+
 def _stained_as_tumour(cells: CellTable, signal: Values) -> CellTable:
     """A cell that is plainly stained for a keratin is tumour, unless it is marked or benign."""
     settled = cells.marked | cells.of_type(CellType.NORMAL)
@@ -165,7 +200,7 @@ def _signals(cells: CellTable, marker: Marker, mpp: float) -> tuple[Values, Valu
         return cells.dab, no_ring
     stromal = cells.p_tumour < SURELY_STROMA
     if marker.cells == "other":
-        return _less_background(cells.rim, stromal), no_ring
+        return ownership.own_rim(cells, _less_background(cells.rim, stromal), mpp), no_ring
 
     membrane = _less_background(cells.membrane, stromal)
     ring = _less_background(cells.ring, stromal)
