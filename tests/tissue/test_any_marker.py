@@ -1,12 +1,13 @@
 """Studies of markers other than ER, and of specimens that are no arrays."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 
 from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
-from arrayscore.tissue import score_spots
+from arrayscore.tissue import score_spots, upkeep
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.study.log import Sitting
 
@@ -79,9 +80,21 @@ def test_immune_cells_are_counted_by_area_and_not_as_tumour(save, run, tmp_path)
     parts = spot.tumour_per_mm2 * spot.tumour_mm2 + spot.stroma_per_mm2 * spot.stroma_mm2
     assert spot.positive_per_mm2 * spot.tissue_mm2 == pytest.approx(spot.positive_nuclei, abs=1)
     assert spot.positive_nuclei >= 15 and parts == pytest.approx(spot.positive_nuclei, abs=2)
+
+    upkeep.export_study(tmp_path / "s", tmp_path / "out")
+    cells = pd.read_csv(tmp_path / "out/cells.csv.gz")
+    assert np.allclose(cells[["x_um", "y_um"]], cells[["x", "y"]] / 2, atol=0.1)
+    assert ((cells.compartment == "tumour") == (cells.edge_um < 0)).all()
+    positive = cells[cells.counted & cells.positive]
+    in_band = positive.edge_um.between(-50, 0).sum()
+    assert spot.inner_margin_per_mm2 * spot.inner_margin_mm2 == pytest.approx(in_band, abs=0.5)
+
     with open_live(tmp_path / "s") as live:
         Desk(live, Sitting("ann")).give(1, {"percent_positive": spot.percent_positive / 2})
-    assert run().spots.positive_per_mm2[0] == pytest.approx(spot.positive_per_mm2 / 2, rel=0.01)
+    typed = run().spots.iloc[0]
+    for name in ("positive_per_mm2", "inner_margin_per_mm2"):
+        assert typed[name] == pytest.approx(spot[name] / 2, rel=0.01)
+    assert spot.nearest_immune_um > 0 and pd.isna(typed.nearest_immune_um)
 
 
 def test_a_threshold_needs_no_second_analysis_and_can_be_undone(save, run):

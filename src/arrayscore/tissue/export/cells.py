@@ -14,7 +14,8 @@ from arrayscore.tissue.measure.cell_table import CellTable, CellType, Flags
 from arrayscore.tissue.measure.measurement import Measurement
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.calling import called
-from arrayscore.tissue.score.regions import kept_cells
+from arrayscore.tissue.score.nests import nest_map
+from arrayscore.tissue.score.regions import kept_cells, within_regions
 from arrayscore.tissue.study.records import Spot
 
 NAME = "cells.csv.gz"
@@ -31,6 +32,10 @@ COLUMNS = (
     "corrected",
     "area",
     "elongation",
+    "x_um",
+    "y_um",
+    "compartment",
+    "edge_um",
 )
 
 
@@ -50,10 +55,16 @@ def write_cells(folder: Path, taught_cells: TaughtCells, spots: Iterable[SpotRes
 
 
 def _table(result: SpotResult, measurement: Measurement) -> pd.DataFrame:
-    cells = called(measurement, result.marker).nuclei
+    spot = called(measurement, result.marker)
+    cells = spot.nuclei
     corner = result.spot.corner
     x, y = (cells.points.astype(float) + corner).round(1).T
     in_regions = kept_cells(measurement, result.verdict.regions, corner)
+    x_um, y_um = ((cells.points.astype(float) + corner) * spot.mpp).round(1).T
+    compartments = np.full(len(cells), "", object)
+    edge_um = np.full(len(cells), np.nan)
+    scored = within_regions(spot, result.verdict.regions, corner)
+    compartments[in_regions], edge_um[in_regions] = _places(scored)
     is_scored = result.measured.answer.status == result.answer.status == "scored"
     columns = {
         "slide": as_text(result.slide),
@@ -68,8 +79,21 @@ def _table(result: SpotResult, measurement: Measurement) -> pd.DataFrame:
         "corrected": np.select([cells.added, cells.stain_is_given], ["added", "stain"], ""),
         "area": cells.area.astype(float).round(1),
         "elongation": cells.elongation.astype(float).round(2),
+        "x_um": x_um,
+        "y_um": y_um,
+        "compartment": compartments,
+        "edge_um": edge_um,
     }
     return pd.DataFrame(columns, columns=COLUMNS)
+
+
+def _places(spot: Measurement) -> tuple[NDArray[np.str_], NDArray[np.float64]]:
+    """Return each cell's compartment, and its distance from the tumour's edge if there is one."""
+    nests = nest_map(spot)
+    under = nests.under(spot.nuclei.points)
+    edge_um = nests.edge_um[under].astype(float).round(1)
+    is_known = np.isfinite(edge_um) & (spot.masks is not None)
+    return np.where(nests.tumour[under], "tumour", "stroma"), np.where(is_known, edge_um, np.nan)
 
 
 def _type_names(cells: CellTable) -> NDArray[np.str_]:
