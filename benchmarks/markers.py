@@ -10,10 +10,9 @@ from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.stains import optical_density, separate
 from arrayscore.tissue.measure.measurement import measure
 from arrayscore.tissue.score.assessment import Answer, assess
-from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.score.markers import marker_of
 from arrayscore.tissue.score.reasons import Why, has_any
-from benchmarks import cell_types, data, her2
+from benchmarks import data, her2
 from benchmarks.measuring import results
 
 PLAIN_DAB, PLAIN_SHARE = 0.3, 0.1  # a plainly brown spot has this share of its tissue so dense
@@ -60,19 +59,6 @@ def keratin() -> dict[str, str]:
     }
 
 
-def immune() -> dict[str, str]:
-    """Count the brown immune cells, and see that they do not make the tumour positive."""
-    rows = {}
-    for known in (known for known in cell_types.lung() if known.name.startswith("immune")):
-        scores = assess(known.spot, marker_of("cd8")).answer.scores
-        cells = called(known.spot, marker_of("cd8")).nuclei
-        tumour = cells.stained[cells.p_tumour > 0.5].mean()
-        rows[
-            f"`{known.name}`: positive cells a mm² in tumour, in stroma; tumour cells positive"
-        ] = f"{scores.tumour_per_mm2:.0f}, {scores.stroma_per_mm2:.0f}; {tumour:.1%}"
-    return rows
-
-
 def simulated() -> dict[str, str]:
     """Return the largest error of percent positive, over simulated spots of each kind."""
     rows = {}
@@ -88,4 +74,4 @@ def simulated() -> dict[str, str]:
 
 def table() -> pd.DataFrame:
     """Measure it all."""
-    return results(her2.public() | her2.simulated() | egfr() | keratin() | immune() | simulated())
+    return results(her2.public() | her2.simulated() | egfr() | keratin() | simulated())
