@@ -5,6 +5,7 @@ import warnings
 
 from benchmarks import (
     accuracy,
+    alignment,
     cell_types,
     cells,
     changes,
@@ -41,6 +42,8 @@ TABLES = {
     "grids": grids.table,
     "map-fits": map_fits.table,
     "sections": sections.table,
+    "alignment": alignment.serial,
+    "refusals": alignment.refusals,
     "classes": learning.classes,
     "promise": learning.promise,
     "ordinal": learning.ordinal,
