@@ -1,7 +1,8 @@
 """Whether two slides are sections of one block, laid as two fits say.
 
 Neighbouring sections lose the same cores, and show the same shapes within each core. Both are
-measured in standard deviations above what unrelated cores give.
+measured in standard deviations above what unrelated cores give. The shapes are matched as in the
+first step of `alignment`, but the slides' grids give the turn, and all cores count together.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,11 +11,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from arrayscore.learning.arrays import Floats
 from arrayscore.tissue.grid.cores import MapCell
 from arrayscore.tissue.grid.layout import Position, usual_diameter
+from arrayscore.tissue.grid.patterns import Plane, darkness_of, pattern_of
 from arrayscore.tissue.images.slide import Box
 
 # From this likeness two sections match. `benchmarks.sections` counts the simulated slides of
@@ -25,21 +26,31 @@ FEWEST_TO_COMPARE = 4  # cores in common
 FEWEST_TO_DIFFER = 8  # with fewer cores in common, a low likeness shows nothing
 MOST_FOR_A_LOST_CORE = 1.5  # the likeness that one core adds by being lost on both slides
 
-_STEPS = np.linspace(-0.36, 0.36, 10)  # in diameters, clear of the rim that all cores share
-_SAMPLES = np.array([(x, y) for x in _STEPS for y in _STEPS if np.hypot(x, y) < 0.37])
+DIAMETER_PX = 32  # at which cores are compared
+_INNER = 0.42  # in diameters: the radius that is clear of the rim, which all cores share
+
+
+def _disc_of_points(radius: float, step: float) -> Floats:
+    count = int(radius / step)
+    points = np.mgrid[-count : count + 1, -count : count + 1].reshape(2, -1).T * step
+    return np.asarray(points[np.linalg.norm(points, axis=1) <= radius])
+
+
+_SAMPLES = _disc_of_points(_INNER, 0.06)
+_SHIFTS = _disc_of_points(0.11, 0.05)  # a core that has lost a piece is found off its centre
 
 _Pair = tuple[Position, Position]  # one core's spots on two slides
 
 
 @dataclass(frozen=True)
 class Glimpse:
-    """A slide's positions, and its overview's darkness with fine detail smoothed away.
+    """A slide's positions, and the pattern within its cores.
 
-    A pixel of ``darkness`` spans ``step`` pixels of the slide, starting from ``corner``.
+    A pixel of ``pattern`` spans ``step`` pixels of the slide, starting from ``corner``.
     """
 
     positions: Sequence[Position]
-    darkness: NDArray[np.float32]
+    pattern: Plane
     corner: tuple[int, int]
     step: float
 
@@ -64,11 +75,17 @@ class Likeness:
 
 def glimpse(overview: NDArray[np.uint8], bounds: Box, positions: Sequence[Position]) -> Glimpse:
     """Prepare a slide for comparing. ``overview`` is an RGB picture of all within ``bounds``."""
-    step = bounds[2] / overview.shape[1]
-    diameter = usual_diameter(positions) / step
-    darkness = 255 - overview.mean(axis=2, dtype=np.float32)
-    smooth = np.asarray(cv2.GaussianBlur(darkness, (0, 0), diameter / 25), np.float32)
-    return Glimpse(positions=positions, darkness=smooth, corner=bounds[:2], step=step)
+    overview_step = bounds[2] / overview.shape[1]
+    diameter = usual_diameter(positions)
+    step = max(overview_step, diameter / DIAMETER_PX)
+    zoom = overview_step / step
+    darkness = cv2.resize(darkness_of(overview), None, None, zoom, zoom, cv2.INTER_AREA)
+    inside = np.zeros(darkness.shape, np.uint8)
+    for position in positions:
+        x, y = (np.subtract((position.x, position.y), bounds[:2]) / step).round().astype(int)
+        cv2.circle(inside, (x, y), round(_INNER * diameter / step), (1,), cv2.FILLED)
+    pattern = pattern_of(np.asarray(darkness, np.float32), inside > 0)
+    return Glimpse(positions=positions, pattern=pattern, corner=bounds[:2], step=step)
 
 
 def likeness(
@@ -122,9 +139,12 @@ def _likeness_of_shapes(one: Glimpse, other: Glimpse, pairs: Sequence[_Pair]) ->
     centres = np.array([(position.x, position.y) for position, _ in pairs])
     other_centres = np.array([(position.x, position.y) for _, position in pairs])
     patterns = _patterns(one, centres, _SAMPLES)
-    other_patterns = _patterns(other, other_centres, _SAMPLES @ _turn(centres, other_centres))
+    turn = _turn(centres, other_centres)
+    correlations = np.full((len(pairs), len(pairs)), -1, np.float32)
+    for shift in _SHIFTS:
+        other_patterns = _patterns(other, other_centres, (_SAMPLES + shift) @ turn)
+        np.maximum(correlations, patterns @ other_patterns.T, out=correlations)
 
-    correlations = patterns @ other_patterns.T
     unrelated = correlations[~np.eye(len(pairs), dtype=bool)]
     excess = correlations.diagonal().mean() - unrelated.mean()
     return float(excess / (unrelated.std() + 1e-6) * np.sqrt(len(pairs)))
@@ -138,13 +158,12 @@ def _turn(points: Floats, other_points: Floats) -> Floats:
     return np.asarray(left @ right)
 
 
-def _patterns(slide: Glimpse, centres: Floats, samples: Floats) -> Floats:
-    """Return each core's pattern by rank, which another stain changes least, at unit length."""
-    diameter = usual_diameter(slide.positions)
-    on_slide = centres[:, None] + samples * diameter
-    on_overview = ((on_slide - slide.corner) / slide.step).astype(np.float32)
-    x = on_overview[..., 0].copy()
-    y = on_overview[..., 1].copy()
-    ranks = rankdata(cv2.remap(slide.darkness, x, y, cv2.INTER_LINEAR), axis=1)
-    ranks -= ranks.mean(axis=1, keepdims=True)
-    return np.asarray(ranks / (np.linalg.norm(ranks, axis=1, keepdims=True) + 1e-6))
+def _patterns(slide: Glimpse, centres: Floats, samples: Floats) -> Plane:
+    """Return each core's pattern at some points around its centre, at unit length."""
+    middles = ((centres - slide.corner) / slide.step).astype(np.float32)
+    offsets = (samples * usual_diameter(slide.positions) / slide.step).astype(np.float32)
+    x = middles[:, :1] + offsets[:, 0]
+    y = middles[:, 1:] + offsets[:, 1]
+    values = np.asarray(cv2.remap(slide.pattern, x, y, cv2.INTER_LINEAR), np.float32)
+    values -= values.mean(axis=1, keepdims=True)
+    return np.asarray(values / (np.linalg.norm(values, axis=1, keepdims=True) + 1e-6))
