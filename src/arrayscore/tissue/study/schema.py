@@ -145,14 +145,6 @@ CREATE TABLE edits (
 CREATE TABLE calibrations (name TEXT PRIMARY KEY, content TEXT NOT NULL);  -- JSON
 CREATE TABLE samples (name TEXT PRIMARY KEY, content TEXT NOT NULL);  -- JSON
 
--- How one section of a core lies on another. Like a measurement, it is a fact about pixels.
-CREATE TABLE alignments (
-    spot_id INTEGER NOT NULL REFERENCES spots,
-    other_spot_id INTEGER NOT NULL REFERENCES spots,
-    content TEXT NOT NULL,  -- JSON
-    PRIMARY KEY (spot_id, other_spot_id)
-);
-
 -- Class and scores as they were worked out lately. This only saves time, and may be emptied.
 CREATE TABLE assessments (
     spot_id INTEGER NOT NULL REFERENCES spots,

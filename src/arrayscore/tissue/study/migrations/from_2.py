@@ -33,10 +33,6 @@ CREATE TABLE edits (
 );
 CREATE TABLE calibrations (name TEXT PRIMARY KEY, content TEXT NOT NULL);
 CREATE TABLE samples (name TEXT PRIMARY KEY, content TEXT NOT NULL);
-CREATE TABLE alignments (
-    spot_id INTEGER NOT NULL REFERENCES spots, other_spot_id INTEGER NOT NULL REFERENCES spots,
-    content TEXT NOT NULL, PRIMARY KEY (spot_id, other_spot_id)
-);
 DROP TABLE assessments;
 CREATE TABLE assessments (
     spot_id INTEGER NOT NULL REFERENCES spots, key TEXT NOT NULL, content TEXT NOT NULL,
