@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from arrayscore.app import worklist
 from arrayscore.app.desk import Desk
 from arrayscore.app.messages import for_page
 from arrayscore.app.offers import Proposal
@@ -14,6 +13,7 @@ from arrayscore.tissue.changes.deeds import Narrator
 from arrayscore.tissue.changes.undo import propose_reversal
 from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.results.cohort import Results
+from arrayscore.tissue.results.sections import other_stains
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.study.history import Event
 from arrayscore.tissue.study.log import Move
@@ -103,7 +103,7 @@ def _side_effects(before: Results, after: Results, spot_id: int) -> tuple[Messag
     for other_id, place in after.places.items():
         if place.is_taken and not before.places[other_id].is_taken:
             notices.append(Message(Notice.DISPLACES, spot=after.spots[other_id].spot.name))
-    slides = [other.slide for other in worklist.other_stains(before, old)]
+    slides = [other.slide for other in other_stains(before, old)]
     if slides and new.patient_key != old.patient_key:
         owner = old.place.core.patient or old.place.core.core
         notices.append(Message(Notice.OTHER_SECTIONS_STAY, owner=owner, slides=listing(slides)))

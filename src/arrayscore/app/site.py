@@ -27,6 +27,7 @@ from arrayscore.app.pages import (
     outcomes,
     readers,
     results,
+    sections,
     slides,
     viewer,
 )
@@ -45,7 +46,7 @@ _HEADERS = {
 _STATIC_FOLDERS = (Path(__file__).with_name("static"), TEMPLATE.with_name("shared"))
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PAGES = (
-    *(home, disk, offers, slides, maps, grid, viewer, desk, gallery, readers),
+    *(home, disk, offers, slides, maps, grid, viewer, desk, sections, gallery, readers),
     *(results, marker_pairs, outcomes, agreement, imports, exports, history),
 )
 

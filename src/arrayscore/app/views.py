@@ -24,6 +24,7 @@ from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.results.actions import newer_answer, of_sitting
 from arrayscore.tissue.results.answers import hides_scores, reviewed
 from arrayscore.tissue.results.disagreements import blind_disagreement
+from arrayscore.tissue.results.sections import other_stains
 from arrayscore.tissue.results.spots import SpotResult, further_reasons
 from arrayscore.tissue.results.verdicts import settle
 from arrayscore.tissue.score import kinds
@@ -93,7 +94,7 @@ def spot_view(desk: Desk, spot_id: int) -> Json:
     if desk.sitting.blind:
         history = _history(of_sitting(result.entries, desk.sitting))
         return view | {"regions": [], "related": [], "history": history}
-    stains = worklist.other_stains(desk.results, result)[:MOST_THUMBNAILS]
+    stains = other_stains(desk.results, result)[:MOST_THUMBNAILS]
     view |= {
         "reasons": [for_page(reason) for reason in view["reasons"]],
         "regions": [vars(region) for region in result.verdict.regions],

@@ -7,7 +7,16 @@ from typing import Annotated
 import typer
 
 from arrayscore import __version__
-from arrayscore.cli import expression, history, options, outcomes, reading, teaching, tissue
+from arrayscore.cli import (
+    expression,
+    history,
+    options,
+    outcomes,
+    reading,
+    sections,
+    teaching,
+    tissue,
+)
 from arrayscore.cli.output import complain, conclude, progress_bar, show, summarise
 from arrayscore.errors import InputError
 
@@ -17,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (history.app, teaching.app, reading.app, outcomes.app):
+for commands in (history.app, teaching.app, reading.app, sections.app, outcomes.app):
     tissue.app.add_typer(commands)
 app.add_typer(tissue.app, name="tissue")
 app.add_typer(expression.app, name="expression")

@@ -59,6 +59,9 @@ class Narrator:
                 return Message(Deed.SPREAD, count=details["spots"])
             case Kind.CALIBRATION:
                 return Message(Deed.CALIBRATED, subject=_subject(details) or "the stain")
+            case Kind.CARRYING:
+                sources = listing(details["sources"])
+                return Message(Deed.CARRIED, sources=sources, targets=listing(details["targets"]))
             case Kind.UPGRADE:
                 return Message(Deed.UPGRADED, **details)
             case Kind.UNDO:

@@ -102,6 +102,7 @@ class Deed(Code):
     MARKED = "marked cells from {file}"
     SPREAD = "taught the study from the marks on {count} spot(s)"
     CALIBRATED = "calibrated the thresholds of {subject}"
+    CARRIED = "carried regions or a class from {sources} to {targets}"
     UPGRADED = "upgraded the study from format {old_format}, and kept a copy in {copy}"
     UNDID = "took back change {number}"
     REDID = "made change {number} again"

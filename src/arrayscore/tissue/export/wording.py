@@ -201,7 +201,12 @@ _EXCLUSIONS = {
     **dict.fromkeys((Why.DUPLICATE, Why.DUPLICATE_NAME), "duplicate"),
     **dict.fromkeys(MISPLACED, "doubtful place"),
 }
-_VERBS = {"typed": "gave", "imported": "imported", "accepted": "accepted"}
+_VERBS = {
+    "typed": "gave",
+    "imported": "imported",
+    "accepted": "accepted",
+    "carried": "carried over",
+}
 
 
 def words(reason: Reason) -> str:
@@ -247,7 +252,7 @@ def deed(entry: NewEntry) -> str:
     if isinstance(value, Answer):
         return _acceptance(value)
     if isinstance(value, Drawing):
-        return _drawing(value)
+        return "carried regions over" if entry.how == "carried" else _drawing(value)
     if isinstance(value, Marking):
         if not value.marks:
             return "taught the study from the marks"

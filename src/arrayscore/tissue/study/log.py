@@ -21,7 +21,7 @@ PLACE = "place"
 
 UPGRADE = "before the upgrade"  # the sitting that restates what a study of format 1 showed
 
-How = Literal["typed", "accepted", "imported"]
+How = Literal["typed", "accepted", "imported", "carried"]
 
 
 class Problem(Code):

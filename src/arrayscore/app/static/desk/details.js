@@ -7,6 +7,7 @@ import { capital, dotted } from "shared/words.js";
 import { inTurn } from "../turns.js";
 import { acceptNewer, onSpotInView } from "./decisions.js";
 import { openSpot } from "./navigation.js";
+import { sectionsButton } from "./sections.js";
 import { isBlind, state, watch } from "./state.js";
 
 let showsAllScores = false;
@@ -110,6 +111,7 @@ function otherStains(spot) {
   }
   return [
     element("h3", "", "The same core in other stains"),
+    sectionsButton(spot),
     thumbnails(spot.stains, (other) => markerOf(other).label || other.slide),
   ];
 }

@@ -17,6 +17,7 @@ import {
 import { goBack, step } from "./navigation.js";
 import { showSlide, stage, toggleCells, togglePixels } from "./picture.js";
 import { togglePen } from "./regions.js";
+import { openSections } from "./sections.js";
 import { followClosing, openSlide, pressKeyOnSlide } from "./slide.js";
 import { isBlind, isManager, state, update } from "./state.js";
 import { chooseBrush, toggleBrush, toggleCorrecting } from "./teaching.js";
@@ -53,6 +54,7 @@ const OPEN_KEYS = {
   "shift+a": acceptNewer,
   b: toggleBrush,
   v: toggleCorrecting,
+  j: openSections,
   o: toggleCells,
   p: togglePixels,
   e: () => togglePen("skip"),

@@ -8,6 +8,7 @@ import { followLink } from "./navigation.js";
 import { startPicture } from "./picture.js";
 import { startQueue } from "./queue.js";
 import { startRegions } from "./regions.js";
+import { startSections } from "./sections.js";
 import { startSlide } from "./slide.js";
 import { isManager } from "./state.js";
 import { followOthers, loadStudy } from "./study.js";
@@ -22,6 +23,7 @@ startDetails();
 startFields();
 startSlide();
 startRegions();
+startSections();
 startTeaching();
 if (isManager) {
   startThresholds();

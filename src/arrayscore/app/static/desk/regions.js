@@ -5,7 +5,7 @@ import { decide, onSpotInView } from "./decisions.js";
 import { addTool, spotInPicture, stage } from "./picture.js";
 import { state, update, watch } from "./state.js";
 
-const COLOURS = { skip: "#ffb000", score: "#00c070" };
+export const COLOURS = { skip: "#ffb000", score: "#00c070" };
 const VEIL = "#252b3366"; // over what is not counted
 
 let outline = null; // the one under the pointer
