@@ -24,7 +24,7 @@ FOR_BLIND_READERS = {
 }
 FOR_READERS = FOR_BLIND_READERS | {
     *("/gallery", "/gallery/order", "/gallery/cards", "/gallery/accept"),
-    *("/spots/{spot_id}/sections", "/spots/{spot_id}/carrying"),
+    *("/spots/{spot_id}/sections", "/spots/{spot_id}/carrying", "/spread"),
     *("/viewer/spots/{spot_id}/cells", "/spots/{spot_id}/corrections"),
     *("/spots/{spot_id}/trial", "/spots/{spot_id}/regions", "/spots/{spot_id}/marks", "/move"),
 }
