@@ -11,13 +11,12 @@ import numpy as np
 
 from arrayscore.errors import Code, InputError, Message
 from arrayscore.files.rows import listing, plain
-from arrayscore.learning.arrays import Floats
 from arrayscore.tissue.changes.alignments import alignment_between, look_of, thumbnail_of
 from arrayscore.tissue.changes.change import Change, propose
 from arrayscore.tissue.changes.effects import full_name
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.grid.alignment import Alignment
-from arrayscore.tissue.images.shapes import contains
+from arrayscore.tissue.images.shapes import Points, contains
 from arrayscore.tissue.inputs.marker_options import choose_marker
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.sections import other_stains
@@ -199,7 +198,7 @@ def _is_named(result: SpotResult, name: str) -> bool:
 
 
 def _regions_for(
-    target: SpotResult, regions: Sequence[Region], alignment: Alignment, tissue: Floats
+    target: SpotResult, regions: Sequence[Region], alignment: Alignment, tissue: Points
 ) -> tuple[tuple[Region, ...], list[Hindrance]]:
     """Regions to score go together or not at all, since each of them leaves the others out."""
     holding = [region for region in regions if _is_aligned_at(region, alignment, tissue)]
@@ -221,7 +220,7 @@ def _to_score(regions: Sequence[Region]) -> list[Region]:
     return [region for region in regions if region.kind == "score"]
 
 
-def _is_aligned_at(region: Region, alignment: Alignment, tissue: Floats) -> bool:
+def _is_aligned_at(region: Region, alignment: Alignment, tissue: Points) -> bool:
     within = tissue[contains(region.rings, tissue)]
     points = within if len(within) else np.array(region.rings[0])  # it is tiny, or on the glass
     return bool(alignment.holds_at(points).mean() >= LEAST_SHARE)
@@ -235,7 +234,7 @@ def _carried(region: Region, alignment: Alignment) -> Region:
     return Region(region.kind, tuple(rings))
 
 
-def _subdivided(ring: Ring, longest: float) -> Floats:
+def _subdivided(ring: Ring, longest: float) -> Points:
     """Add corners to an outline's long sides, so that they can bend."""
     corners = np.array(ring, float)
     sides = []

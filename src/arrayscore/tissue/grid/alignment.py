@@ -221,7 +221,7 @@ def _patch_centres(shared: Mask) -> Floats:
     """Return points on a grid, around each of which most is tissue that both sections have."""
     share = cv2.blur(shared.astype(np.float32), (PATCH, PATCH), borderType=cv2.BORDER_CONSTANT)
     rows, columns = np.nonzero(share[::PATCH, ::PATCH] > 0.5)
-    return np.column_stack([columns, rows]).astype(float) * PATCH
+    return np.asarray(PATCH * np.column_stack([columns, rows]), float)
 
 
 def _products(pattern: Plane, other_pattern: Plane, patches: Floats) -> Floats:

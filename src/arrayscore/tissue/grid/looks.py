@@ -56,7 +56,7 @@ class Look:
         """Return it with the outermost pixels of its tissue left out."""
         return replace(self, tissue=_shrunk(np.pad(self.tissue, 1), depth)[1:-1, 1:-1])
 
-    def tissue_points(self, step: int) -> Floats:
+    def tissue_points(self, step: int) -> NDArray[np.float64]:
         """Return points of the image that cover the tissue, ``step`` pixels of the look apart."""
         rows, columns = np.nonzero(self.tissue[::step, ::step])
         indices = np.column_stack([columns * step, rows * step, np.ones(len(rows))])
