@@ -57,15 +57,18 @@ def _case(tile: Tile, rgb: NDArray[np.uint8], stained: NDArray[np.bool_] | None)
 
 
 def centre_thresholds(real: list[Case], simulated: list[Case]) -> Thresholds:
-    """Return the pair with the best F1, of those that find blue nuclei about as often as brown."""
+    """Return the pair with the best F1 under real stains, of those without a bias.
+
+    Only the simulated stains say whether blue nuclei are found as often as brown ones.
+    """
     stained = np.concatenate([case.stained for case in simulated])
     merits = {}
     for thresholds in product(THRESHOLDS, repeat=2):
         if thresholds[0] > thresholds[1]:
             continue
-        f1, is_found = _detection(simulated, thresholds)
+        _, is_found = _detection(simulated, thresholds)
         if abs(is_found[stained].mean() - is_found[~stained].mean()) <= MOST_GAP:
-            merits[thresholds] = f1 + _detection(real, thresholds)[0]
+            merits[thresholds] = _detection(real, thresholds)[0]
     return max(merits, key=merits.__getitem__)
 
 

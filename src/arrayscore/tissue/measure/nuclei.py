@@ -16,7 +16,7 @@ from arrayscore.tissue.measure.outlines import DIRECTIONS, corner_radii
 
 # These operating points come from the validation tiles: see training/calibrate.py. A stained
 # nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
-CENTRE_THRESHOLDS = (0.225, 0.30)  # negative, positive
+CENTRE_THRESHOLDS = (0.2, 0.325)  # negative, positive
 
 MIN_SEPARATION_UM = 2.5  # nearer peaks are one nucleus
 LEAST_RADIUS_UM = 0.5
