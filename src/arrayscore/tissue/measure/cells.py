@@ -12,6 +12,7 @@ from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.scale import check_mpp, resample
 from arrayscore.tissue.images.stains import separate
 from arrayscore.tissue.measure import compartments
+from arrayscore.tissue.measure.carbon import is_carbon
 from arrayscore.tissue.measure.cell_table import RADII, CellTable, cell_table
 from arrayscore.tissue.measure.cell_types import EPITHELIAL_OFFSET, NETWORK_WEIGHTS, type_evidence
 from arrayscore.tissue.measure.counterstain import with_usual_counterstain
@@ -64,10 +65,13 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     maps = predict_maps(shown, wanted)
     nuclei = read_nuclei(maps)
     densities = _densities(image, nuclei)
+    stained = nuclei.p_positive.to_numpy() > 0.5
+    real = ~is_carbon(image, nuclei[["x", "y"]].to_numpy(), densities, stained)
+    nuclei = nuclei[real]
+    densities = densities[real]
     hue = compartments.counterstain(densities)
     dab_image = compartments.dab_densities(image, hue)
-    stained = nuclei.p_positive.to_numpy() > 0.5
-    enclosed = enclosed_cells(dab_image, nuclei[["x", "y"]].to_numpy(), stained)
+    enclosed = enclosed_cells(dab_image, nuclei[["x", "y"]].to_numpy(), stained[real])
     if len(enclosed):
         hidden = _hidden_nuclei(enclosed)
         nuclei = pd.concat([nuclei, hidden], ignore_index=True)
