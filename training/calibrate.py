@@ -25,7 +25,7 @@ from training.tiles import Tile, load_tiles
 STAININGS = 8
 THRESHOLDS = np.arange(0.2, 0.41, 0.025).tolist()
 MOST_GAP = 0.02  # between the shares of stained and of unstained nuclei that are found
-SPECIFICITY = 0.92
+SPECIFICITY = 0.9
 
 Thresholds = tuple[float, float]
 

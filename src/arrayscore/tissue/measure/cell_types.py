@@ -13,7 +13,7 @@ from arrayscore.tissue.measure.network import MPP
 from arrayscore.tissue.measure.nuclei import log_odds
 
 # From the validation tiles: see training/calibrate.py.
-NETWORK_WEIGHTS, EPITHELIAL_OFFSET = (1.18, 0.91), 0.71
+NETWORK_WEIGHTS, EPITHELIAL_OFFSET = (1.18, 0.91), 1.09
 
 NEIGHBOURHOOD_UM = 12.0  # deviation of the Gaussian over which cells share features
 
