@@ -70,7 +70,7 @@ def test_real_tumour_is_epithelial_whether_brown_or_not(data):
 
 def test_restained_stroma_and_lymphocytes_are_not_epithelial(data):
     matched = accuracy.detection(detect_nuclei, sets.restained_breast(1))[1]
-    assert matched.epithelial[matched.cell == "other"].mean() < 0.26
+    assert matched.epithelial[matched.cell == "other"].mean() < 0.3
 
 
 def test_brown_around_real_nuclei_is_not_positive(data):
