@@ -18,7 +18,7 @@ from arrayscore.tissue.score.markers import Marker
 # These come from the validation tiles: see benchmarks/immune.py.
 SMOOTHING_UM = 2.4  # the deviation of a Gaussian, which leaves little of a smaller fragment
 BURYING_DAB = 0.6
-FROM_NUCLEI_UM = 6.0  # nearer stain is of a cell that was found
+FROM_NUCLEI_UM = 7.0  # nearer stain is of a cell that was found
 APART_UM = 8.0  # a lymphocyte's width
 
 COARSEST_UM = 3.0  # of a map that can show a lymphocyte

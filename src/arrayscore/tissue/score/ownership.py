@@ -13,7 +13,7 @@ from arrayscore.tissue.measure.cell_table import CellTable, CellType, Flags, Val
 
 # These come from the validation tiles: see benchmarks/immune.py.
 RIVALS_UM = 18.0  # cells that are nearer may have the same stain in their rims
-LEAST_CLAIM = 0.5  # of the best claim among those
+LEAST_CLAIM = 0.55  # of the best claim among those
 RIM_NOISE = 0.08  # the density that a rim has among dark blue nuclei or red cells
 RIM_CLAIM = 0.33  # what a rim counts for, around a nucleus that is clear of stain
 
@@ -50,8 +50,8 @@ def own_rim(cells: CellTable, rim: Values, mpp: float) -> Values:
     A section shows a lymphocyte's membrane over its nucleus as well as around it. So the cell whose
     nucleus is covered has a better claim than one whose nucleus is clear.
     """
-    covering = np.sqrt(cells.dab * rim)
-    claims = np.maximum(covering - cells.ground, RIM_CLAIM * rim)
+    covering = np.sqrt(cells.dab * rim) - cells.ground
+    claims = np.maximum(covering, RIM_CLAIM * rim)
     best = _best_rival(cells.points * mpp, claims)
     density = np.maximum(rim, covering) - RIM_NOISE  # a slender cell fills little of its rim
     return np.where((claims >= LEAST_CLAIM * best) & (density > 0), density, 0)
