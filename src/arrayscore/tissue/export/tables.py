@@ -42,7 +42,7 @@ SPOT_COLUMNS = (
 PATIENT_COLUMNS = (
     *("patient", "marker", "spots_total", "spots_used", "epithelial_nuclei", "tumour_confirmed"),
     *(*SHOWN, "refer", "reason", "source", "blocks", *OF_SOME_MARKERS),
-    *areas.COLUMNS,
+    *(*areas.COLUMNS, "doubt"),
 )
 _MACHINE_SCORES = [name for name in KINDS if f"machine_{name}" in SPOT_COLUMNS]
 
@@ -102,6 +102,7 @@ def patient_row(key: PatientKey, result: PatientResult) -> Row:
         **areas.area_percents(result.areas),
         "refer": result.refer,
         "reason": wording.joined(result.reasons),
+        "doubt": result.doubt and result.doubt.value,
         "blocks": ", ".join(result.blocks),
     }
 

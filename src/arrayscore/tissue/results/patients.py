@@ -20,9 +20,11 @@ from arrayscore.tissue.score.reasons import (
     LIFTED_BY_POOLING,
     MISPLACED,
     REMARKS,
+    Doubt,
     Reason,
     Why,
     because,
+    gravest_doubt,
     has_any,
     refers,
 )
@@ -114,6 +116,11 @@ class PatientResult:
     def refer(self) -> bool:
         """Whether a pathologist should look."""
         return refers(reason for reason in self.reasons if reason.why != Why.NOT_ANALYSED)
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """What she is referred for."""
+        return gravest_doubt(self.reasons) if self.refer else None
 
 
 @dataclass(frozen=True)

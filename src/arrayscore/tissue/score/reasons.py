@@ -173,6 +173,111 @@ AS_A_SPOT_HAS_IT = {
 }
 
 
+class Doubt(StrEnum):
+    """What a reason puts in doubt, the gravest first."""
+
+    PLACE = auto()  # whose spot it is
+    TISSUE = auto()  # or its image, or which cells are counted
+    STAIN = auto()
+    SCORE = auto()  # where it lies, or how sure it is
+
+
+# Every reason but the `REMARKS` stands here once. An analysis of outcomes leaves out the patients
+# of the first three sorts. A reason that follows from how high the score is belongs under SCORE,
+# whatever its words: leaving those patients out would select on the score.
+REASONS_BY_DOUBT = {
+    Doubt.PLACE: (
+        Why.DUPLICATE,
+        Why.DUPLICATE_NAME,
+        Why.UNLIKE_ITS_BLOCK,
+        Why.NOT_SHOWN_TO_MATCH,
+        Why.DOUBTFUL_PLACE,
+        Why.PLACE_GONE,
+        Why.PLACE_TAKEN,
+        Why.CORE_WITHOUT_PATIENT,
+        Why.NOT_IN_MAP,
+        Why.CONTROL,
+        Why.NO_PATIENT,
+        Why.MAP_NOT_SETTLED,
+        Why.CORE_IN_SEVERAL_BLOCKS,
+        Why.SIMILAR_ID,
+    ),
+    Doubt.TISSUE: (
+        Why.COARSE,
+        Why.BLUR,
+        Why.FOLDS,
+        Why.FAILED,
+        Why.NOT_ANALYSED,
+        Why.ODD_SCALE,
+        Why.CELL_TYPE,
+        Why.STAINED_STRAYS,
+        Why.TRACE_OF_EPITHELIUM,
+        Why.MOSTLY_NORMAL,
+        Why.TAUGHT_AWAY,
+        Why.CLASS_HIDES_EPITHELIUM,
+        Why.CLASS_LACKS_EPITHELIUM,
+        Why.UNLIKE_TRAINING,
+        Why.UNCERTAIN_CLASS,
+        Why.MAY_BE_TUMOUR,
+        Why.COSTLY_CLASS,
+        Why.FEW_NUCLEI,
+        Why.POOLED_FEW_NUCLEI,
+        Why.PASSED_OVER,
+        Why.SCORE_WITHOUT_EPITHELIUM,
+        Why.NOT_TUMOUR,
+        Why.NO_USABLE_SPOT,
+        Why.ALL_AWAIT_REVIEW,
+    ),
+    Doubt.STAIN: (
+        Why.NO_DAB,
+        Why.PALE,
+        Why.OTHER_STAIN,
+        Why.STAIN_IN_ONE_PART,
+        Why.STAIN_AT_RIM,
+        Why.PALER_THAN_OTHERS,
+        Why.MEMBRANES_OBSCURED,
+        Why.BROWN_GROUND,
+        Why.STAIN_OUTSIDE_NUCLEI,
+        Why.STAIN_FAILED,
+        Why.FEW_POSITIVE,
+        Why.ODD_RATE,
+        Why.ODD_CONTROL,
+        Why.CONTROLS_FAILED,
+        Why.NEGATIVE_TONSIL,
+    ),
+    Doubt.SCORE: (
+        Why.CROSSES_CUTOFF,
+        Why.CPS_CROSSES_CUTOFF,
+        Why.POOLED_CROSSES_CUTOFF,
+        Why.UNCERTAIN_SCORE,
+        Why.WIDE_INTERVAL,
+        Why.MAY_BE_BENIGN,
+        Why.HER2_EQUIVOCAL,
+        Why.HER2_CLOSE,
+        Why.HER2_RESTS_ON_STAIN,
+        Why.HER2_CORES_DIFFER,
+        Why.NEEDS_ISH,
+        Why.ISH_DISAGREES,
+        Why.ISH_UNEXPECTED,
+        Why.ISH_DISPUTED,
+        Why.NEARLY_ABSENT,
+        Why.NEARLY_OVEREXPRESSED,
+        Why.FAINTER_THAN_CONTROLS,
+        Why.REPLICATES_DISAGREE,
+        Why.CPS_DISAGREES,
+        Why.PATTERNS_DIFFER,
+        Why.STAIN_OUT_OF_RANGE,
+        Why.PROMISED_ERRORS,
+        Why.MAPPING_FAR_OFF,
+        Why.OTHER_DETECTOR,
+        Why.OTHER_MARKER,
+        Why.NO_SCORE_GIVEN,
+        Why.STATUS_OPEN,
+        Why.SCORES_CONTRADICT,
+    ),
+}
+
+
 @dataclass(frozen=True)
 class Reason:
     """A kind of reason, its numbers and names, and for a patient the spot that it is about."""
@@ -195,3 +300,12 @@ def refers(reasons: Iterable[Reason]) -> bool:
 def has_any(reasons: Iterable[Reason], *kinds: Why) -> bool:
     """Say whether any of the reasons is of one of the kinds."""
     return any(reason.why in kinds for reason in reasons)
+
+
+def gravest_doubt(reasons: Iterable[Reason]) -> Doubt | None:
+    """Return what the reasons put in doubt, or None if they are only remarks."""
+    kinds = {reason.why for reason in reasons}
+    for doubt, of_doubt in REASONS_BY_DOUBT.items():
+        if kinds.intersection(of_doubt):
+            return doubt
+    return None
