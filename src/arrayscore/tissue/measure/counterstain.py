@@ -32,7 +32,7 @@ def with_usual_counterstain(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 def _level(image: NDArray[np.uint8]) -> float | None:
     """Return the density in red light that the darkest hundredth of the blue tissue reaches."""
-    sample = cv2.blur(image, (3, 3))[::_STEP, ::_STEP]
+    sample = np.asarray(cv2.blur(image, (3, 3)), np.uint8)[::_STEP, ::_STEP]
     red, _, blue = cv2.split(optical_density(sample))
     of_blue = red[(red > FAINTEST) & (blue < 0.9 * red)]
     if len(of_blue) < FEWEST_PIXELS:
