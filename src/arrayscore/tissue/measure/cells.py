@@ -18,7 +18,7 @@ from arrayscore.tissue.measure.cell_types import EPITHELIAL_OFFSET, NETWORK_WEIG
 from arrayscore.tissue.measure.counterstain import with_usual_counterstain
 from arrayscore.tissue.measure.enclosed import enclosed_cells
 from arrayscore.tissue.measure.messages import Problem
-from arrayscore.tissue.measure.network import MPP, Maps, predict_maps
+from arrayscore.tissue.measure.network import MPP, predict_maps
 from arrayscore.tissue.measure.nuclei import nucleus_densities, read_nuclei, to_pixels_of
 from arrayscore.tissue.measure.positives import positive_chances
 
@@ -27,11 +27,12 @@ FEATURE_STEPS = 8  # whole numbers to a unit of a stored feature
 
 @dataclass(frozen=True)
 class FoundCells:
-    """An image's cells, with their features to teach with and the nucleus network's maps."""
+    """An image's cells, with their features to teach with and two of the nucleus network's maps."""
 
     cells: CellTable
     features: NDArray[np.int8]
-    maps: Maps
+    p_centre: NDArray[np.float32]
+    p_fold: NDArray[np.float32]
 
 
 def detect_nuclei(rgb: NDArray[np.uint8], *, mpp: float) -> pd.DataFrame:
@@ -64,6 +65,9 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     shown = with_usual_counterstain(image)  # to the networks; densities are read as they are
     maps = predict_maps(shown, wanted)
     nuclei = read_nuclei(maps)
+    p_centre = maps.of("centre").copy()
+    p_fold = maps.of("fold").copy()
+    del maps  # a large spot's maps and copies fill memory
     densities = _densities(image, nuclei)
     stained = nuclei.p_positive.to_numpy() > 0.5
     real = ~is_carbon(image, nuclei[["x", "y"]].to_numpy(), densities, stained)
@@ -79,6 +83,7 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
 
     points = nuclei[["x", "y"]].to_numpy()
     evidence = type_evidence(shown, nuclei)
+    del shown
     epithelial_odds = evidence.epithelial_odds @ NETWORK_WEIGHTS
     haematoxylin, dab = separate(densities, hue).T[:2]
     around = compartments.read_compartments(dab_image, points, nuclei[list(RADII)].to_numpy())
@@ -97,7 +102,9 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
         **{name: nuclei[name] for name in RADII},
     }
     features = (evidence.features * FEATURE_STEPS).round().clip(-127, 127).astype(np.int8)
-    return FoundCells(cells=cell_table(columns), features=features, maps=maps)
+    return FoundCells(
+        cells=cell_table(columns), features=features, p_centre=p_centre, p_fold=p_fold
+    )
 
 
 def _densities(image: NDArray[np.uint8], nuclei: pd.DataFrame) -> NDArray[np.float32]:

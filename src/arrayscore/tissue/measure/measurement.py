@@ -113,7 +113,7 @@ def measure_view(view: View, shape: tuple[int, ...], *, mpp: float) -> Measureme
 
     image = view.image
     found = find_cells(image, wanted=view.section.outline)
-    masks = _masks(view, found.maps.of("fold"))
+    masks = _masks(view, found.p_fold)
     cells = found.cells
     columns, rows = to_pixels_of(cells.points, image.shape, view.small.shape).round().astype(int).T
     usable = (masks.outline & ~masks.folded)[rows, columns]
@@ -126,7 +126,7 @@ def measure_view(view: View, shape: tuple[int, ...], *, mpp: float) -> Measureme
         masks=masks,
         dab_map=dab_map(view.small),
         features=found.features[usable],
-        nuclear_width=nuclear_width(image, cells.points, found.maps.of("centre")),
+        nuclear_width=nuclear_width(image, cells.points, found.p_centre),
     )
 
 
