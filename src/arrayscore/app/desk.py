@@ -16,6 +16,7 @@ from arrayscore.tissue.results.marks import is_spread
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import Verdict
 from arrayscore.tissue.score.assessment import Answer, assess
+from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.history import Event, Kind
@@ -129,7 +130,9 @@ class Desk:
         require_lowest_threshold(result.marker, thresholds)
         if not spot.measured:
             raise InputError(decisions.Problem.NO_CELLS)
-        marker = replace(result.marker, thresholds=thresholds)
+        marker = replace(  # as it would be once they are saved
+            result.marker, thresholds=thresholds, is_calibrated=True, controls=ControlReading()
+        )
         _, findings = self.live.study.measurements.get(spot)
         cells = self.live.assessor.taught_cells(spot)
         assessment = assess(cells, marker, findings, result.verdict.regions, spot.corner)
