@@ -24,7 +24,7 @@ RIDGE_GAIN = 2.5  # stained cytoplasm on either side hides much of a membrane's 
 BESIDE_UM = (0.75, 3.75)  # outside a nucleus's outline, where its cytoplasm is sought
 # An outline this many times as dense as the cytoplasm is only its grain; and is surely a membrane.
 CONTRASTS = (1.5, 2.0)
-BLEED = 0.15  # the share of a membrane's density that blurs into the cytoplasm beside it
+BLEED = 0.25  # up to this share of a membrane's density blurs into the cytoplasm beside it
 FEWEST_BLUE = 20  # nuclei, from which a spot's own hue is taken
 _BAND = 64  # rows whose densities fit in the processor's cache
 _BATCH = 2000  # cells; OpenCV's maps have under 32,768 rows
