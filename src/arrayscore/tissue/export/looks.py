@@ -10,7 +10,7 @@ from arrayscore.tissue.measure.cell_table import CellType, Flags
 from arrayscore.tissue.measure.pictures import COLOURS
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score import membranes
-from arrayscore.tissue.score.calling import CalledCells, CalledSpot
+from arrayscore.tissue.score.calling import CalledCells, CalledSpot, tells_immune_cells
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.nests import nest_map
 from arrayscore.tissue.score.scales import intensity
@@ -130,6 +130,6 @@ def legend(results: Results) -> dict[str, str]:
     has_marks = any(entry.field == MARKS for entry in results.log)
     if has_marks or any(result.spot.run.trained for result in results.spots.values()):
         names += ["normal", "immune"]
-    elif any(result.marker.stain != "nuclear" for result in results.spots.values()):
-        names.append("immune")  # which their stain gives away
+    elif any(tells_immune_cells(result.marker) for result in results.spots.values()):
+        names.append("immune")
     return {WORDS.get(name, name): COLOURS[name] for name in names}

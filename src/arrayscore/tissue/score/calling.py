@@ -73,13 +73,18 @@ def can_call(spot: Measurement, marker: Marker) -> bool:
     return marker.stain == "nuclear" or spot.nuclei.has_compartments
 
 
+def tells_immune_cells(marker: Marker) -> bool:
+    """Say whether stained immune cells must be told from the tumour cells that a marker scores."""
+    return marker.stain != "nuclear" and marker.cells != "other" and not marker.is_epithelial
+
+
 def called(spot: Measurement, marker: Marker) -> CalledSpot:
     """Return a spot as a marker sees it. One that lacks what the marker needs shows its nuclei."""
     if not can_call(spot, marker):
         marker = UNNAMED
     cells = spot.nuclei
     signal, ring_signal = _signals(cells, marker, spot.mpp)
-    if marker.stain != "nuclear" and marker.cells != "other" and not marker.is_epithelial:
+    if tells_immune_cells(marker):
         cells, signal = _apart_from_immune_cells(cells, signal, marker, spot.mpp)
         ring_signal = np.minimum(ring_signal, signal)
     p_stained = _stain_chances(cells, signal, marker)

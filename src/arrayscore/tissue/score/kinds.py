@@ -431,7 +431,7 @@ OUTER_DENSITY = _density(
 )
 NEAREST_IMMUNE = ScoreKind(
     name="nearest_immune_um",
-    label="Mean distance from a tumour cell to a positive immune cell",
+    label="Mean µm from a tumour cell to the nearest immune cell",
     short="nearest immune cell",
     highest=float("inf"),
     unit=" µm",
