@@ -111,6 +111,19 @@ def without_stain() -> dict[str, str]:
     }
 
 
+def among_stained_lymphocytes() -> dict[str, str]:
+    """An unstained tumour among stained immune cells is the nearest real thing to null or lost."""
+    found = []
+    for case, _ in data.outlined():
+        if not case.name.startswith("immune"):
+            continue
+        spot = measure(case.rgb, mpp=case.mpp)
+        for marker in PATTERNS:
+            answer = assess(spot, marker_of(marker)).answer
+            found.append((answer.scores.marker_status or "none") + (" (r)" if answer.refer else ""))
+    return {"`immune_11` and `immune_13`, each as p53 and as MLH1": ", ".join(found)}
+
+
 def table() -> pd.DataFrame:
     """Measure it all."""
-    return results(patterns() | pd_l1() | without_stain())
+    return results(patterns() | pd_l1() | without_stain() | among_stained_lymphocytes())

@@ -1,4 +1,4 @@
-"""p53, loss and PD-L1, on tables of cells."""
+"""p53, loss and PD-L1, mostly on tables of cells."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ from arrayscore.tissue.measure.cell_table import RADII, CellType, cell_table
 from arrayscore.tissue.measure.measurement import Extent, Measurement
 from arrayscore.tissue.score.assessment import assess
 from arrayscore.tissue.score.markers import MarkerSettings, marker_of
+from benchmarks.patterns import PATTERNS, pattern_answer
 
 WEAK, DARK = 0.25, 0.8
 TUMOUR, STROMA, IMMUNE = (1, 0), (0, 0), (0, 1)  # the chances of being epithelial, and immune
@@ -57,14 +58,14 @@ def others(stained, dab=DARK):
     ("marker", "groups", "status", "doubt"),
     [
         ("p53", tumour(300, 50) + others(40), "wild type", ""),
-        ("p53", tumour(60) + others(0), "wild type", ""),
+        ("p53", tumour(80) + others(0), "wild type", ""),
         ("p53", tumour(750, 200) + others(40), "wild type", ""),  # nearly all, but mostly weak
         ("p53", tumour(30, 950) + others(0), "overexpressed", ""),
         ("p53", tumour(100, 600) + others(40), "wild type", "whether it is overexpressed"),
         ("p53", tumour() + others(40, WEAK), "null pattern", ""),
         ("p53", [*tumour(), *others(40), (40, IN_A_NEST, DARK)], "null pattern", ""),
         ("p53", tumour(15) + others(40), "wild type", "whether the stain is absent"),
-        ("p53", tumour() + others(3), None, "may have failed: the tumour has none, and only 3"),
+        ("p53", tumour() + others(3), None, "has hardly any, and only 3 of 400"),
         ("mlh1", tumour(200, 700) + others(300), "retained", ""),
         ("pms2", tumour(dark=5) + others(300), "lost", ""),
         ("msh2", tumour(dark=120) + others(300), "retained", "whether the stain is absent"),
@@ -79,6 +80,11 @@ def test_a_pattern_is_the_status(marker, groups, status, doubt):
     assert getattr(found.scores, marker_of(marker).headline.name) == status
     assert found.refer == bool(doubt)
     assert doubt in joined(found.reasons)
+
+
+def test_loss_from_pixels():
+    _, lost, _ = PATTERNS["mlh1"]
+    assert pattern_answer("mlh1", lost, seed=0).scores.marker_status == "lost"
 
 
 @pytest.mark.parametrize(("stain", "in_nuclei"), [("nuclear", True), ("cytoplasm", False)])

@@ -116,8 +116,8 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.FEW_NUCLEI: "Too few nuclei: {0} were counted, where {1} are needed",
     Why.CROSSES_CUTOFF: _crossing,
     Why.CPS_CROSSES_CUTOFF: _cps_crossing,
-    Why.STAIN_FAILED: "The stain may have failed: the tumour has none, and only {0} of {1} other "
-    "cells do. Give the pattern, or class it as not assessable",
+    Why.STAIN_FAILED: "The stain may have failed: the tumour has hardly any, and only {0} of {1} "
+    "other cells have it. Give the pattern, or class it as not assessable",
     Why.NEARLY_ABSENT: "{0:.1f}% of the larger tumour nuclei are stained: check whether the "
     "stain is absent, in all of the tumour or a part",
     Why.NEARLY_OVEREXPRESSED: "{0:.0f}% of the tumour cells are more than weakly stained: check "

@@ -34,9 +34,10 @@ class _Absence:
 
 
 _ABSENCE = {
-    # Wild type may stain only a few nuclei, in the tumour and around it.
+    # Wild type may stain only a few nuclei, in the tumour and around it. But among dense, stained
+    # lymphocytes an unstained tumour reads as up to 3%, so that much is in doubt.
     kinds.P53_PATTERN.name: _Absence(
-        absent=kinds.NULL, present=kinds.WILD_TYPE, under=1, doubtful=(0.5, 3), controls=2
+        absent=kinds.NULL, present=kinds.WILD_TYPE, under=1, doubtful=(0.5, 5), controls=2
     ),
     # Where it is retained, most nuclei are stained. A few could be a subclone, or other cells.
     kinds.LOSS_PATTERN.name: _Absence(
