@@ -1,9 +1,26 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from arrayscore.learning.survival import best_cut, cox, kaplan_meier, log_rank
+from arrayscore.learning.survival import (
+    best_cut,
+    covariate_terms,
+    cox,
+    kaplan_meier,
+    log_rank,
+    median_follow_up,
+)
+
+FROM_R = Path(__file__).parents[1] / "fixtures" / "survival"  # written by make.R there
+CASES = list(pd.read_csv(FROM_R / "tests.csv").case)
+
+
+def from_r(name, case):
+    table = pd.read_csv(FROM_R / f"{name}.csv")
+    return table[table.case == case].drop(columns="case").reset_index(drop=True)
 
 
 def cohort(seed, count=120, effect=0.0):
@@ -19,9 +36,49 @@ def test_curves_and_the_log_rank_test_match_scipy():
         stats.CensoredData.right_censored(time[own], event[own] == 0)
         for own in (time > 0, values < 0, values >= 0)
     )
-    times, shares = kaplan_meier(time, event)
-    assert shares == pytest.approx(stats.ecdf(every).sf.evaluate(times))
+    curve = kaplan_meier(time, event)
+    assert curve.shares == pytest.approx(stats.ecdf(every).sf.evaluate(curve.times))
     assert log_rank(time, event, values < 0) == pytest.approx(stats.logrank(low, high).pvalue)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_cox_models_and_proportional_hazards_match_r(case):
+    patients = from_r("cohorts", case)
+    terms = patients.filter(like="x").dropna(axis=1)
+    found = cox(patients.time.to_numpy(float), patients.event.to_numpy(float), terms)
+    pd.testing.assert_frame_equal(found, from_r("cox", case), rtol=1e-5, atol=0, check_dtype=False)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_curves_bands_medians_and_the_log_rank_test_match_r(case):
+    time, event, group = from_r("cohorts", case)[["time", "event", "group"]].to_numpy(float).T
+    curve = kaplan_meier(time, event)
+    found = [log_rank(time, event, group), curve.median, median_follow_up(time, event)]
+    assert found == pytest.approx(from_r("tests", case).iloc[0].tolist(), nan_ok=True)
+    expected = from_r("curves", case)
+    corners = np.searchsorted(curve.times, expected.time, "right") - 1
+    points = np.column_stack([curve.shares, curve.low, curve.high])[corners]
+    assert points == pytest.approx(expected[["share", "low", "high"]].to_numpy(), nan_ok=True)
+
+
+def test_terms_that_cannot_be_told_apart_have_no_ratio_and_spoil_no_other():
+    time, event, values = cohort(3, effect=0.5)
+    other = np.arange(120.0) % 7
+    terms = pd.DataFrame({"x": values, "a": other, "twice_a": 2 * other, "fixed": 0.1})
+    found = cox(time, event, terms).hazard_ratio
+    assert found[0] == pytest.approx(cox(time, event, terms[["x", "a"]]).hazard_ratio[0])
+    assert found[1:].isna().all()
+
+
+def test_a_score_that_orders_the_events_perfectly_has_no_ratio():
+    time = np.arange(1.0, 41)
+    assert cox(time, np.ones(40), pd.DataFrame({"x": -time})).hazard_ratio.isna().all()
+
+
+def test_groups_enter_against_the_commonest_among_complete_patients():
+    covariates = pd.DataFrame({"age": [np.nan, np.nan, 1, 2, 3], "stage": list("aabba")})
+    terms = covariate_terms(covariates)
+    assert terms.to_dict("list") == {"age": [1, 2, 3], "stage: a against b": [0, 0, 1]}
 
 
 def test_cox_maximises_efrons_likelihood():
