@@ -33,3 +33,24 @@ Author = Annotated[
 ]
 Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="A free one by default.")]
 Browser = Annotated[bool, Option(help="Open a browser.")]
+
+# Follow-up in a clinical sheet
+Start = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Dates on which follow-up began, if --time has dates."),
+]
+Endpoint = Annotated[
+    str | None, Option(metavar="NAME", help="For the figures, such as 'Overall survival'.")
+]
+TimeUnit = Annotated[
+    str | None,
+    Option(metavar="UNIT", help="days, weeks, months or years; by default the heading's."),
+]
+EventValue = Annotated[str, Option(metavar="a,b", help="The values that mean an event.")]
+CensoredValue = Annotated[
+    str, Option(metavar="a,b", help="The values that mean none; 'blank' is an empty cell.")
+]
+Unknown = Annotated[
+    str, Option(metavar="COLUMN=CODE,…", help="Codes for unknown; COLUMN=none if it has none.")
+]
+Groups = Annotated[str, Option(metavar="a,b", help="Columns whose numbers name groups.")]
