@@ -29,6 +29,7 @@ _STYLE = {
     "axes.titlelocation": "left",
     "font.size": 9.5,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "arrayscore",
     "text.parse_math": False,  # users' text stays text
@@ -41,6 +42,7 @@ class Chart:
 
     title: str
     svg: bytes
+    pdf: bytes | None = None  # for a figure that is meant for a paper
 
     @property
     def source(self) -> str:
@@ -65,8 +67,14 @@ class Chapter:
     items: list[pd.DataFrame | Chart | Link | Sequence[str]] = field(default_factory=list)
 
 
-def chart(title: str, draw: Callable[[Any], Any], size: tuple[float, float] = (5.6, 3.6)) -> Chart:
-    """Call ``draw`` on fresh axes, and return the picture."""
+def chart(
+    title: str,
+    draw: Callable[[Any], Any],
+    size: tuple[float, float] = (5.6, 3.6),
+    *,
+    for_paper: bool = False,
+) -> Chart:
+    """Call ``draw`` on fresh axes, and return the picture. One for a paper is a PDF too."""
     import matplotlib
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
@@ -79,7 +87,11 @@ def chart(title: str, draw: Callable[[Any], Any], size: tuple[float, float] = (5
         draw(figure.add_subplot(title=textwrap.fill(title, int(11 * size[0]))))
         buffer = io.BytesIO()
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": CREATOR})
-    return Chart(title, buffer.getvalue())
+        if not for_paper:
+            return Chart(title, buffer.getvalue())
+        pdf = io.BytesIO()
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None, "Creator": CREATOR})
+    return Chart(title, buffer.getvalue(), pdf.getvalue())
 
 
 def count_chart(title: str, counts: pd.DataFrame) -> Chart:
@@ -171,12 +183,16 @@ def write_report(folder: Path, report: Report) -> None:
 
 
 def write_figures(folder: Path, charts: Sequence[Chart]) -> None:
-    """Write charts as SVG, in place of an earlier run's."""
-    names = [
-        f"{k:02}-{plain(own.title)[:60].replace('_', '-')}.svg" for k, own in enumerate(charts, 1)
-    ]
-    for old in (folder / FIGURES).glob("[0-9][0-9]*-*.svg"):
-        if old.name not in names and CREATOR.encode() in old.read_bytes()[:2000]:
+    """Write charts as SVG, and those for a paper as PDF too, in place of an earlier run's."""
+    files = {}
+    for number, figure in enumerate(charts, 1):
+        stem = f"{number:02}-{plain(figure.title)[:60].replace('_', '-')}"
+        files[f"{stem}.svg"] = figure.svg
+        if figure.pdf:
+            files[f"{stem}.pdf"] = figure.pdf
+    for old in (folder / FIGURES).glob("[0-9][0-9]*-*.*"):
+        is_stale = old.suffix in (".svg", ".pdf") and old.name not in files
+        if is_stale and CREATOR.encode() in old.read_bytes():
             old.unlink()
-    for name, own in zip(names, charts, strict=True):
-        write_atomically(folder / FIGURES / name, own.svg)
+    for name, content in files.items():
+        write_atomically(folder / FIGURES / name, content)

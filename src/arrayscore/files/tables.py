@@ -35,7 +35,11 @@ def csv_bytes(columns: Sequence[str], rows: Iterable[Mapping[Any, Any]]) -> byte
 
 def write_frame(path: Path, frame: pd.DataFrame) -> None:
     """Write a data frame without its index, to six decimals but for p-values."""
-    tiny = [name for name in frame if re.match(r"p(_uncorrected|_proportional)?$", str(name))]
+    tiny = [
+        name
+        for name in frame
+        if re.match(r"p(_uncorrected|_proportional|_without_referred)?$", str(name))
+    ]
     cells = frame.round({name: 6 for name in frame if name not in tiny}).astype(object)
     write_csv(path, list(frame.columns), cells.where(frame.notna(), None).to_dict("records"))
 
