@@ -89,6 +89,7 @@ def test_the_way_to_the_outcomes_report_gives_one_count(app, page, study, monkey
     assert sentence in (study / "report.html").read_text()
     sheet = study / "my clinical.csv"
     lines = [f"SIM-{number},{9 * number},{1 + number % 2},{50 + number}" for number in range(1, 9)]
+    lines[-1] = lines[-1].replace(",58", ",999")
     sheet.write_text("\n".join(["Follow-up", 'Lab no,Months,State,"Age, years"', *lines]))
 
     delay_answers(page)
@@ -105,10 +106,16 @@ def test_the_way_to_the_outcomes_report_gives_one_count(app, page, study, monkey
     expect(page.locator("[name=patient]")).to_have_value("Lab no")  # by its ids
     page.select_option("[name=time]", "Months")
     page.select_option("[name=event]", "State")
-    page.get_by_label("Age, years", exact=True).check()
+    page.locator("#adjust").get_by_label("Age, years", exact=True).check()
+    page.get_by_label("Endpoint").fill("Overall survival")
+    expect(page.locator("[name=time_unit]")).to_have_value("months")  # by its heading
     page.get_by_role("button", name="Make the report").press("Enter")
-    expect(page.locator(".error")).to_contain_text("may or may not mean an event", timeout=SLOW)
-    page.locator("#event-values").get_by_label("2").press("Space")
+    expect(page.get_by_label("State: 1")).to_be_focused()  # nothing is sent until it is said
+    page.get_by_label("State: 1").select_option("No event")
+    page.get_by_label("State: 2").select_option("Event")
+    expect(page.get_by_label("Age, years: 999")).to_have_value("")
+    page.get_by_label("Age, years: 999").select_option("Unknown")
+    page.get_by_label("Age, years: its name in the paper").fill("Age at surgery")
 
     # A reader is served while the report is made.
     was_served = threading.Event()
@@ -130,7 +137,11 @@ def test_the_way_to_the_outcomes_report_gives_one_count(app, page, study, monkey
         assert page.request.get(link.evaluate("link => link.href")).ok
     methods = (study / "outcomes" / "methods.md").read_text()
     assert f"referred {spots_and_patients(spots, patients)} to a pathologist" in methods
-    assert "adjusted for Age, years" in methods
+    assert "adjusted for Age at surgery" in methods
+    assert "The endpoint was overall survival, in months." in methods
+    cohort = {row["patient"]: row for row in rows(study / "outcomes" / "cohort.csv")}
+    assert [float(cohort[name]["event"]) for name in ("SIM-1", "SIM-2")] == [1, 0]
+    assert cohort["SIM-8"]["Age, years"] == ""
     flow = {row["step"]: int(row["count"]) for row in rows(study / "outcomes" / "flow.csv")}
     assert flow["Spots that need a pathologist"] == spots
     assert flow["Patients who need a pathologist"] == patients
@@ -150,7 +161,7 @@ def test_scores_are_imported_compared_and_taken_back(app, page, study, sit, tmp_
     page.keyboard.type("Cy")
     page.keyboard.press("Enter")
     expect(page.locator("#scores .error")).to_contain_text("row 4")
-    page.get_by_label("Codes for no score").fill("none")
+    page.get_by_label("Codes for unknown").fill("none")
     page.keyboard.press("Enter")
     agree(page, "SIM-1, ER: status positive to negative")
     expect(page.get_by_role("link", name="See the patients")).to_be_focused()

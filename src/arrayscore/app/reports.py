@@ -21,7 +21,7 @@ from arrayscore.tissue.study.folder import OUTPUTS
 OUTCOMES = "outcomes"
 AGREEMENT = "agreement"
 EXPORTS = "exports"
-FIGURE = r"figures/\d\d+-[\w-]+\.svg"
+FIGURE = r"figures/\d\d+-[\w-]+\.(svg|pdf)"
 
 # Charts are drawn by settings that the whole process shares, so reports take turns.
 drawing = threading.Lock()
@@ -29,6 +29,7 @@ drawing = threading.Lock()
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".svg": "image/svg+xml",
+    ".pdf": "application/pdf",
     ".jpg": "image/jpeg",
     ".png": "image/png",
     ".md": "text/plain",

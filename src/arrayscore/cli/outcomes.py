@@ -19,20 +19,33 @@ def outcomes(
     clinical: Annotated[Path, Option(metavar="FILE", help="A table with a row for each patient.")],
     time: Annotated[str, Option(metavar="COLUMN", help="Time to the event or last follow-up.")],
     event: Annotated[str, Option(metavar="COLUMN", help="1 or a word such as dead; 0 if none.")],
+    start: options.Start = None,
+    endpoint: options.Endpoint = None,
+    time_unit: options.TimeUnit = None,
     adjust: Annotated[
         str, Option(metavar="a,b", help="Columns to adjust the Cox models for.")
     ] = "",
+    describe: Annotated[
+        str, Option(metavar="a,b", help="Further columns for the table of patients.")
+    ] = "",
+    groups: options.Groups = "",
+    label: Annotated[
+        str, Option(metavar="COLUMN=NAME,…", help="Their names in figures and methods.")
+    ] = "",
     patient: Annotated[str | None, Option(metavar="COLUMN", help="The column of ids.")] = None,
-    event_value: Annotated[str, Option(metavar="a,b", help="The values that mean an event.")] = "",
+    sheet: options.Sheet = None,
+    event_value: options.EventValue = "",
+    censored_value: options.CensoredValue = "",
+    unknown: options.Unknown = "",
     marker: Annotated[str | None, Option(metavar="NAME", help="Analyse only this marker.")] = None,
     cutoff: Annotated[
-        float | None, Option(metavar="PERCENT", help="For a table of scores.")
+        str | None, Option(metavar="PERCENT", help="For a table of scores: 20, 1,50 or 'CPS 10'.")
     ] = None,
     search_cutoff: Annotated[
         bool, Option("--search-cutoff", help="Look for the best cut-off.")
     ] = False,
     include_referred: Annotated[
-        bool, Option("--include-referred", help="Keep patients who await a pathologist.")
+        bool, Option("--include-referred", help="Keep doubtful tissue, places and stains.")
     ] = False,
     seed: options.Seed = 0,
 ) -> None:

@@ -149,7 +149,14 @@ def _draw_section(folder: Path, seed: int, marker: str) -> pd.DataFrame:
 def run_outcomes_demo(folder: Path) -> Outcomes:
     """Relate the demo's study to its simulated clinical sheet."""
     sheet = folder / "simulated" / "clinical.csv"
-    return outcomes(folder, folder / "outcomes", clinical=sheet, time="months", event="recurrence")
+    return outcomes(
+        folder,
+        folder / "outcomes",
+        clinical=sheet,
+        time="months",
+        event="recurrence",
+        endpoint="Recurrence-free survival",
+    )
 
 
 def run_expression_demo(folder: Path, seed: int = 0) -> Result:

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
+import pypdf
 import pytest
 
 from arrayscore.errors import InputError
-from arrayscore.tissue.outcomes import outcomes
+from arrayscore.tissue.outcomes import command, outcomes
 from arrayscore.tissue.outcomes.messages import Notice
 from arrayscore.tissue.outcomes.subtypes import subtype
 
@@ -21,12 +22,17 @@ def sheets():
 
 
 @pytest.fixture
-def run(tmp_path, sheets):
-    def call(scores=sheets[0], clinical=sheets[1], form=None, event="event", **options):
+def run(tmp_path, sheets, monkeypatch):
+    """Run it on tables. Figures take most of its time, and are drawn only where they are asked."""
+
+    def call(scores=sheets[0], clinical=sheets[1], form=None, event="event", draw=False, **options):
         scores.to_csv(tmp_path / "patients.csv", index=False)
         clinical.to_csv(sheet := tmp_path / "clinical.csv", index=False, **form or {})
         options |= {"clinical": sheet, "time": "months", "event": event}
-        return outcomes(tmp_path / "patients.csv", tmp_path / "out", **options)
+        with monkeypatch.context() as patch:
+            if not draw:
+                patch.setattr(command, "report_chapters", lambda *_, **__: [])
+            return outcomes(tmp_path / "patients.csv", tmp_path / "out", **options)
 
     return call
 
@@ -77,13 +83,17 @@ def test_codes_for_unknown_and_a_row_of_means_enter_no_model(run, sheets):
     clinical = sheets[1]
     clinical.loc[:2, "age"], clinical.loc[3, "months"] = 999, 9999
     with_mean = pd.concat([clinical, pd.DataFrame([{"patient": "Mean", "event": 0.8}])])
-    found = run(clinical=with_mean, adjust="age").survival.groupby("model").n.first()
+    with pytest.raises(InputError, match="--unknown months=9999"):
+        run(clinical=with_mean, adjust="age")
+    found = run(clinical=with_mean, adjust="age", unknown="999,9999")
+    found = found.survival.groupby("model").n.first()
     assert (found["continuous"], found["adjusted"]) == (59, 56)
 
 
 def test_everyone_left_out_is_counted_with_a_reason(run, sheets, tmp_path):
     scores, clinical = sheets
     scores.loc[:1, "refer"], scores.loc[2, "percent_positive"] = True, None
+    scores.loc[:1, "doubt"] = "place", "stain"
     clinical.loc[3, "months"], clinical.loc[4, "patient"] = None, "Q9"
     found = run()
     assert set(found.survival.n) == {55}
@@ -91,6 +101,114 @@ def test_everyone_left_out_is_counted_with_a_reason(run, sheets, tmp_path):
     assert "2 patients need a pathologist." in found.answer
     assert pd.read_csv(tmp_path / "out" / "unmatched.csv").patient.tolist() == ["P5", "Q9"]
     assert set(run(include_referred=True).survival.n) == {57}
+
+
+def test_patients_near_a_cut_off_stay_and_each_result_is_given_without_them(run, sheets, tmp_path):
+    scores = sheets[0]
+    is_near = scores.percent_positive.between(20, 40)
+    everyone, without = run(adjust="age"), run(scores=scores[~is_near], adjust="age")
+    test_without = pd.read_csv(tmp_path / "out" / "log_rank.csv").p[0]
+    referred = scores.assign(refer=is_near, doubt=np.where(is_near, "score", ""))
+    found = run(scores=referred, adjust="age")
+    for column in (*RATIO, "p", "n", "events"):
+        assert found.survival[column].equals(everyone.survival[column])
+        assert found.survival[f"{column}_without_referred"].equals(without.survival[column])
+    assert pd.read_csv(tmp_path / "out" / "log_rank.csv").p_without_referred[0] == test_without
+    assert f"without the referred, {without.survival.hazard_ratio[0]:.2f}" in found.answer[0]
+
+    unsorted = run(scores=referred.drop(columns="doubt"))
+    assert set(unsorted.survival.n) == {60}
+    assert Notice.DOUBT_NOT_GIVEN in [note.code for note in unsorted.notes]
+
+
+def test_only_the_columns_that_were_asked_for_reach_any_file(run, sheets, tmp_path):
+    clinical = sheets[1].assign(remark="about her family", side=["left", "right"] * 30)
+    found = run(clinical=clinical, describe="side")
+    assert "side" in found.cohort and "age" not in found.cohort
+    assert not any("family" in path.read_text("utf-8") for path in (tmp_path / "out").iterdir())
+
+
+def test_a_patients_rows_for_two_samples_are_one(run, sheets):
+    twice = pd.concat([sheets[1].assign(sample="01"), sheets[1].assign(sample="11")])
+    assert run(clinical=twice.rename(columns={"patient": "_PATIENT"})).survival.equals(
+        run().survival
+    )
+
+
+def test_a_column_may_have_the_name_of_a_score(run, sheets):
+    found = run(
+        clinical=sheets[1].rename(columns={"age": "percent_positive"}), adjust="percent_positive"
+    )
+    assert found.survival[RATIO].equals(run(adjust="age").survival[RATIO])
+
+
+def test_statuses_that_cannot_be_compared_are_not_said_to_be_alike(run, sheets):
+    scores, clinical = sheets
+    is_high = scores.percent_positive >= 50
+    clinical.loc[is_high, ["months", "event"]] = 0
+    clinical.loc[~is_high, "months"] += 1
+    assert "differ" not in run(cutoff=50).answer[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cutoff", "groups", "cut_at"),
+    [
+        ({"marker": "ER"}, None, "negative; low positive; positive", "< 1%; 1 to 10%; > 10%"),
+        (
+            {},
+            "10,25,50",
+            "low; from 10; from 25; from 50",
+            "< 10%; 10 to < 25%; 25 to < 50%; ≥ 50%",
+        ),
+        (
+            {"marker": "PD-L1", "cps": range(60)},
+            "CPS 10",
+            "negative; positive",
+            "CPS < 10; CPS ≥ 10",
+        ),
+        ({"status": ["low"] * 20 + ["high"] * 40}, None, "low; high", "0 to 19%; 20 to 59%"),
+        ({"marker": "AR"}, None, "up to the median; above the median", "≤ 29.5%; > 29.5%"),
+        (
+            {"marker": "p53", "p53_pattern": ["overexpressed", "wt"] * 30},
+            None,
+            "wild type; overexpressed",
+            "",
+        ),
+    ],
+)
+def test_the_groups_cut_offs_are_stated(run, sheets, tmp_path, columns, cutoff, groups, cut_at):
+    found = run(scores=sheets[0].assign(percent_positive=range(60), **columns), cutoff=cutoff)
+    tests = pd.read_csv(tmp_path / "out" / "log_rank.csv", keep_default_na=False)
+    assert (tests.groups[0], tests.cut_at[0]) == (groups, cut_at)
+    methods = (tmp_path / "out" / "methods.md").read_text("utf-8")
+    assert all(rule in methods for rule in cut_at.split("; "))
+    assert ("continuous" in set(found.survival.model)) == bool(cut_at)  # a pattern has no line
+
+
+def test_the_figures_name_the_endpoint_and_come_as_svg_and_pdf(run, sheets, tmp_path):
+    sheets[1].loc[0, "months"] = None
+    run(draw=True, endpoint="overall survival", adjust="age", label="age=Age (years)", cutoff=20)
+    texts = []
+    for svg in sorted((tmp_path / "out" / "figures").glob("*.svg")):
+        texts.append(pypdf.PdfReader(svg.with_suffix(".pdf")).pages[0].extract_text())
+    curves, forest, flow = texts
+    for words in ("Overall survival (%)", "Time (months)", "High (≥ 20%)", "Number at risk"):
+        assert words in curves
+    assert "Age (years)" in forest
+    assert "No follow-up time or event: 1" in flow and "Patients analysed: 59" in flow
+    methods = (tmp_path / "out" / "methods.md").read_text("utf-8")
+    assert "The endpoint was overall survival, in months." in methods
+    assert "59 of 60 patients (left out: no follow-up time or event, 1)" in methods
+
+
+def test_pr_without_er_has_no_subtype_and_is_flagged(run, sheets):
+    common = sheets[0].assign(percent_positive=30)
+    er = common.assign(marker="ER", percent_positive=[0] + [90] * 59)
+    others = [common.assign(marker="PR"), common.assign(marker="HER2", her2_score=0), sheets[0]]
+    found = run(scores=pd.concat([er, *others]))
+    assert found.cohort.subtype.isna().tolist() == [True] + [False] * 59
+    assert found.cohort.subtype_flag.notna().tolist() == [True] + [False] * 59
+    assert any("PR positive for P1." in note for note in found.notes)
 
 
 def test_each_marker_is_analysed_by_its_headline_and_keeps_only_its_scales(run, sheets):
@@ -133,6 +251,11 @@ def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_pat
     cores = flow[flow.step.str.contains("ores")]["count"].tolist()
     assert cores[0] == 16 == sum(cores[1:])
     assert "too few events" in found.answer[0]
+    methods = (tmp_path / "out" / "methods.md").read_text("utf-8")
+    assert "tumour cells" not in methods and "default thresholds" in methods
+
+    from_table = outcomes(study / "patients.csv", tmp_path / "table", **options)
+    assert from_table.cohort.er_excluded.equals(found.cohort.er_excluded)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +267,8 @@ def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_pat
         ((True, False, True, 0, None), "luminal B-like (HER2 positive)"),
         ((False, False, True, 0, 50), "HER2 positive (non-luminal)"),
         ((False, False, False, 0, None), "triple negative"),
+        ((False, True, False, 30, 10), None),
+        ((None, True, False, 30, 10), None),
         ((False, None, False, None, 50), None),
         ((True, True, False, 80, None), None),
         ((True, True, None, 80, 10), None),

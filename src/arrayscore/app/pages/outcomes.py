@@ -12,9 +12,10 @@ from arrayscore.app.addresses import Owner
 from arrayscore.app.frame import study_page
 from arrayscore.app.messages import for_page
 from arrayscore.app.pages.disk import typed_path
+from arrayscore.files.follow_up.times import DAYS_IN
 from arrayscore.files.report import PAGE
-from arrayscore.files.rows import plain
 from arrayscore.tissue.export.score_cards import Json
+from arrayscore.tissue.score.reasons import Doubt
 
 # The statistics are imported only when they are asked for, since that takes seconds.
 
@@ -28,8 +29,17 @@ class Analysis(BaseModel):
     patient: str
     time: str
     event: str
+    sheet: str = ""
+    start: str = ""
+    endpoint: str = ""
+    time_unit: str = ""
     adjust: list[str] = []
+    describe: list[str] = []
+    groups: list[str] = []
+    labels: dict[str, str] = {}
     event_values: list[str] = []
+    censored_values: list[str] = []
+    unknown: dict[str, list[str]] = {}
     include_referred: bool = False
     search_cutoff: bool = False
 
@@ -40,7 +50,11 @@ def get_page(request: Request, address: Owner) -> HTMLResponse:
     folder = address.study.folder.resolve()
     with address.study.turn() as live:
         has_patients = bool(live.results.patients)
-        referred = len(live.results.waiting().patients)
+        in_doubt = {
+            patient
+            for (patient, _), result in live.results.patients.items()
+            if result.spots_used and result.doubt not in (None, Doubt.SCORE)
+        }
         slide_folders = [slide.path.parent for slide in live.results.slides.values()]
     return study_page(
         request,
@@ -48,7 +62,8 @@ def get_page(request: Request, address: Owner) -> HTMLResponse:
         "outcomes.html",
         "results",
         has_patients=has_patients,
-        referred=referred,
+        in_doubt=len(in_doubt),
+        units=list(DAYS_IN),
         at_hand={path.relative_to(folder).as_posix(): path for path in _sheets_at_hand(folder)},
         last_written=reports.last_written(folder / reports.OUTCOMES),
         data={"folder": str(slide_folders[0] if slide_folders else folder)},
@@ -57,12 +72,14 @@ def get_page(request: Request, address: Owner) -> HTMLResponse:
 
 @routes.get("/outcomes/columns")
 def get_columns(address: Owner, path: str) -> Json:
-    """Return a clinical sheet's columns, each with a few of its values."""
-    from arrayscore.tissue.outcomes.clinical import sheet_columns
+    """Return each sheet of a file with its columns, and their values."""
+    from arrayscore.tissue.outcomes.sheet_view import sheet_views
 
     with address.study.turn() as live:
         patients = {patient for patient, _ in live.results.patients}
-    return {"columns": [asdict(column) for column in sheet_columns(typed_path(path), patients)]}
+    views = sheet_views(typed_path(path), patients)
+    sheets = [{"name": name, "columns": list(map(asdict, view))} for name, view in views.items()]
+    return {"sheets": sheets}
 
 
 @routes.post("/outcomes/report")
@@ -79,8 +96,17 @@ def post_report(address: Owner, body: Analysis) -> Json:
             patient=body.patient,
             time=body.time,
             event=body.event,
-            adjust=",".join(map(plain, body.adjust)),  # a plain heading has no comma
-            event_value=",".join(value.replace(",", ".") for value in body.event_values),
+            sheet=body.sheet,
+            start=body.start,
+            endpoint=body.endpoint,
+            time_unit=body.time_unit,
+            adjust=body.adjust,
+            describe=body.describe,
+            groups=body.groups,
+            label=body.labels,
+            event_value=body.event_values,
+            censored_value=body.censored_values,
+            unknown=body.unknown,
             include_referred=body.include_referred,
             search_cutoff=body.search_cutoff,
         )

@@ -1,54 +1,53 @@
-"""The charts of outcomes: survival curves, and scores by slide."""
+"""The charts of outcomes: survival curves, hazard ratios, and scores by slide."""
 
 from typing import Any
 
 import numpy as np
 
-from arrayscore.files.report import COLOURS, Chart, chart, p_is, short_names
-from arrayscore.learning.arrays import Floats
+from arrayscore.files.report import COLOURS, Chart, chart, short_names
+from arrayscore.files.survival_charts import ForestRow, forest_chart, survival_chart
 from arrayscore.learning.survival import kaplan_meier
+from arrayscore.tissue.outcomes.endpoint import Endpoint
 from arrayscore.tissue.outcomes.models import Analysis
 from arrayscore.tissue.outcomes.quality import UsedSpots
 
-# The numbers at risk are placed in points from the axes' lower edge.
-_AT_RISK_TOP = -44
-_AT_RISK_LINE = 12
-_AT_RISK_LEFT = -14
-_UNDER_AXES: dict[str, Any] = {
-    "xycoords": ("data", "axes fraction"),
-    "textcoords": "offset points",
-    "fontsize": 8,
-}
+
+def survival_curves(analysis: Analysis, endpoint: Endpoint) -> Chart:
+    """Draw a Kaplan-Meier curve for each group, named with its cut-offs."""
+    groups = analysis.groups
+    curves = {}
+    for group in groups.rules:
+        members = analysis.patients[groups.of_patient == group]
+        time, event = members[["time", "event"]].to_numpy(float).T
+        curves[groups.label(group)] = kaplan_meier(time, event)
+    subject = f"{analysis.label}, split at the median" if groups.is_median_split else analysis.label
+    return survival_chart(
+        subject, curves, log_rank=analysis.log_rank, endpoint=endpoint.axis, time_unit=endpoint.unit
+    )
 
 
-def survival_curves(analysis: Analysis, time_heading: str) -> Chart:
-    """Draw a Kaplan-Meier curve for each group, over its numbers at risk."""
-    patients = analysis.patients
-    names = short_names(analysis.groups, 32)
-
-    def draw(axes: Any) -> None:
-        last_time = max(patients.time.max(), 1e-6)
-        axes.set(xlim=(0, 1.02 * last_time), ylim=(0, 103))
-        axes.set(xlabel=time_heading, ylabel="Free of the event, %")
-        ticks = [tick for tick in axes.get_xticks() if tick <= last_time]
-        corner = (_AT_RISK_LEFT, _AT_RISK_TOP)
-        axes.annotate("At risk", (0, 0), corner, ha="right", weight="bold", **_UNDER_AXES)
-
-        for number, (group, name) in enumerate(zip(analysis.groups, names, strict=True)):
-            members = patients[patients.group == group]
-            time = members.time.to_numpy(float)
-            colour = COLOURS[number % len(COLOURS)]
-            _draw_curve(axes, time, members.event.to_numpy(float), name, colour)
-
-            line = _AT_RISK_TOP - _AT_RISK_LINE * (number + 1)
-            start = (_AT_RISK_LEFT, line)
-            axes.annotate(name, (0, 0), start, ha="right", color=colour, **_UNDER_AXES)
-            for tick in ticks:
-                at_risk = str((time >= tick).sum())
-                axes.annotate(at_risk, (tick, 0), (0, line), ha="center", **_UNDER_AXES)
-        axes.legend(loc="best", title=f"Log-rank {p_is(analysis.log_rank)}", alignment="left")
-
-    return chart(f"Kaplan-Meier curves: {analysis.label}", draw, (6.6, 4 + 0.17 * len(names)))
+def forest_plot(analysis: Analysis, endpoint: Endpoint) -> Chart:
+    """Draw every term of a marker's Cox models."""
+    groups = {}
+    for model, terms in analysis.models.groupby("model", sort=False):
+        first = terms.iloc[0]
+        by_score = analysis.score and first.term == analysis.score.name
+        heading = analysis.label
+        if analysis.score:
+            heading += " score" if by_score else " status"
+        if str(model).startswith("adjusted"):
+            heading += ", adjusted"
+        groups[f"{heading} (n = {first.n}, events = {first.events})"] = [
+            ForestRow(
+                label=analysis.term_words(row["term"]),
+                ratio=row["hazard_ratio"],
+                low=row["low"],
+                high=row["high"],
+                p=row["p"],
+            )
+            for row in terms.to_dict("records")
+        ]
+    return forest_chart(f"Forest plot: {analysis.label}", groups, endpoint=endpoint.name)
 
 
 def scores_by_slide(spots: UsedSpots, label: str) -> Chart:
@@ -78,12 +77,3 @@ def scores_by_slide(spots: UsedSpots, label: str) -> Chart:
 
     width = min(3.6 + 0.3 * len(slides), 11)
     return chart(f"{label} by slide and block", draw, (width, 3.4))
-
-
-def _draw_curve(axes: Any, time: Floats, event: Floats, name: str, colour: str) -> None:
-    """Draw one curve, with a tick wherever a follow-up ended without an event."""
-    times, shares = kaplan_meier(time, event)
-    axes.step(times, 100 * shares, where="post", color=colour, label=f"{name} ({len(time)})")
-    censored = np.unique(time[event == 0])
-    heights = 100 * shares[np.searchsorted(times, censored, "right") - 1]
-    axes.plot(censored, heights, "|", color=colour, markersize=4, markeredgewidth=0.6)

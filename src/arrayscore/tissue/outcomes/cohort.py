@@ -1,27 +1,31 @@
 """Scores and follow-up joined by patient, with the reason why anyone is left out."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from arrayscore.errors import InputError, Message
-from arrayscore.files.rows import listing
+from arrayscore.files.follow_up import FollowUp
+from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.grid.cores import loose_id
-from arrayscore.tissue.outcomes.clinical import Clinical
 from arrayscore.tissue.outcomes.messages import Notice, Problem
 from arrayscore.tissue.outcomes.scores import NUMBERS, PatientScores
 from arrayscore.tissue.outcomes.subtypes import KI67_HIGH, patients_subtypes
 from arrayscore.tissue.score.kinds import STATUS
+from arrayscore.tissue.score.reasons import Doubt
 
 # Why a patient is left out of a marker's analysis, as the tables say it.
 NO_SCORE = "no usable spot"
-REFERRED = "still referred to a pathologist"
+# A doubt about the score alone is no reason: those near a cut-off would go, and bias the result.
+IN_DOUBT = {doubt: f"{doubt} in doubt" for doubt in Doubt if doubt != Doubt.SCORE}
 NOT_IN_SHEET = "not in the clinical sheet"
 NO_FOLLOW_UP = "no follow-up time or event"
-EXCLUSIONS = (NO_SCORE, REFERRED, NOT_IN_SHEET, NO_FOLLOW_UP)
+EXCLUSIONS = (NO_SCORE, *IN_DOUBT.values(), NOT_IN_SHEET, NO_FOLLOW_UP)
+NO_CORE = "is in the clinical sheet, but has no core"
 
 _SCORES = [*NUMBERS, STATUS.name]
 
@@ -34,7 +38,9 @@ class Cohort:
     follow_up: pd.DataFrame
     traits: pd.DataFrame
     adjusted_for: list[str]  # some of the traits
-    subtypes: "pd.Series[Any]"
+    labels: Mapping[str, str]  # what a paper calls each trait
+    subtypes: pd.DataFrame  # as `patients_subtypes` gives them
+    ki67_high: float  # the percent from which a subtype counts it as high
     unmatched: pd.DataFrame  # those who are only in the scores or only in the sheet
     notes: list[Message]
 
@@ -45,26 +51,35 @@ class Cohort:
     def table(self) -> pd.DataFrame:
         """Return ``cohort.csv``: a row for each patient, with the markers side by side."""
         markers = [_marker_columns(key, scores) for key, scores in self.scores.items()]
-        table = pd.concat([self.follow_up, *markers, self.subtypes], axis=1)
+        subtypes = self.subtypes.drop(columns="refer")
+        table = pd.concat([self.follow_up, *markers, subtypes], axis=1)
         traits = self.traits.rename(columns={name: f"clinical_{name}" for name in table})
         return table.join(traits).rename_axis("patient").reset_index()
 
 
-def join_cohort(scores: PatientScores, clinical: Clinical, *, include_referred: bool) -> Cohort:
-    """Give each patient with scores their row of the clinical sheet."""
+def join_cohort(
+    scores: PatientScores,
+    clinical: FollowUp,
+    path: Path,
+    *,
+    adjust: Sequence[str],
+    labels: Mapping[str, str],
+    include_referred: bool,
+) -> Cohort:
+    """Give each patient with scores their row of the clinical sheet at ``path``."""
     patients = list(dict.fromkeys(scores.table.patient))
-    sheet_patients = list(clinical.follow_up.index)
+    sheet_patients = list(clinical.outcome.index)
     matches = _match_ids(patients, sheet_patients)
     if not matches:
         raise InputError(
             Problem.NO_COMMON_PATIENT,
-            path=clinical.path,
+            path=path,
             in_sheet=listing(sheet_patients, 3),
             with_scores=listing(patients, 3),
         )
     sheet_ids = [matches.get(patient) for patient in patients]
-    follow_up = clinical.follow_up.reindex(sheet_ids).set_axis(patients)
-    traits = clinical.traits.reindex(sheet_ids).set_axis(patients)
+    follow_up = clinical.outcome.reindex(sheet_ids).set_axis(patients)
+    traits = clinical.covariates.reindex(sheet_ids).set_axis(patients)
 
     by_marker = {}
     for key in scores.markers:
@@ -72,18 +87,24 @@ def join_cohort(scores: PatientScores, clinical: Clinical, *, include_referred: 
         excluded = _exclusions(table, follow_up, matches, include_referred=include_referred)
         by_marker[key] = table.assign(excluded=excluded)
 
-    settled = {key: table[table.excluded != REFERRED] for key, table in by_marker.items()}
+    settled = {key: table[~_is_in_doubt(table)] for key, table in by_marker.items()}
     ki67 = scores.markers.get("ki67")
     ki67_high = (ki67 and ki67.cutoffs and ki67.cutoffs.only_percent) or KI67_HIGH
     unmatched = _unmatched(patients, sheet_patients, matches)
+    subtypes = patients_subtypes(settled, patients, ki67_high)
+    notes = _matching_notes(unmatched, matches)
+    if len(flagged := subtypes.subtype_flag.dropna()):
+        notes.append(Message(Notice.ONLY_PR_POSITIVE, patients=listing(flagged.index)))
     return Cohort(
         scores=by_marker,
         follow_up=follow_up,
         traits=traits,
-        adjusted_for=clinical.adjusted_for,
-        subtypes=patients_subtypes(settled, patients, ki67_high),
+        adjusted_for=[heading for heading in traits if plain(str(heading)) in map(plain, adjust)],
+        labels=labels,
+        subtypes=subtypes,
+        ki67_high=ki67_high,
         unmatched=unmatched,
-        notes=_matching_notes(unmatched, matches),
+        notes=notes,
     )
 
 
@@ -111,13 +132,17 @@ def _exclusions(
     include_referred: bool,
 ) -> np.ndarray:
     """Return the first reason that holds for each patient, or "" where none does."""
-    holds = {
-        NO_SCORE: scores[_SCORES].isna().all(axis=1).to_numpy(),
-        REFERRED: scores.refer.to_numpy(bool) & (not include_referred),
-        NOT_IN_SHEET: ~scores.index.isin(list(matches)),
-        NO_FOLLOW_UP: follow_up.loc[scores.index].isna().any(axis=1).to_numpy(),
-    }
+    holds = {NO_SCORE: scores[_SCORES].isna().all(axis=1).to_numpy()}
+    if not include_referred:
+        for doubt, why in IN_DOUBT.items():
+            holds[why] = (scores.refer & (scores.doubt == doubt)).to_numpy()
+    holds[NOT_IN_SHEET] = ~scores.index.isin(list(matches))
+    holds[NO_FOLLOW_UP] = follow_up.loc[scores.index].isna().any(axis=1).to_numpy()
     return np.select(list(holds.values()), list(holds), default="")
+
+
+def _is_in_doubt(scores: pd.DataFrame) -> np.ndarray:
+    return scores.excluded.isin(IN_DOUBT.values()).to_numpy()
 
 
 def _unmatched(
@@ -130,7 +155,7 @@ def _unmatched(
     matched_in_sheet = set(matches.values())
     for patient in sheet_patients:
         if patient not in matched_in_sheet:
-            rows.append((patient, "is in the clinical sheet, but has no core"))
+            rows.append((patient, NO_CORE))
     return pd.DataFrame(rows, columns=["patient", "unmatched"])
 
 
@@ -148,7 +173,8 @@ def _matching_notes(unmatched: pd.DataFrame, matches: dict[str, str]) -> list[Me
 def _marker_columns(marker_key: str, scores: pd.DataFrame) -> pd.DataFrame:
     """A score that is still referred is shown only if it is analysed."""
     names = [name for name in _SCORES if scores[name].notna().any()]
-    columns = scores[names].where(scores.excluded != REFERRED).join(scores.excluded)
+    columns = scores.loc[~_is_in_doubt(scores), names].reindex(scores.index)
+    columns = columns.join(scores[["excluded", "refer"]])
     columns = columns.rename(columns={STATUS.name: "status"})
     if not marker_key:
         return columns

@@ -1,7 +1,7 @@
 """REMARK's tables: the flow from cores to patients analysed, and who those patients are."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -19,6 +19,7 @@ PATIENTS_WITH_CORE = "Patients with a core"
 PATIENTS_LEFT_OUT = "Patients left out"
 PATIENTS_ANALYSED = "Patients analysed"
 EVENTS = "Events"
+ANALYSED_REFERRED = "Analysed, but awaiting review"
 SPOTS_WAITING = "Spots that need a pathologist"
 PATIENTS_WAITING = "Patients who need a pathologist"
 _STAGES = (
@@ -29,11 +30,12 @@ _STAGES = (
     PATIENTS_LEFT_OUT,
     PATIENTS_ANALYSED,
     EVENTS,
+    ANALYSED_REFERRED,
     SPOTS_WAITING,
     PATIENTS_WAITING,
 )
-MAX_LEVELS = 8  # a column with more values is not counted value by value
-_TIME = "Follow-up time"
+MAX_LEVELS = 8  # a column with more numbers is not counted value by value
+_TIME = "Time to the event or last follow-up"
 
 
 def flow_table(cohort: Cohort, results: Results | None) -> pd.DataFrame:
@@ -48,6 +50,18 @@ def flow_table(cohort: Cohort, results: Results | None) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["marker", "step", "count"])
 
 
+def steps_of(flow: pd.DataFrame, marker_key: str) -> dict[str, int]:
+    """Return one marker's counts in a flow table, by step."""
+    rows = flow[flow.marker == marker_key]
+    return dict(zip(rows.step, rows["count"], strict=True))
+
+
+def reasons_at(steps: Mapping[str, int], stage: str) -> dict[str, int]:
+    """Return how many a stage leaves out for each reason."""
+    start = f"{stage}: "
+    return {step.removeprefix(start): n for step, n in steps.items() if step.startswith(start)}
+
+
 def stage_of(step: str) -> int:
     """Return a number by which the steps of several markers can be put in order."""
     stage, _, _ = step.partition(":")
@@ -57,7 +71,9 @@ def stage_of(step: str) -> int:
 def characteristics_table(cohort: Cohort) -> pd.DataFrame:
     """Describe each marker's analysed patients beside those who were left out."""
     follow_up = cohort.follow_up.set_axis([_TIME, "Event"], axis=1)
-    traits = cohort.traits.rename(columns={name: f"{name} (sheet)" for name in follow_up})
+    traits = cohort.traits.rename(columns=cohort.labels)
+    traits = traits.rename(columns={name: f"{name} (sheet)" for name in follow_up})
+    follow_up["Event"] = follow_up.Event.map({0: "no", 1: "yes"})
     known = follow_up.join(traits)
 
     rows = []
@@ -114,6 +130,8 @@ def _patient_steps(cohort: Cohort, marker_key: str) -> dict[str, int]:
     analysed = cohort.analysed(marker_key)
     steps[PATIENTS_ANALYSED] = len(analysed)
     steps[EVENTS] = int(analysed.event.sum())
+    if analysed.refer.any():
+        steps[ANALYSED_REFERRED] = int(analysed.refer.sum())
     return steps
 
 
@@ -124,14 +142,12 @@ def _describe(
     values = column.loc[patients]
     levels = sorted(column.dropna().unique())
     is_number = column.dtype.kind == "f"
-    if len(levels) <= MAX_LEVELS and name != _TIME:
+    if not is_number or (len(levels) <= MAX_LEVELS and name != _TIME):
         for level in levels:
             line = f"{name}: {level:g}" if is_number else f"{name}: {level}"
             yield line, _share(values == level)
-    elif is_number:
-        yield f"{name}, median (quartiles)", _median(values)
     else:
-        return  # names and free text
+        yield f"{name}, median (quartiles)", _median(values)
     if column.isna().any():
         yield f"{name}: unknown", _share(values.isna())
 

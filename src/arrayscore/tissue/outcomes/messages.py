@@ -13,25 +13,17 @@ class Problem(Code):
     UNKNOWN_STATUS = "the status is {status!r}; give one of {statuses}, or none"
     NO_SUCH_MARKER = "<marker>: there are no {marker} scores; give one of {known}"
     CUTOFF_FOR_STUDY = "<cutoff>: a study has its own; set it with <cutoff> of <tissue report>"
-    BAD_CUTOFF = "<cutoff>: is a percentage for one marker; name that with <marker>"
+    BAD_CUTOFF = "<cutoff>: is for one marker that has that score; name it with <marker>"
+    UNKNOWN_DOUBT = "the doubt is {doubt!r}; give one of {doubts}, or none"
 
     # The clinical sheet
-    COLUMN_TWICE = "<time>, <event> and <adjust>: name one column twice; give each once"
+    IDS_AS_DATA = "{heading} is the column of ids; name other columns for the follow-up"
+    BAD_LABEL = (
+        "<label>: {given!r} is not COLUMN=NAME for one of the columns that are read ({known})"
+    )
+    LABEL_TWICE = "<label>: two columns would have one name; give each its own"
     NO_PATIENT_ID = "has no patient; give the id, or delete the row"
     PATIENT_TWICE = "{patient} is also in row {row}, with other values; keep one"
-    BAD_TIME = (
-        "{heading} is {text!r}; give the length of follow-up as a number that is not negative"
-    )
-    NO_SUCH_EVENT_VALUE = "<event-value>: {heading} holds only {values}; give one of those"
-    UNCLEAR_EVENT = (
-        "{heading} is {text!r}, which may or may not mean an event; say which values do with "
-        "<event-value>"
-    )
-    NO_EVENTS = "{path}: {heading} records no event; check the column, or <event-value>"
-    WORD_AMONG_NUMBERS = "{heading} is {text!r} among numbers; correct it, or empty the cell"
-    TOO_MANY_GROUPS = (
-        "<adjust>: {heading} has {count} values that are not numbers ({values}); group them"
-    )
     NO_COMMON_PATIENT = (
         "{path}: none of its patients ({in_sheet}) has scores ({with_scores}); use the same ids, "
         "or name their column with <patient>"
@@ -44,15 +36,20 @@ class Notice(Code):
     # The scores
     GUIDELINES_USED = "{file} gives no status, so the guidelines' cut-offs were used."
     SCORE_NOT_LISTED = "{file}: {score} is not a score of {markers}, and was left out."
+    DOUBT_NOT_GIVEN = (
+        "{file} does not say what its referred patients are referred for, so they were all kept. "
+        "Give the study, or its patients.csv as this release writes it."
+    )
+    ONLY_PR_POSITIVE = (
+        "ER is negative and PR positive for {patients}. That is rare, and often a fault of the ER "
+        "stain, so no subtype is given: check both stains."
+    )
 
     # The clinical sheet
     PATIENTS_READ = "{file}: read {count} patients from the column {heading}."
     SUMMARY_ROW = "The row {text!r} is no patient."
-    EVENTS_READ = "In {heading}, events are {events} and censored are {censored}."
-    CODE_FOR_UNKNOWN = (
-        "{heading} is {number} for {count} patient(s), far from all its other values. That was "
-        "taken to mean unknown."
-    )
+    NAME_THE_ENDPOINT = "For the figures and the methods, name the endpoint with <endpoint>."
+    NAME_THE_UNIT = "For the figures and the methods, give the unit of time with <time-unit>."
     UNMATCHED = "{count} patient(s), of whom each {why}: {patients}."
     LOOSELY_MATCHED = "{count} id(s) differ only in case or leading zeros: {matches}."
 
@@ -66,7 +63,8 @@ class Notice(Code):
         "of it."
     )
     NOT_ESTIMABLE = (
-        "{marker}, {model} model: {terms} cannot be estimated, for want of events or of variation."
+        "{marker}, {model} model: {terms} cannot be estimated. A group has no events or "
+        "has all the early ones, or the term does not vary apart from the others."
     )
     NOT_PROPORTIONAL = (
         "{marker}, {model} model: the effect of {terms} seems to change with time, so "

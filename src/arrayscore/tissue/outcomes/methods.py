@@ -1,26 +1,30 @@
 """``methods.md``: a paragraph for a paper, from what was really done."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from arrayscore import __version__
 from arrayscore.learning.survival import PERMUTATIONS
 from arrayscore.tissue.agreement.readers import first_blind_sitting, reader_case
 from arrayscore.tissue.changes.lessons import Lessons
-from arrayscore.tissue.export.standing import spots_and_patients
-from arrayscore.tissue.outcomes.cohort import REFERRED, Cohort
+from arrayscore.tissue.export.standing import counted, spots_and_patients
+from arrayscore.tissue.outcomes import flow
+from arrayscore.tissue.outcomes.cohort import NO_CORE, Cohort
+from arrayscore.tissue.outcomes.endpoint import Endpoint
+from arrayscore.tissue.outcomes.methods_of_markers import of_marker, of_table_statuses
 from arrayscore.tissue.outcomes.models import Analysis
-from arrayscore.tissue.outcomes.references import GUIDELINES, REFERENCES, RULE_SETS
+from arrayscore.tissue.outcomes.references import REFERENCES
 from arrayscore.tissue.outcomes.scores import PatientScores
+from arrayscore.tissue.outcomes.subtypes import PR_HIGH
 from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.verdicts import Verdict
 from arrayscore.tissue.score.markers import Marker
 
-_STAINED_PARTS = {"nuclear": "nuclei", "cytoplasm": "cytoplasm", "membrane": "membranes"}
-_SCORED_CELLS = {"tumour": "tumour cells", "other": "cells other than tumour", "all": "all cells"}
 _COMBINATIONS = {
     "pool": "pooling their cells",
     "mean": "their mean",
@@ -29,33 +33,43 @@ _COMBINATIONS = {
 }
 
 
-def methods_text(scores: PatientScores, cohort: Cohort, analyses: Sequence[Analysis]) -> str:
-    """Return the paragraph as Markdown, with the references that it cites."""
+def methods_text(
+    scores: PatientScores,
+    cohort: Cohort,
+    analyses: Sequence[Analysis],
+    flow_table: pd.DataFrame,
+    endpoint: Endpoint,
+) -> str:
+    """Return the paragraphs as Markdown, with the references that they cite."""
+    of_markers = [analysis for analysis in analyses if analysis.key in scores.markers]
+    paragraphs: list[Iterable[str]] = []
     if scores.results and scores.lessons:
-        sentences = [
-            *_of_scoring(scores.results, scores.markers),
+        paragraphs.append(_of_scoring(scores.results, scores.lessons, scores.markers))
+        of_readers = [
             *_of_teaching(scores.results, scores.lessons),
             *_of_review(scores.results),
             *_of_blind_agreement(scores.results),
         ]
+        paragraphs.append(of_readers)
     else:
-        sentences = list(_of_a_table(scores.markers))
-    sentences += _of_patients(cohort, analyses)
-    sentences += _of_statistics(cohort, analyses)
+        paragraphs.append(_of_a_table(scores, of_markers))
+    paragraphs.append(_of_patients(cohort, of_markers, flow_table, endpoint))
+    paragraphs.append(_of_statistics(cohort, analyses))
 
-    text = " ".join(sentences).replace("<", "&lt;")
+    text = "\n\n".join(" ".join(sentences) for sentences in paragraphs)
+    text = re.sub(r"<(?! )", "&lt;", text)  # users' text stays text
     cited = "".join(f"- {name}. {title}\n" for name, title in REFERENCES.items() if name in text)
     return f"# Methods\n\n{text}\n\n## References\n\n{cited}"
 
 
-def _of_a_table(markers: dict[str, Marker]) -> Iterator[str]:
+def _of_a_table(scores: PatientScores, analyses: Sequence[Analysis]) -> Iterator[str]:
     yield f"Scores were read from a table and analysed with arrayscore {__version__}."
-    for marker in markers.values():
-        if marker.cutoffs:
-            yield f"{marker.label} status was cut at {marker.cutoffs.worded}."
+    for analysis in analyses:
+        marker = scores.markers[analysis.key]
+        yield from of_table_statuses(marker, analysis.groups, are_given=scores.statuses_given)
 
 
-def _of_scoring(results: Results, markers: dict[str, Marker]) -> Iterator[str]:
+def _of_scoring(results: Results, lessons: Lessons, markers: dict[str, Marker]) -> Iterator[str]:
     runs = [result.spot.run for result in results.spots.values() if result.spot.measured]
     pixel_sizes = " and ".join(f"{mpp:.3g}" for mpp in sorted({run.mpp or 0 for run in runs}))
     networks = ", ".join(sorted({run.detector for run in runs}))
@@ -65,56 +79,10 @@ def _of_scoring(results: Results, markers: dict[str, Marker]) -> Iterator[str]:
         "epithelium from other cells."
     )
     for key, marker in markers.items():
-        yield _of_thresholds(results, key, marker)
-        yield from _of_status(marker)
+        yield from of_marker(results, lessons, key, marker)
     if any(marker.headline.combined != "highest" for marker in markers.values()):
         combination = _COMBINATIONS[results.contents.combine]
         yield f"Percentages of replicate cores were combined by {combination}."
-
-
-def _of_thresholds(results: Results, marker_key: str, marker: Marker) -> str:
-    thresholds = marker.thresholds
-    if thresholds.positive:
-        lowest = f"from a DAB optical density of {thresholds.positive:g}"
-    else:
-        lowest = "by the built-in rule"
-    text = (
-        f"{marker.label or 'The stain'} was read in the {_STAINED_PARTS[marker.stain]} of "
-        f"{_SCORED_CELLS[marker.cells]}, which were positive {lowest}, moderate from a density of "
-        f"{thresholds.moderate:g} and strong from {thresholds.strong:g}"
-    )
-    slides_differ = any(
-        slide_marker.thresholds != thresholds
-        for slide_id, slide_marker in results.markers.items()
-        if (results.marker_names[slide_id] or "") == marker_key
-    )
-    if slides_differ:
-        text += "; some slides had thresholds of their own"
-    return f"{text}."
-
-
-def _of_status(marker: Marker) -> Iterator[str]:
-    source = ""
-    if marker.key in GUIDELINES and not marker.cutoffs:
-        source = f" ({RULE_SETS.get(marker.rules) or GUIDELINES[marker.key]})"
-    headline = marker.headline
-    if marker.cutoffs and marker.statuses:
-        yield f"Its status was cut at {marker.cutoffs.worded}."
-    elif headline.form == "words":
-        yield (
-            f"It was read as {' or '.join(marker.statuses)}; an unstained tumour counted only "
-            "where other cells were stained."
-        )
-    elif headline.guideline:
-        text = (
-            f"It was scored from {headline.levels[0].label} to {headline.levels[-1].label}{source}"
-        )
-        if headline.combined == "highest":
-            text += ", and each patient took the highest core"
-        yield f"{text}."
-    elif marker.status:
-        cuts = " and ".join(f"{cut:.6g}%" for cut in marker.status.cuts)
-        yield f"Its status was cut at {cuts}{source}."
 
 
 def _of_teaching(results: Results, lessons: Lessons) -> Iterator[str]:
@@ -144,7 +112,7 @@ def _of_review(results: Results) -> Iterator[str]:
 
     corrected = sum(bool(result.verdict.corrections) for result in results.spots.values())
     if corrected:
-        yield f"Single cells were added, deleted or flipped by a reader on {corrected} spot(s)."
+        yield f"A reader added, deleted or flipped single cells on {counted(corrected, 'spot')}."
     verdicts = [result.verdict for result in results.spots.values() if result.verdict.fields]
     if verdicts:
         yield _of_verdicts(verdicts)
@@ -169,9 +137,9 @@ def _of_verdicts(verdicts: Sequence[Verdict]) -> str:
         else:
             counts["accepted"] += 1
     return (
-        f"{len(readers)} reader(s) decided {len(verdicts)} spots: {counts['scored']} were given "
-        f"scores, {counts['accepted']} were accepted as scored, and {counts['classed']} were only "
-        "classed."
+        f"{counted(len(readers), 'reader')} decided {counted(len(verdicts), 'spot')}: "
+        f"{counts['scored']} were given scores, {counts['accepted']} were accepted as scored, "
+        f"and {counts['classed']} were only classed."
     )
 
 
@@ -191,40 +159,78 @@ def _of_blind_agreement(results: Results) -> Iterator[str]:
             )
 
 
-def _of_patients(cohort: Cohort, analyses: Sequence[Analysis]) -> Iterator[str]:
+def _of_patients(
+    cohort: Cohort, analyses: Sequence[Analysis], flow_table: pd.DataFrame, endpoint: Endpoint
+) -> Iterator[str]:
+    unit = f", in {endpoint.unit}" if endpoint.unit else ""
+    yield f"The endpoint was {endpoint.in_a_sentence}{unit}."
     for analysis in analyses:
-        if analysis.key not in cohort.scores:  # the subtypes
-            continue
-        everyone = cohort.scores[analysis.key]
-        analysed = analysis.patients
+        steps = flow.steps_of(flow_table, analysis.key)
+        if flow.CORES_ON_MAP in steps:
+            cores = f"{steps[flow.CORES_USED]} of {counted(steps[flow.CORES_ON_MAP], 'core')}"
+            yield f"For {analysis.label}, {cores} were used{_left_out(steps, flow.CORES_LEFT_OUT)}."
+        patients = counted(steps[flow.PATIENTS_WITH_CORE], "patient")
         text = (
-            f"For {analysis.label}, {len(analysed)} of {len(everyone)} patients were analysed, "
-            f"with {analysed.event.sum():.0f} events"
+            f"The analysis of {analysis.label} had {steps[flow.PATIENTS_ANALYSED]} of {patients}"
+            f"{_left_out(steps, flow.PATIENTS_LEFT_OUT)}, with "
+            f"{counted(steps[flow.EVENTS], 'event')}"
         )
-        left_out = (everyone.excluded == REFERRED).sum()
-        if left_out:
-            text += f"; {left_out} were left out as still awaiting review"
-        if analysed.refer.any():
-            text += f"; {analysed.refer.sum()} of them were still awaiting review"
+        if pd.notna(analysis.median_follow_up):
+            text += f" and a median follow-up of {endpoint.duration(analysis.median_follow_up)}"
+        if analysis.referred:
+            text += f"; {analysis.referred} of those analysed still awaited review"
         yield f"{text}."
-    if cohort.subtypes.notna().any():
-        yield "Surrogate subtypes follow Goldhirsch et al. 2013."
+        for model, terms in analysis.models.groupby("model", sort=False):
+            if lacking := len(analysis.patients) - terms.n.iloc[0]:
+                yield f"Its {model} model left out {lacking} more for a missing value."
+    if without_core := cohort.unmatched.unmatched.eq(NO_CORE).sum():
+        yield f"Of the patients in the clinical sheet, {without_core} had no core."
+    if any(analysis.referred for analysis in analyses):
+        yield (
+            "No patient was left out for a doubt about the score alone, such as its nearness to a "
+            "cut-off; each analysis was repeated without the patients who awaited review."
+        )
+    if cohort.subtypes.subtype.notna().any():
+        yield (
+            f"Surrogate subtypes follow Goldhirsch et al. 2013, with PR high from {PR_HIGH:g}% and "
+            f"Ki-67 high from {cohort.ki67_high:g}%."
+        )
+        if flagged := cohort.subtypes.subtype_flag.count():
+            yield f"ER-negative, PR-positive tumours ({flagged}) were given no subtype."
+
+
+def _left_out(steps: dict[str, int], stage: str) -> str:
+    reasons = [f"{why}, {count}" for why, count in flow.reasons_at(steps, stage).items()]
+    return f" (left out: {'; '.join(reasons)})" if reasons else ""
 
 
 def _of_statistics(cohort: Cohort, analyses: Sequence[Analysis]) -> Iterator[str]:
-    yield "Survival was estimated by the Kaplan-Meier method and compared by the log-rank test."
+    yield (
+        "Survival was estimated by the Kaplan-Meier method, with pointwise 95% intervals on the "
+        "log-log scale, and compared by the log-rank test. Median follow-up was estimated by the "
+        "reverse Kaplan-Meier method."
+    )
+    for analysis in analyses:
+        if analysis.groups.is_median_split:
+            halves = " and ".join(analysis.groups.rules.values())
+            yield f"For its curves, {analysis.label} was split at the median ({halves})."
     adjusted = ""
     if cohort.adjusted_for:
-        traits = ", ".join(cohort.adjusted_for)
+        traits = ", ".join(cohort.labels[heading] for heading in cohort.adjusted_for)
         adjusted = f", alone and adjusted for {traits} in patients with complete data"
     yield (
         f"Cox models were fitted with the handling of ties of Efron 1977{adjusted}, and "
-        "proportional hazards were checked as in Grambsch and Therneau 1994."
+        "proportional hazards were checked by the score test of Grambsch and Therneau 1994, on "
+        "the Kaplan-Meier scale of time."
     )
     if any(analysis.cut for analysis in analyses):
         yield (
             "A cut-off was sought by the largest log-rank statistic between the 10th and 90th "
             f"percentiles, and its p-value corrected by {PERMUTATIONS:,} permutations."
         )
+    for analysis in analyses:
+        if analysis.cut and analysis.score:
+            cut = f"{analysis.cut.value:g}{analysis.score.unit}"
+            yield f"For {analysis.label}, that cut-off was {cut} or more."
     yield "P-values are two-sided, and not corrected for the number of markers."
     yield "Reporting follows REMARK (McShane et al. 2005)."

@@ -1,40 +1,34 @@
 """Each marker's survival analysis, and that of the subtypes."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError, Message
+from arrayscore.errors import Message
 from arrayscore.files.rows import listing
-from arrayscore.learning.survival import Cut, best_cut, cox, log_rank
-from arrayscore.tissue.agreement.scores import status_rank
+from arrayscore.learning.survival import (
+    Cut,
+    best_cut,
+    covariate_terms,
+    cox,
+    indicators,
+    log_rank,
+    median_follow_up,
+)
 from arrayscore.tissue.outcomes.cohort import Cohort
-from arrayscore.tissue.outcomes.messages import Notice, Problem
-from arrayscore.tissue.outcomes.scores import main_score
+from arrayscore.tissue.outcomes.groups import Groups, marker_groups
+from arrayscore.tissue.outcomes.messages import Notice
+from arrayscore.tissue.outcomes.scores import PatientScores, main_score
 from arrayscore.tissue.outcomes.subtypes import SUBTYPES
-from arrayscore.tissue.score.kinds import DENSITY, ScoreKind
-from arrayscore.tissue.score.markers import Marker
+from arrayscore.tissue.score.kinds import CPS, DENSITY, PERCENT, ScoreKind
 
 EVENTS_A_TERM = 10  # the usual rule of thumb for a Cox model
 SIGNIFICANT = 0.05  # a p-value under this counts as evidence
-MAX_LEVELS = 12  # of a column of words that is adjusted for
-COLUMNS = [
-    "marker",
-    "model",
-    "term",
-    "hazard_ratio",
-    "low",
-    "high",
-    "p",
-    "n",
-    "events",
-    "p_proportional",
-]
-_LOWER_HALF = "up to the median"
-_UPPER_HALF = "above the median"
-_GROUP_ORDER = (*SUBTYPES, _LOWER_HALF, _UPPER_HALF)
+WITHOUT = "_without_referred"  # ends the name of a column that repeats another without them
+_ESTIMATE = ["hazard_ratio", "low", "high", "p", "n", "events"]
+COLUMNS = ["marker", "model", "term", *_ESTIMATE, "p_proportional"]
+COLUMNS += [name + WITHOUT for name in _ESTIMATE]
 _ADJUSTED = ("adjusted", "adjusted status")  # the names of a first and a second adjusted model
 
 
@@ -53,12 +47,37 @@ class Analysis:
     key: str
     label: str
     score: ScoreKind | None  # what enters the continuous model
-    patients: pd.DataFrame  # with ``time``, ``event``, and the ``group`` of their curve
-    groups: list[str]  # lowest first
+    patients: pd.DataFrame  # with ``time``, ``event``, and whether they are still to ``refer``
+    groups: Groups
     log_rank: float  # the p-value between them
+    log_rank_without_referred: float
     models: pd.DataFrame  # a row of ``COLUMNS`` for each term of each Cox model
     warnings: list[Message]
     cut: Cut | None = None  # the best cut-off, if one was sought
+    cut_without_referred: Cut | None = None
+
+    @property
+    def referred(self) -> int:
+        """How many of its patients still await a pathologist."""
+        return int(self.patients.refer.sum())
+
+    @property
+    def median_follow_up(self) -> float:
+        """By the reverse Kaplan-Meier method; NaN if that gives none."""
+        if self.patients.empty:
+            return np.nan
+        time, event = self.patients[["time", "event"]].to_numpy(float).T
+        return median_follow_up(time, event)
+
+    def term_words(self, term: str) -> str:
+        """Return a model's term as a table or a figure names it."""
+        if self.score and term == self.score.name:
+            words = step_of(self.score).words
+        elif " against " in term:
+            words = term.replace(" against ", " vs ")
+        else:
+            words = f"{term}, per unit"
+        return words[0].upper() + words[1:]
 
 
 def step_of(score: ScoreKind) -> Step:
@@ -67,113 +86,93 @@ def step_of(score: ScoreKind) -> Step:
         return Step(1, "per level of the score")
     if score.unit == DENSITY.unit:
         return Step(100, "per 100 positive cells a mm²")
-    return Step(10, f"per 10 points of {score.label.lower()}")
+    if score.name == PERCENT.name:
+        return Step(10, "per 10 percentage points")
+    return Step(10, f"per 10 points of {CPS.short if score.name == CPS.name else score.label}")
 
 
 def analyse_marker(
-    cohort: Cohort, key: str, marker: Marker, *, search_cutoff: bool, seed: int
+    cohort: Cohort, scores: PatientScores, key: str, *, search_cutoff: bool, seed: int
 ) -> Analysis:
     """Fit a marker's models to the patients who are not left out for it."""
+    marker = scores.markers[key]
     patients = cohort.analysed(key)
     score = main_score(marker, patients)
-    analysis = _analyse(cohort, key, marker.label or "The stain", patients, score)
+    groups = marker_groups(marker, patients, score, statuses_given=scores.statuses_given)
+    analysis = _analyse(cohort, key, marker.label or "The stain", patients, score, groups)
     if not (search_cutoff and score):
         return analysis
-    time, event, values = patients[["time", "event", score.name]].dropna().to_numpy(float).T
-    return replace(analysis, cut=best_cut(time, event, values, seed))
+    cut = _search(patients, score, seed)
+    without = _search(patients[~patients.refer], score, seed) if analysis.referred else cut
+    return replace(analysis, cut=cut, cut_without_referred=without)
 
 
 def analyse_subtypes(cohort: Cohort) -> Analysis | None:
     """Fit the models with the subtype as a status, if any patient with follow-up has one."""
-    patients = cohort.follow_up.assign(marker_status=cohort.subtypes).dropna()
+    patients = cohort.follow_up.join(cohort.subtypes[["subtype", "refer"]]).dropna()
     if patients.empty:
         return None
-    return _analyse(cohort, "subtype", "Subtype", patients, score=None)
+    present = [name for name in SUBTYPES if (patients.subtype == name).any()]
+    groups = Groups(of_patient=patients.subtype, rules=dict.fromkeys(present, ""))
+    return _analyse(cohort, "subtype", "Subtype", patients, None, groups)
 
 
 def _analyse(
-    cohort: Cohort, key: str, label: str, patients: pd.DataFrame, score: ScoreKind | None
+    cohort: Cohort,
+    key: str,
+    label: str,
+    patients: pd.DataFrame,
+    score: ScoreKind | None,
+    groups: Groups,
 ) -> Analysis:
-    patients = patients.assign(group=_curve_groups(patients, score))
-    grouped = patients.dropna(subset="group")
-    groups = sorted(set(grouped.group), key=_group_rank)
-
     terms = {}
     if score:
         terms["continuous"] = patients[[score.name]] / step_of(score).size
-    if patients.marker_status.nunique() > 1:
-        terms["status"] = _indicators(patients.marker_status, groups, prefix="")
+    if len(groups.rules) > 1 and not groups.is_median_split:
+        terms["status"] = indicators(groups.of_patient, list(groups.rules))
     if cohort.adjusted_for:
-        traits = cohort.traits.loc[patients.index, cohort.adjusted_for]
         for model, marker_terms in zip(_ADJUSTED, list(terms.values()), strict=False):
-            terms[model] = marker_terms.join(_covariates(traits, marker_terms))
+            traits = cohort.traits.loc[marker_terms.dropna().index, cohort.adjusted_for]
+            others = covariate_terms(traits.rename(columns=cohort.labels))
+            same_names = {name: f"{name} (sheet)" for name in marker_terms}
+            terms[model] = marker_terms.join(others.rename(columns=same_names))
 
-    fits = [_fit(key, model, patients, model_terms) for model, model_terms in terms.items()]
+    fits = []
+    unreferred = patients[~patients.refer]
+    for model, model_terms in terms.items():
+        fit = _fit(patients, model_terms)
+        without = _fit(unreferred, model_terms)[_ESTIMATE].add_suffix(WITHOUT)
+        fits.append(fit.join(without).assign(marker=key, model=model)[COLUMNS])
     models = pd.concat(fits, ignore_index=True) if fits else pd.DataFrame(columns=COLUMNS)
-    p = log_rank(grouped.time.to_numpy(), grouped.event.to_numpy(), grouped.group.to_numpy(str))
     return Analysis(
         key=key,
         label=label,
         score=score,
         patients=patients,
         groups=groups,
-        log_rank=p,
+        log_rank=_log_rank(patients, groups),
+        log_rank_without_referred=_log_rank(unreferred, groups),
         models=models,
         warnings=_warnings(label, models, len(patients)),
     )
 
 
-def _curve_groups(patients: pd.DataFrame, score: ScoreKind | None) -> "pd.Series[Any]":
-    """Return each patient's status, or for a marker without any, their side of the median."""
-    if score is None or patients.marker_status.notna().any():
-        return patients["marker_status"]
-    values = patients[score.name]
-    halves = (values > values.median()).map({False: _LOWER_HALF, True: _UPPER_HALF})
-    known_halves: pd.Series[Any] = halves.where(values.notna())
-    return known_halves
-
-
-def _group_rank(group: str) -> tuple[int, float, str]:
-    place = _GROUP_ORDER.index(group) if group in _GROUP_ORDER else -1
-    return place, status_rank(group), group
-
-
-def _indicators(values: "pd.Series[Any]", levels: list[Any], prefix: str) -> pd.DataFrame:
-    """Return a column of 0 and 1 for each level but the first. An unknown value stays unknown."""
-    columns = {f"{prefix}{level} against {levels[0]}": values == level for level in levels[1:]}
-    return pd.DataFrame(columns, values.index, dtype=float).where(values.notna(), axis=0)
-
-
-def _covariates(traits: pd.DataFrame, marker_terms: pd.DataFrame) -> pd.DataFrame:
-    """Numbers enter as they are, and words as groups against the commonest in the model."""
-    in_model = traits[marker_terms.notna().all(axis=1)].dropna()
-    parts = []
-    for heading, values in traits.items():
-        if values.dtype.kind == "f":
-            parts.append(values.to_frame(heading))
-            continue
-        levels = list(in_model[heading].value_counts().index)
-        if len(levels) > MAX_LEVELS:
-            raise InputError(
-                Problem.TOO_MANY_GROUPS,
-                heading=heading,
-                count=len(levels),
-                values=listing(levels, 4),
-            )
-        parts.append(_indicators(values, levels, prefix=f"{heading}: "))
-    return pd.concat(parts, axis=1)
-
-
-def _fit(key: str, model: str, patients: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
-    """Fit one Cox model to those who have every term. A term that never varies has an empty row."""
-    complete = terms.dropna()
+def _fit(patients: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
+    """Fit one Cox model to those of the patients who have every term."""
+    complete = terms.loc[patients.index].dropna()
     time, event = patients.loc[complete.index, ["time", "event"]].to_numpy(float).T
-    varying = complete.loc[:, complete.nunique() > 1]
-    table = pd.DataFrame({"term": terms.columns})
-    if len(varying.columns):
-        table = table.merge(cox(time, event, varying), how="left")
-    table = table.assign(marker=key, model=model, n=len(complete), events=int(event.sum()))
-    return table.reindex(columns=COLUMNS)
+    return cox(time, event, complete).assign(n=len(complete), events=int(event.sum()))
+
+
+def _log_rank(patients: pd.DataFrame, groups: Groups) -> float:
+    names = groups.of_patient.loc[patients.index].dropna()
+    time, event = patients.loc[names.index, ["time", "event"]].to_numpy(float).T
+    return log_rank(time, event, names.to_numpy(str))
+
+
+def _search(patients: pd.DataFrame, score: ScoreKind, seed: int) -> Cut | None:
+    time, event, values = patients[["time", "event", score.name]].dropna().to_numpy(float).T
+    return best_cut(time, event, values, seed)
 
 
 def _warnings(label: str, models: pd.DataFrame, patient_count: int) -> list[Message]:

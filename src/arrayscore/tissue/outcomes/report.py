@@ -1,25 +1,29 @@
 """The chapters of the page that reports outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from arrayscore.files.report import Chapter, Link, p_is, p_value, percent
-from arrayscore.tissue.outcomes.charts import scores_by_slide, survival_curves
-from arrayscore.tissue.outcomes.flow import stage_of
-from arrayscore.tissue.outcomes.models import SIGNIFICANT, Analysis, step_of
+from arrayscore.files.survival_charts import ratio_with_interval
+from arrayscore.learning.survival import Cut
+from arrayscore.tissue.outcomes.charts import forest_plot, scores_by_slide, survival_curves
+from arrayscore.tissue.outcomes.endpoint import Endpoint
+from arrayscore.tissue.outcomes.flow import stage_of, steps_of
+from arrayscore.tissue.outcomes.flow_chart import flow_chart
+from arrayscore.tissue.outcomes.models import SIGNIFICANT, WITHOUT, Analysis
 from arrayscore.tissue.outcomes.quality import UsedSpots, batch_effect, used_spots
 from arrayscore.tissue.outcomes.scores import PatientScores
 from arrayscore.tissue.outcomes.tables import Tables
 
 MAX_LISTED = 20  # patients who were not matched
 _TERMS = (
-    "A Kaplan-Meier curve shows the share of patients who are still free of the event; a tick is "
-    "a patient whose follow-up ended without one. The log-rank test asks whether the curves "
-    "differ. A Cox model gives a hazard ratio: above 1 the event comes sooner, and below 1 "
-    "later. It assumes that the ratio is constant in time (proportional hazards), which a small "
-    "p in the last column denies."
+    "A Kaplan-Meier curve shows the share of patients who are still free of the event, in its 95% "
+    "band; a tick is a patient whose follow-up ended without one. The log-rank test asks whether "
+    "the curves differ. A Cox model gives a hazard ratio: above 1 the event comes sooner, and "
+    "below 1 later. It assumes that the ratio is constant in time (proportional hazards), which a "
+    "small p under “constant in time” denies."
 )
 
 
@@ -28,12 +32,12 @@ def report_chapters(
     analyses: Sequence[Analysis],
     tables: Tables,
     *,
-    time_heading: str,
+    endpoint: Endpoint,
     notes: Sequence[str],
 ) -> list[Chapter]:
-    """Return every chapter. ``time_heading`` is that of the clinical sheet's column of times."""
+    """Return every chapter."""
     chapters = [
-        _survival_chapter(analysis, time_heading, explain_terms=number == 0)
+        _survival_chapter(analysis, endpoint, explain_terms=number == 0)
         for number, analysis in enumerate(analyses)
     ]
     labels = {
@@ -54,47 +58,70 @@ def report_chapters(
     return chapters
 
 
-def _survival_chapter(analysis: Analysis, time_heading: str, *, explain_terms: bool) -> Chapter:
+def _survival_chapter(analysis: Analysis, endpoint: Endpoint, *, explain_terms: bool) -> Chapter:
     chapter = Chapter(f"{analysis.label} and outcome")
     if analysis.patients.empty:
         chapter.text = "No patient could be analysed."
     elif explain_terms:
         chapter.text = _TERMS
-    if analysis.groups:
-        chapter.items += [survival_curves(analysis, time_heading), _models_as_text(analysis)]
+    if analysis.groups.rules:
+        chapter.items.append(survival_curves(analysis, endpoint))
+    if analysis.models.hazard_ratio.notna().any():
+        chapter.items.append(forest_plot(analysis, endpoint))
+    if len(analysis.models):
+        chapter.items.append(_models_as_text(analysis))
 
-    notes: list[str] = [*analysis.warnings]
-    cut = analysis.cut
-    if cut:
+    notes = []
+    if pd.notna(analysis.median_follow_up):
+        median = endpoint.duration(analysis.median_follow_up)
+        notes.append(f"Median follow-up is {median}, by the reverse Kaplan-Meier method.")
+    if analysis.referred and pd.notna(analysis.log_rank):
         notes.append(
-            f"The best cut-off that a search finds is {cut.value:g} or more. Allowing for the "
-            f"search, {p_is(cut.p)}; the uncorrected {p_is(cut.p_uncorrected)} is too small, and "
-            "must not be reported alone. Confirm such a cut-off in another cohort."
+            f"Log-rank {p_is(analysis.log_rank)}; without the {analysis.referred} referred, "
+            f"{p_is(analysis.log_rank_without_referred)}."
         )
+    notes += analysis.warnings
+    if analysis.cut:
+        notes.append(_searched_cut(analysis, analysis.cut))
     chapter.items.append(notes)
     return chapter
 
 
+def _searched_cut(analysis: Analysis, cut: Cut) -> str:
+    text = (
+        f"The best cut-off that a search finds is {cut.value:g} or more. Allowing for the "
+        f"search, {p_is(cut.p)}; the uncorrected {p_is(cut.p_uncorrected)} is too small, and "
+        "must not be reported alone. Confirm such a cut-off in another cohort."
+    )
+    without = analysis.cut_without_referred
+    if analysis.referred and without:
+        text += f" Without the referred patients it is {without.value:g} ({p_is(without.p)})."
+    return text
+
+
 def _models_as_text(analysis: Analysis) -> pd.DataFrame:
+    def ratio(row: Mapping[Any, Any], suffix: str = "") -> str:
+        return ratio_with_interval(
+            *(row[name + suffix] for name in ("hazard_ratio", "low", "high"))
+        )
+
     rows = []
     for row in analysis.models.to_dict("records"):
-        term = row["term"]
-        if analysis.score and term == analysis.score.name:
-            term = step_of(analysis.score).words
-        ratio = "" if np.isnan(row["hazard_ratio"]) else f"{row['hazard_ratio']:.3f}"
-        interval = "" if np.isnan(row["low"]) else f"{row['low']:.3f} to {row['high']:.3f}"
-        rows.append(
-            {
-                "Model": row["model"],
-                "Term": term,
-                "Hazard ratio": ratio,
-                "95% interval": interval,
-                "p": p_value(row["p"]),
-                "Patients": row["n"],
-                "Events": row["events"],
-                "p, constant in time": p_value(row["p_proportional"]),
-            }
-        )
+        cells = {
+            "Model": row["model"],
+            "Term": analysis.term_words(row["term"]),
+            "Hazard ratio (95% interval)": ratio(row),
+            "p": p_value(row["p"]),
+            "Patients": row["n"],
+            "Events": row["events"],
+            "p, constant in time": p_value(row["p_proportional"]),
+        }
+        if analysis.referred:
+            without = ratio(row, WITHOUT)
+            if pd.notna(row[f"p{WITHOUT}"]):
+                without += f", {p_is(row[f'p{WITHOUT}'])}"
+            cells[f"Without the {analysis.referred} referred"] = without
+        rows.append(cells)
     return pd.DataFrame(rows)
 
 
@@ -102,10 +129,11 @@ def _flow_chapter(flow: pd.DataFrame, labels: dict[str, str]) -> Chapter:
     steps = sorted(flow.step.unique(), key=stage_of)
     counts = flow.pivot(index="step", columns="marker", values="count").loc[steps, list(labels)]
     counts = counts.fillna(0).astype(int).rename(columns=labels)
+    diagrams = [flow_chart(label, steps_of(flow, key)) for key, label in labels.items()]
     return Chapter(
         "From cores to patients",
         "The flow that the REMARK guideline (McShane et al. 2005) asks for.",
-        [counts.rename_axis(index="Step", columns=None).reset_index()],
+        [*diagrams, counts.rename_axis(index="Step", columns=None).reset_index()],
     )
 
 

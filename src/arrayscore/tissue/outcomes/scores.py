@@ -16,6 +16,7 @@ from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.ids import tidy
 from arrayscore.tissue.grid.maps import PATIENT
+from arrayscore.tissue.inputs.marker_options import read_cutoffs
 from arrayscore.tissue.inputs.score_cells import read_score, read_status, require_percents
 from arrayscore.tissue.outcomes.messages import Notice, Problem
 from arrayscore.tissue.results.cohort import Results
@@ -25,6 +26,7 @@ from arrayscore.tissue.score.kinds import (
     H_SCORE,
     ISH,
     KINDS,
+    PATTERNS,
     PERCENT,
     STATUS,
     ScoreKind,
@@ -37,22 +39,23 @@ from arrayscore.tissue.score.markers import (
     marker_key,
     marker_of,
 )
+from arrayscore.tissue.score.reasons import Doubt
 from arrayscore.tissue.score.scales import Scores
-from arrayscore.tissue.score.statuses import Cutoffs
 
 _HEADLINE_NAMES = dict.fromkeys([*(marker_of(key).headline.name for key in MARKERS), CPS.name])
 # The scores by which some marker is analysed, and those that cohort.csv also passes on.
 HEADLINES = tuple(KINDS[name] for name in _HEADLINE_NAMES if KINDS[name].form != "words")
 PASSED_ON = (H_SCORE, ALLRED)
 NUMBERS = tuple(kind.name for kind in (*HEADLINES, *PASSED_ON))
-COLUMNS = ["patient", "marker", *NUMBERS, STATUS.name, "refer"]
+COLUMNS = ["patient", "marker", *NUMBERS, STATUS.name, "refer", "doubt"]
 
 _HEADINGS = {
     "patient": PATIENT,
     "marker": (),
-    **{kind.name: kind.headings for kind in (*HEADLINES, *PASSED_ON, ISH)},
+    **{kind.name: kind.headings for kind in (*HEADLINES, *PASSED_ON, ISH, *PATTERNS)},
     STATUS.name: ("status",),
     "refer": (),
+    "doubt": (),
 }
 _NOT_REFERRED = ("", "false", "no", "0", "falsch", "faux")
 _MAX_NUMBER = 1e6  # for a score that has no greatest value
@@ -67,6 +70,7 @@ class PatientScores:
     markers: dict[str, Marker]
     results: Results | None = None  # only a study has these two
     lessons: Lessons | None = None
+    statuses_given: bool = False  # by a table, whose cut-offs are not known
     notes: list[Message] = field(default_factory=list)
 
     def only(self, marker: str | None) -> "PatientScores":
@@ -79,19 +83,26 @@ class PatientScores:
         table = self.table[self.table.marker == key]
         return replace(self, table=table, markers={key: self.markers[key]})
 
-    def cut_at(self, cutoff: float) -> "PatientScores":
-        """Return a table's scores of one marker, with its statuses cut anew at that percent."""
+    def cut_at(self, cutoff: float | str) -> "PatientScores":
+        """Return a table's scores of one marker, with statuses cut anew as `read_cutoffs` says."""
         if self.results:
             raise InputError(Problem.CUTOFF_FOR_STUDY)
         key, marker = next(iter(self.markers.items()))
-        if len(self.markers) > 1 or not marker.takes_cutoff or not 0 < cutoff < 100:
+        marker = marker_of(marker.key, MarkerSettings(cutoffs=read_cutoffs(cutoff)))
+        if len(self.markers) > 1 or not marker.takes_cutoff:
             raise InputError(Problem.BAD_CUTOFF)
-        marker = marker_of(marker.key, MarkerSettings(cutoffs=Cutoffs((cutoff,))))
-        assert marker.status is not None
-        statuses = self.table[PERCENT.name].map(marker.status.level, na_action="ignore")
+        statuses: Any = None
+        if marker.status:
+            statuses = self.table[PERCENT.name].map(marker.status.level, na_action="ignore")
+        elif marker.cutoffs and marker.statuses:
+            scale = marker.cutoffs.scale(marker.status_names)
+            statuses = self.table[CPS.name].map(scale.level, na_action="ignore")
+        if marker.cutoffs and marker.cutoffs.cuts and (statuses is None or statuses.isna().all()):
+            raise InputError(Problem.BAD_CUTOFF)
         return replace(
             self,
             table=self.table.assign(marker_status=statuses),
+            statuses_given=False,
             markers={key: marker},
             notes=[note for note in self.notes if note.code != Notice.GUIDELINES_USED],
         )
@@ -132,8 +143,8 @@ def _from_study(folder: Path) -> PatientScores:
     markers = {key or "": results.marker(key) for key in keys}
     rows = []
     for (patient, key), result in results.patients.items():
-        scores = vars(result.scores)
-        rows.append({"patient": patient, "marker": key or "", "refer": result.refer, **scores})
+        row = {"patient": patient, "marker": key or "", **vars(result.scores)}
+        rows.append({**row, "refer": result.refer, "doubt": result.doubt})
     return PatientScores(
         title=results.contents.title,
         table=_frame(rows),
@@ -147,7 +158,7 @@ def _from_table(path: Path) -> PatientScores:
     records = read_records(path, _HEADINGS, ["patient"])
     columns = records[0].cells
     has_status = STATUS.name in columns
-    if not has_status and not any(kind.name in columns for kind in HEADLINES):
+    if not has_status and not any(kind.name in columns for kind in (*HEADLINES, *PATTERNS)):
         names = " or ".join(kind.name for kind in HEADLINES if kind.can_be_given)
         raise InputError(Problem.NO_SCORES, path=path, names=names)
 
@@ -163,7 +174,11 @@ def _from_table(path: Path) -> PatientScores:
     table, notes = _without_unlisted_scores(_frame(rows), markers, path)
     if not has_status:
         notes.append(Message(Notice.GUIDELINES_USED, file=path.name))
-    return PatientScores(title=path.name, table=table, markers=markers, notes=notes)
+    if any(row["refer"] and not row["doubt"] for row in rows):
+        notes.append(Message(Notice.DOUBT_NOT_GIVEN, file=path.name))
+    return PatientScores(
+        title=path.name, table=table, markers=markers, statuses_given=has_status, notes=notes
+    )
 
 
 def _without_unlisted_scores(
@@ -190,8 +205,11 @@ def _row(record: Record) -> dict[str, Any]:
     key = name if name.startswith("unnamed (") else marker_key(name, record.place("marker"))
     numbers = {kind.name: _number(record, kind) for kind in (*HEADLINES, *PASSED_ON)}
     ish = _cell(record, ISH)
+    patterns = [word for kind in PATTERNS if (word := _cell(record, kind))]
     if STATUS.name in record.cells:
         status = read_status(record)
+    elif patterns:
+        status = patterns[0]
     else:
         status = _status_by_guideline(marker_of(key), Scores().having(numbers | {ISH.name: ish}))
     if status and status_rank(status) < 0:
@@ -202,7 +220,15 @@ def _row(record: Record) -> dict[str, Any]:
         **numbers,
         STATUS.name: status,
         "refer": plain(record["refer"]) not in _NOT_REFERRED,
+        "doubt": _doubt(record),
     }
+
+
+def _doubt(record: Record) -> Doubt | None:
+    word = plain(record["doubt"])
+    if word and word not in list(Doubt):
+        raise record.error(Problem.UNKNOWN_DOUBT, doubt=word[:40], doubts=", ".join(Doubt))
+    return Doubt(word) if word else None
 
 
 def _cell(record: Record, kind: ScoreKind) -> Any:

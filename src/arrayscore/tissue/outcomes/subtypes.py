@@ -17,6 +17,7 @@ LUMINAL_B_HER2 = "luminal B-like (HER2 positive)"
 HER2_POSITIVE = "HER2 positive (non-luminal)"
 TRIPLE_NEGATIVE = "triple negative"
 SUBTYPES = (LUMINAL_A, LUMINAL_B, LUMINAL_B_HER2, HER2_POSITIVE, TRIPLE_NEGATIVE)
+ONLY_PR = "ER negative, but PR positive"
 
 _IS_POSITIVE = {"positive": True, "low positive": True, "negative": False}
 
@@ -33,11 +34,10 @@ def subtype(
 
     ``er``, ``pr`` and ``her2`` say whether each is positive. A missing result is None.
     """
-    if her2 is None:
+    if er is None or her2 is None:
         return None
-    is_luminal = er or pr
-    if not is_luminal:
-        if er is None or pr is None:
+    if not er:
+        if pr is None or pr:  # St Gallen has no subtype for PR alone
             return None
         return HER2_POSITIVE if her2 else TRIPLE_NEGATIVE
     if her2:
@@ -54,8 +54,12 @@ def subtype(
 
 def patients_subtypes(
     scores: Mapping[str, pd.DataFrame], patients: list[str], ki67_high: float
-) -> "pd.Series[Any]":
-    """Return each patient's subtype or None, from each marker's table of scores by patient."""
+) -> pd.DataFrame:
+    """Return each patient's ``subtype`` or None, from each marker's table of scores by patient.
+
+    ``subtype_flag`` says why a patient has none, and ``refer`` whether one of the four markers'
+    results still awaits a pathologist.
+    """
 
     def known(marker_key: str, column: str) -> dict[Any, Any]:
         if marker_key not in scores:
@@ -78,7 +82,12 @@ def patients_subtypes(
         )
         for patient in patients
     ]
-    return pd.Series(subtypes, index=patients, dtype=object, name="subtype")
+    table = pd.DataFrame({"subtype": subtypes, "subtype_flag": None}, patients, dtype=object)
+    for patient in patients:
+        if er.get(patient) == "negative" and _is_positive(pr.get(patient, "")):
+            table.loc[patient, "subtype_flag"] = ONLY_PR
+    referred = [known(key, "refer") for key in ("er", "pr", "her2", "ki67")]
+    return table.assign(refer=[any(by.get(patient) for by in referred) for patient in patients])
 
 
 def _is_positive(status: str) -> bool | None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from arrayscore.tissue.outcomes.cohort import Cohort
 from arrayscore.tissue.outcomes.flow import characteristics_table, flow_table
-from arrayscore.tissue.outcomes.models import COLUMNS, Analysis
+from arrayscore.tissue.outcomes.models import COLUMNS, WITHOUT, Analysis
 from arrayscore.tissue.outcomes.quality import replicates_table, used_spots
 from arrayscore.tissue.outcomes.scores import PatientScores
 
@@ -36,24 +36,40 @@ def outcome_tables(scores: PatientScores, cohort: Cohort, analyses: Sequence[Ana
     cuts = []
     for analysis in analyses:
         terms += analysis.models.to_dict("records")
-        tests.append((analysis.key, "; ".join(analysis.groups), analysis.log_rank))
-        cut = analysis.cut
+        tests.append(
+            {
+                "marker": analysis.key,
+                "groups": "; ".join(analysis.groups.rules),
+                "p": analysis.log_rank,
+                f"p{WITHOUT}": analysis.log_rank_without_referred,
+                "cut_at": "; ".join(filter(None, analysis.groups.rules.values())),
+                "median_follow_up": analysis.median_follow_up,
+            }
+        )
+        cut, without = analysis.cut, analysis.cut_without_referred
         if cut and analysis.score:
-            cuts.append((analysis.key, analysis.score.name, cut.value, cut.p_uncorrected, cut.p))
+            cuts.append(
+                {
+                    "marker": analysis.key,
+                    "score": analysis.score.name,
+                    "cutoff": cut.value,
+                    "p_uncorrected": cut.p_uncorrected,
+                    "p": cut.p,
+                    f"cutoff{WITHOUT}": without and without.value,
+                    f"p{WITHOUT}": without and without.p,
+                }
+            )
 
-    cutoffs = None
-    if cuts:
-        cutoffs = pd.DataFrame(cuts, columns=["marker", "score", "cutoff", "p_uncorrected", "p"])
     replicates = None
     if scores.results:
         replicates = replicates_table(used_spots(scores.results, scores.markers))
     return Tables(
         cohort=cohort.table(),
         survival=pd.DataFrame(terms, columns=COLUMNS),
-        log_rank=pd.DataFrame(tests, columns=["marker", "groups", "p"]),
+        log_rank=pd.DataFrame(tests),
         flow=flow_table(cohort, scores.results),
         characteristics=characteristics_table(cohort),
         unmatched=cohort.unmatched,
         replicates=replicates,
-        cutoffs=cutoffs,
+        cutoffs=pd.DataFrame(cuts) if cuts else None,
     )

@@ -46,6 +46,11 @@ _ABSENCE = {
 }
 
 
+def absent_under(pattern: kinds.ScoreKind) -> float:
+    """Return the percent positive under which a pattern counts the stain as absent."""
+    return _ABSENCE[pattern.name].under
+
+
 def with_patterns(scores: Scores, cells: CalledCells, marker: Marker) -> Scores:
     """Add the patterns that a marker lists. One is None where the stain has failed."""
     for kind in marker.patterns:
