@@ -7,7 +7,8 @@ import pandas as pd
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.images.view import View
 from arrayscore.tissue.measure.measurement import measure
-from arrayscore.tissue.results.counterstains import pale_spots, rests_on_strength
+from arrayscore.tissue.results.batches import rests_on_strength
+from arrayscore.tissue.results.counterstains import pale_spots
 from arrayscore.tissue.score.assessment import assess
 from arrayscore.tissue.score.markers import marker_of
 from arrayscore.tissue.score.reasons import Why
@@ -30,8 +31,8 @@ def doubts(name: str) -> tuple[Counter[Why], int]:
     spots = [assess(measure(case.rgb, mpp=case.mpp), marker) for case in data.spots(name)]
     counts = Counter(reason.why for spot in spots for reason in spot.answer.reasons)
     densities = {index: spot.counterstain for index, spot in enumerate(spots) if spot.counterstain}
-    for index, reason in pale_spots({0: densities}).items():
-        counts[reason.why] += rests_on_strength(spots[index].answer)
+    for index, reason in pale_spots(densities).items():
+        counts[reason.why] += rests_on_strength(spots[index].answer, marker)
     return counts, len(spots)
 
 

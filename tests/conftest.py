@@ -19,6 +19,7 @@ from benchmarks.browser import find_chromium
 from benchmarks.data import DATA
 from tests.built_once import built_once
 from tests.fixed_cells import fix_measurements
+from tests.painted_slides import Painter
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -72,6 +73,12 @@ def nuclei():
         return cell_table(frame.assign(x=0.0, y=0.0))
 
     return build
+
+
+@pytest.fixture
+def painter(tmp_path, monkeypatch):
+    """Makes folders of spots with exact densities, and stands in for their analysis."""
+    return Painter(tmp_path, monkeypatch)
 
 
 @pytest.fixture

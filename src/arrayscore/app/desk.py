@@ -134,6 +134,7 @@ class Desk:
             result.marker, thresholds=thresholds, is_calibrated=True, controls=ControlReading()
         )
         _, findings = self.live.study.measurements.get(spot)
+        findings = self.live.assessor.usable_findings(spot, findings)
         cells = self.live.assessor.taught_cells(spot)
         assessment = assess(cells, marker, findings, result.verdict.regions, spot.corner)
         return assessment.answer

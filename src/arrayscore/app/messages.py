@@ -35,6 +35,8 @@ _PAGE_NAMES = {
     "tissue import": "an import",
     "tissue remove": "removing it",
     "tissue train": "Export's trained model",
+    "tissue batches": "the table of batches",
+    "tissue correct": "a correction",
     "tissue review": "Review",
     "tissue history": "the study's history",
     "tissue score": "the scoring",

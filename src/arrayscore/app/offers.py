@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 from arrayscore.app.messages import Problem, for_page
 from arrayscore.errors import InputError, Message
+from arrayscore.tissue.changes.batches import Notice as BatchNotice
 from arrayscore.tissue.changes.change import Change, apply
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice as ChangeNotice
+from arrayscore.tissue.changes.models import Notice as ModelNotice
 from arrayscore.tissue.changes.previews import headline, preview_lines
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.grid.messages import Notice as GridNotice
+from arrayscore.tissue.inputs.messages import Notice as InputNotice
 from arrayscore.tissue.score.teaching.messages import Notice as TeachingNotice
 
 KEPT = 4  # for several tabs; each holds the results of a whole study
@@ -23,6 +26,15 @@ _WARNINGS = (
     GridNotice.NOT_SHOWN_TO_MATCH,
     ChangeNotice.OVERRULES,
     TeachingNotice.NO_GAIN,
+    BatchNotice.ONLY_IF_THE_SCANNER,
+    BatchNotice.STILL_DIFFERS,
+    ModelNotice.DIFFERS,
+    ModelNotice.OF_AN_UNNAMED_STAIN,
+    ModelNotice.COMBINES_OTHERWISE,
+    InputNotice.MODEL_LESSONS_LEFT_OUT,
+    InputNotice.MODEL_QUICKSCORE_LEFT_OUT,
+    InputNotice.MODEL_WITHOUT_SETTINGS,
+    InputNotice.MODEL_OF_OTHER_CHROMOGEN,
 )
 
 

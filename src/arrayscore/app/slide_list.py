@@ -7,9 +7,11 @@ from pathlib import Path
 from arrayscore.app.messages import for_page
 from arrayscore.files.rows import listing
 from arrayscore.tissue.changes.additions import red_spots
+from arrayscore.tissue.changes.batches import ways_for
 from arrayscore.tissue.changes.map_changes import needs_a_word
 from arrayscore.tissue.changes.runs import can_be_analysed
 from arrayscore.tissue.export import wording
+from arrayscore.tissue.export.batches import batch_rows
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.export.standing import need_a_pathologist
 from arrayscore.tissue.results.cohort import Results
@@ -46,6 +48,12 @@ def study_view(results: Results) -> Json:
             for slide in slides
         ],
         "markers": [_marker_card(results, key) for key in in_use if key],
+        "batches": [
+            row
+            | {"id": slide_id, "ways": ways_for(results, slide_id)}
+            | {"differs": slide_id in results.batch_doubts}
+            for slide_id, row in batch_rows(results).items()
+        ],
         "marker_choices": [results.contents.marker(key).label for key in choices if key],
         "combine": results.contents.combine,
         "referred": waiting.spots,
@@ -72,6 +80,7 @@ def _slide_card(results: Results, slide: StoredSlide, on_slide: list[SpotResult]
         )
     if len(waiting) < len(unscored):
         warnings.append("Another release added it. To score the rest, choose Change and then Save")
+    batch_doubt = results.batch_doubts.get(slide.id)
     look = f"{slide.fingerprint} {slide.area} {slide.path}"
     return {
         "id": slide.id,
@@ -91,6 +100,7 @@ def _slide_card(results: Results, slide: StoredSlide, on_slide: list[SpotResult]
         "can_retry": any(can_be_analysed(spot) for spot in failed),
         "failures": _failure_lines(failed),
         "warnings": warnings,
+        "batch_warning": wording.words(batch_doubt) if batch_doubt else None,
     }
 
 

@@ -8,6 +8,7 @@ import typer
 
 from arrayscore import __version__
 from arrayscore.cli import (
+    batches,
     expression,
     history,
     options,
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (history.app, teaching.app, reading.app, sections.app, outcomes.app):
+for commands in (history.app, teaching.app, batches.app, reading.app, sections.app, outcomes.app):
     tissue.app.add_typer(commands)
 app.add_typer(tissue.app, name="tissue")
 app.add_typer(expression.app, name="expression")

@@ -112,7 +112,7 @@ def train(
     seed: options.Seed = 0,
     workers: options.Workers = None,
 ) -> None:
-    """Learn your pathologist's classes, scores and marked cells, for 'score --model'."""
+    """Keep a study's settings, teaching and labels in one file, for 'score --model'."""
     given = dict(locals())
     from arrayscore.tissue import teach
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from pydantic.dataclasses import is_pydantic_dataclass
 
 from arrayscore import __version__
 from arrayscore.errors import InputError, Option
@@ -18,13 +19,16 @@ from arrayscore.files.atomic import require_writable, write_atomically
 from arrayscore.files.messages import Problem
 from arrayscore.files.rows import MAX_BYTES, require_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DOCUMENT = "model.json"
 Model = TypeVar("Model")
 
 
 def write_model(path: Path, kind: str, model: Any, parts: Mapping[str, type]) -> None:
-    """Save lists, arrays, dictionaries with text keys, and the dataclasses tagged in ``parts``."""
+    """Save lists, arrays, dictionaries with text keys, and the dataclasses tagged in ``parts``.
+
+    A pydantic dataclass checks and builds its own parts when it is read, so those need no tags.
+    """
     buffer, tags = io.BytesIO(), {part: tag for tag, part in parts.items()}
     with zipfile.ZipFile(buffer, "w") as archive:
 
@@ -38,6 +42,8 @@ def write_model(path: Path, kind: str, model: Any, parts: Mapping[str, type]) ->
                 with archive.open(entry, "w", force_zip64=True) as member:
                     np.save(member, value, allow_pickle=False)
                 return {"$array": [name]}
+            if is_pydantic_dataclass(type(value)):
+                return {"$type": [tags[type(value)]], **dataclasses.asdict(value)}
             fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
             return {"$type": [tags[type(value)]], **fields}
 

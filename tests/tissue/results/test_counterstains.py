@@ -19,11 +19,5 @@ def test_a_washed_out_scan_is_referred_beside_another(tmp_path):
     assert "counterstain" not in reasons["plain"]
 
 
-def test_a_washed_out_slide_is_noticed_though_it_holds_most_spots():
-    washed = dict.fromkeys(range(20), 0.2)
-    assert pale_spots({1: washed, 2: dict.fromkeys(range(20, 26), 0.4)}).keys() == washed.keys()
-
-
 def test_a_light_counterstain_is_left_alone_even_beside_one_dark_spot():
-    light = dict.fromkeys(range(20), 0.1)
-    assert not pale_spots({1: light, 2: {20: 0.4}, 3: {}})
+    assert not pale_spots(dict.fromkeys(range(20), 0.1) | {20: 0.4})

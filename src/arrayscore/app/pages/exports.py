@@ -75,9 +75,10 @@ def post_cells(address: Owner) -> Json:
 
 @routes.post("/export/model")
 def post_model(address: Owner, body: Training) -> Json:
-    """Train a model on what readers have decided and marked."""
+    """Make a model of the study's settings, and of what readers have decided and marked."""
     from arrayscore.tissue.teach import train
 
     path = address.study.folder.resolve() / EXPORTS / MODEL
     result = train(address.study.folder, path, marker=body.marker or None)
-    return {"said": [f"Wrote {path}", *map(for_page, result.notes)], "file": MODEL}
+    parts = [f"It holds {part}: {about}" for part, about in result.tables[0].to_numpy()]
+    return {"said": [f"Wrote {path}", *parts, *map(for_page, result.notes)], "file": MODEL}

@@ -17,6 +17,7 @@ from arrayscore.app.messages import Problem, for_page
 from arrayscore.app.offers import Proposal
 from arrayscore.app.pages.disk import typed_path
 from arrayscore.errors import InputError
+from arrayscore.tissue.changes.batches import propose_correction
 from arrayscore.tissue.changes.previews import headline, preview_lines
 from arrayscore.tissue.changes.removal import propose_slide_removal
 from arrayscore.tissue.changes.settings import NewSettings, propose_settings
@@ -26,10 +27,11 @@ from arrayscore.tissue.images.find import READ_SUFFIXES
 from arrayscore.tissue.images.slide import thumbnail
 from arrayscore.tissue.inputs.candidates import Candidate, find_candidates
 from arrayscore.tissue.inputs.marker_options import choose_marker
-from arrayscore.tissue.inputs.model_choice import BUILT_IN
+from arrayscore.tissue.inputs.model_choice import BUILT_IN, choose_model
 from arrayscore.tissue.inputs.options import ScoreOptions
 from arrayscore.tissue.inputs.stored_slides import as_it_is, files_by_slide, find_moved
 from arrayscore.tissue.measure.pictures import jpeg
+from arrayscore.tissue.score.markers import marker_of
 from arrayscore.tissue.study.folder import slide_picture
 from arrayscore.tissue.study.records import Contents, StoredSlide
 
@@ -49,6 +51,7 @@ class Row(Body):
 
     candidate: str
     parts: list[Description] = Field(default_factory=list)
+    model: str | None = None  # the file of one to score them with
 
 
 class Readings(Body):
@@ -67,6 +70,12 @@ class SlideChange(SlideId):
     """What a slide is now said to be."""
 
     description: Description
+
+
+class Correction(SlideId):
+    """How a slide is to be brought in line with its marker's others."""
+
+    way: str
 
 
 class MarkerChange(Body):
@@ -161,7 +170,8 @@ def post_read(address: Owner, row: Row) -> Json:
     """Read one candidate, so that a page can show progress and say which one is at fault."""
     options = _candidates.get(row.candidate).options
     rows = [part.on(options) for part in row.parts]
-    reading = adding.read_slides(address.study.folder, ScoreOptions(rows=rows))
+    model = typed_path(row.model) if row.model else None
+    reading = adding.read_slides(address.study.folder, ScoreOptions(rows=rows, model=model))
     return {"reading": _readings.put(reading)}
 
 
@@ -227,6 +237,33 @@ def post_settings(address: Owner, change: MarkerChange) -> Json:
         return address.offers.make(
             lambda: Proposal(title, propose_settings(live, address.sitting, settings))
         )
+
+
+@routes.post("/slides/correct")
+def post_correct(address: Owner, correction: Correction) -> Json:
+    """Offer to correct a slide's densities, to accept them, or to take a correction away."""
+    live = address.study.live
+
+    def propose() -> Proposal:
+        slide = _slide(live.results.contents, correction.slide)
+        change = propose_correction(live, address.sitting, correction.way, [slide.id])
+        return Proposal(f"The stain's strength on {live.results.slide_names[slide.id]}", change)
+
+    with address.study.turn():
+        return address.offers.make(propose)
+
+
+@routes.post("/slides/model/look")
+def post_model_look(_: Owner, chosen: Paths) -> Json:
+    """Return a model's name and its markers, so that new slides can be given them."""
+    path = typed_path(chosen.paths[0])
+    model = choose_model(path)
+    labels = []
+    if model:
+        for key in model.model.known_markers:
+            kept = model.protocol.markers.get(key)
+            labels.append(marker_of(key, kept.settings if kept else None).label)
+    return {"name": path.name, "markers": labels}
 
 
 @routes.post("/slides/model")

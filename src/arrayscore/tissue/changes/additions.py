@@ -8,7 +8,7 @@ from pathlib import Path
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.changes import markers
 from arrayscore.tissue.changes.maps import GivenMap, assign
-from arrayscore.tissue.changes.models import keep_model, set_model
+from arrayscore.tissue.changes.models import about_model, drop_model, take_model
 from arrayscore.tissue.changes.regions import import_regions
 from arrayscore.tissue.changes.spots import enter
 from arrayscore.tissue.export import wording
@@ -37,7 +37,7 @@ class Additions:
 
 def add_images(draft: Study, plan: Plan) -> Additions:
     """Make all of a plan's edits. No image is analysed, and nothing is written to the log."""
-    _store_options(draft, plan)
+    model_notices = _store_options(draft, plan)
     scan_spot_ids, replaced = enter(draft, plan.scans)
     spots = draft.spots.every()
     scan_spots = []
@@ -68,7 +68,7 @@ def add_images(draft: Study, plan: Plan) -> Additions:
         unusable=unusable,
         regions=regions,
         replaced=replaced,
-        notices=[*plan.notices, *map_notices, *region_notices],
+        notices=[*plan.notices, *model_notices, *map_notices, *region_notices],
     )
 
 
@@ -82,6 +82,11 @@ def remarks(results: Results, plan: Plan, additions: Additions) -> list[str]:
     for marker in plan.markers:
         notices += markers.cutoffs_in_use(results.contents.marker(marker))
     notices += _about_slides(results, Notice.STAIN_WARNING, results.warnings)
+    notices += _about_slides(results, Notice.BATCH_WARNING, results.batch_doubts)
+    for slide_id, comparison in results.batches.items():
+        if comparison.may_differ and not results.contents.is_strength_settled(slide_id):
+            name = results.slide_names[slide_id]
+            notices.append(Message(Notice.BATCH_MAY_DIFFER, slide=name, ratio=comparison.patients))
     notices += _about_slides(results, Notice.SCALE_WARNING, results.scales)
     for slide_id, count in red_spots(results).items():
         notices.append(Message(Notice.LOOKS_RED, slide=results.slide_names[slide_id], count=count))
@@ -106,8 +111,13 @@ def red_spots(results: Results) -> Counter[int]:
     return Counter(result.spot.slide_id for result in red)
 
 
-def _store_options(draft: Study, plan: Plan) -> None:
-    """Store the options that belong to a marker, or to the whole study."""
+def _store_options(draft: Study, plan: Plan) -> list[Message]:
+    """Store the options that belong to a marker, or to the whole study. Returns notices."""
+    notices = []
+    if plan.model:
+        notices += take_model(draft, plan.model, plan.markers)
+    elif plan.options.model:
+        notices += drop_model(draft, plan.markers)
     given = dict.fromkeys((scan.settings.marker, scan.options.marker) for scan in plan.scans)
     for marker, marker_options in given:
         markers.set_marker_options(draft, marker, marker_options)
@@ -116,11 +126,9 @@ def _store_options(draft: Study, plan: Plan) -> None:
         markers.set_cutoff(draft, plan.markers[0], options.cutoff)
     if options.combine:
         markers.set_combination(draft, options.combine)
-    if options.model:
-        fingerprint = plan.scans[0].model
-        if fingerprint:
-            keep_model(draft, Path(options.model), fingerprint)
-        set_model(draft, plan.markers, fingerprint)
+    if plan.model:
+        notices += about_model(draft, plan.model)
+    return notices
 
 
 def _store_slide_thresholds(

@@ -15,8 +15,10 @@ from arrayscore.tissue.results.targets import heirs_of
 from arrayscore.tissue.score.assessment import EMPTY, RULES, Answer, Assessment, assess
 from arrayscore.tissue.score.buried import with_buried_cells
 from arrayscore.tissue.score.corrections import Correction, corrected, outcome_of
+from arrayscore.tissue.score.findings import NO_FINDINGS, Findings
 from arrayscore.tissue.score.reasons import Why, because
 from arrayscore.tissue.score.regions import Region
+from arrayscore.tissue.score.stain_levels import in_line
 from arrayscore.tissue.study.log import Entry
 from arrayscore.tissue.study.records import Contents, Spot
 from arrayscore.tissue.study.store import Study
@@ -74,7 +76,12 @@ class Assessor:
             slide.id: contents.marker(slide.settings.marker, slide.id)
             for slide in contents.slides.values()
         }
-        self._marker_texts = {slide_id: repr(marker) for slide_id, marker in self._markers.items()}
+        self._protocols = contents.protocols
+        self._gains = {slide_id: contents.correction(slide_id) for slide_id in contents.slides}
+        self._marker_texts = {
+            slide_id: f"{marker!r} {self._gains[slide_id]}"
+            for slide_id, marker in self._markers.items()
+        }
 
     def follow(self, log: Sequence[Entry]) -> list[int]:
         """Take in a changed log. Returns the spots whose regions or corrections have changed."""
@@ -98,6 +105,16 @@ class Assessor:
         """Load a measured spot's cells as the machine finds them, to which corrections apply."""
         measurement, _ = self._study.measurements.get(spot)
         return with_buried_cells(measurement, self._markers[spot.slide_id])
+
+    def usable_findings(self, spot: Spot, findings: Findings) -> Findings:
+        """Return as much of what a trained model found as holds for a spot's marker and slide."""
+        protocol = self._protocols.get(spot.run.trained or "")
+        if protocol and not protocol.has_labels_of(self._markers[spot.slide_id].key):
+            return NO_FINDINGS
+        correction = self._gains[spot.slide_id]
+        if correction and correction.gain != 1:  # its scores were mapped from the old densities
+            return findings.class_only()
+        return findings
 
     def deleted_points(self, spot: Spot) -> Points:
         """Return where the cells lay that readers have deleted, in the image's pixels."""
@@ -138,6 +155,7 @@ class Assessor:
         self, spot: Spot, measurement: Measurement, corrections: tuple[Correction, ...]
     ) -> Measurement:
         marker = self._markers[spot.slide_id]
+        measurement = in_line(measurement, self._gains[spot.slide_id])
         taught = with_buried_cells(self.lessons.apply(spot, measurement), marker)
         return corrected(taught, corrections, spot.corner, marker)
 
@@ -154,6 +172,7 @@ class Assessor:
         if known := self._cache.get(spot.id, key):
             return known
         measurement, findings = self._study.measurements.get(spot)
+        findings = self.usable_findings(spot, findings)
         cells = self._cells(spot, measurement, corrections)
         assessment = assess(cells, self._markers[spot.slide_id], findings, regions, spot.corner)
         self._cache.add(spot.id, key, assessment)

@@ -62,6 +62,8 @@ class Narrator:
             case Kind.CARRYING:
                 sources = listing(details["sources"])
                 return Message(Deed.CARRIED, sources=sources, targets=listing(details["targets"]))
+            case Kind.CORRECTION:
+                return _correction_deed(details)
             case Kind.UPGRADE:
                 return Message(Deed.UPGRADED, **details)
             case Kind.UNDO:
@@ -78,6 +80,15 @@ class Narrator:
                 about = ", ".join(filter(None, [result.place.core.patient, result.marker.label]))
                 spot = f"{full_name(result)} ({about})" if about else full_name(result)
         return Message(Deed.DECIDED, deeds=deeds, spot=spot)
+
+
+def _correction_deed(details: Mapping[str, Any]) -> Message:
+    slides = listing(details["slides"])
+    if details["way"] == "none":
+        return Message(Deed.UNCORRECTED, slides=slides)
+    if details["way"] == "accepting":
+        return Message(Deed.ACCEPTED_STAIN, slides=slides)
+    return Message(Deed.CORRECTED, slides=slides, way=details["way"])
 
 
 def _map_deed(details: Mapping[str, Any]) -> Message:

@@ -98,7 +98,7 @@ def patient_card(patient_key: PatientKey, result: PatientResult) -> Json:
 def slide_card(results: Results, slide: StoredSlide) -> Json:
     """Return what is shown of a slide, and of how its map lies."""
     fit = slide.fit
-    warning = results.warnings.get(slide.id)
+    warning = results.warnings.get(slide.id) or results.batch_doubts.get(slide.id)
     candidates = []
     if fit.problem:
         for label in fit.candidates:
@@ -125,7 +125,8 @@ def slide_cards(results: Results) -> list[Json]:
     """Return each whole slide, and any mapped folder of spot files that has a warning."""
     cards = []
     for slide in results.slides.values():
-        if slide.fingerprint or (slide.array_map and slide.id in results.warnings):
+        has_warning = slide.id in results.warnings or slide.id in results.batch_doubts
+        if slide.fingerprint or (slide.array_map and has_warning):
             cards.append(slide_card(results, slide))
     return cards
 

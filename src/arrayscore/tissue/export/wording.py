@@ -1,6 +1,7 @@
 """Reasons and decisions in words."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from arrayscore.errors import Message
@@ -43,6 +44,14 @@ def _crossing(low: float, high: float, *cuts: float) -> str:
 def _cps_crossing(low: float, high: float, *cuts: float) -> str:
     crossed = " and ".join(f"{cut:.6g}" for cut in cuts)
     return f"The interval of the CPS, {low:.1f} to {high:.1f}, crosses the cut-off at {crossed}"
+
+
+def _differs(subject: str, cause: str, ratio: float, beside: str) -> str:
+    usual = "the slides that the model was made on" if beside == "model" else "the other slides"
+    return (
+        f"{subject} {ratio:.0%} as dense as on {usual}, as from {cause}: strength may read too "
+        f"{'low' if ratio < 1 else 'high'}"
+    )
 
 
 def _patterns_differ(*patterns: str) -> str:
@@ -130,7 +139,7 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     "while {1:.0%} of the rest are positive. If the antibody missed it, leave it out with a region",
     Why.STAIN_AT_RIM: "Uneven stain: {0:.0%} of the cells at the rim are positive, and {1:.0%} of "
     "those inside. It may be an edge artefact",
-    Why.PALER_THAN_OTHERS: "The counterstain has {0:.0%} of its density on this marker's other "
+    Why.PALER_THAN_OTHERS: "The counterstain has {0:.0%} of its density on this slide's other "
     "spots, as from another scanner: the stain's strength may read too low",
     Why.HER2_EQUIVOCAL: "HER2 is 2+, which is equivocal: confirm it, and give an ISH result",
     Why.HER2_CLOSE: _her2_close,
@@ -155,6 +164,10 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.ODD_CONTROL: _FAILED_STAIN + "the {0} control is {1:.0f}% positive, against {2:.0f}% "
     "elsewhere",
     Why.CONTROLS_FAILED: _FAILED_STAIN + "its controls do not have the scores that the map gives",
+    Why.CONTROLS_DIFFER: partial(_differs, "The slide's controls are", "another batch"),
+    Why.COUNTERSTAIN_DIFFERS: partial(_differs, "The slide's counterstain is", "another scanner"),
+    Why.STRENGTH_DIFFERS: partial(_differs, "The slide's stain is", "another batch"),
+    Why.STAIN_CORRECTED: "The slide's densities were multiplied by {0:g}, by its {1}",
     Why.NEGATIVE_TONSIL: _FAILED_STAIN + "the tonsil control is negative",
     Why.UNLIKE_ITS_BLOCK: "Its slide does not look like {0}, which has the same map: it may be of "
     "another block, or lie another way",
@@ -188,6 +201,11 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.MAP_NOT_SETTLED: "The map of {0} is not settled",
     Why.CORE_IN_SEVERAL_BLOCKS: "Core {0} is in {1} blocks: give {2} a block column",
     Why.SIMILAR_ID: _similar,
+}
+BATCH_FINDINGS = {
+    Why.CONTROLS_DIFFER: "Its controls differ",
+    Why.COUNTERSTAIN_DIFFERS: "Its counterstain differs",
+    Why.STRENGTH_DIFFERS: "Its patients' stain differs",
 }
 _EXCLUSIONS = {
     Why.CONTROL: "control",

@@ -144,7 +144,7 @@ def choose_marker(
 
     A folder of spot files may have several ids. There are none if ``slide`` is None.
     """
-    named_ids = _slides_named(slides, slide) if slide else []
+    named_ids = slides_named(slides, slide) if slide else []
     markers = {slides[slide_id].settings.marker for slide_id in named_ids or slides}
     if marker:
         markers &= {marker_key(marker)}
@@ -157,7 +157,8 @@ def choose_marker(
     ]
 
 
-def _slides_named(slides: Mapping[int, StoredSlide], wanted: str) -> list[int]:
+def slides_named(slides: Mapping[int, StoredSlide], wanted: str) -> list[int]:
+    """Return the ids of the slide that a command names. A folder may have several."""
     names = slide_names(slides)
     slide_ids = [slide_id for slide_id, name in names.items() if plain(name) == plain(wanted)]
     if not slide_ids:

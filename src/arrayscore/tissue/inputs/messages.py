@@ -131,6 +131,7 @@ class Problem(Code):
         "{path}: was trained on {trained_on}, not {marker}; train one on this marker, or score "
         "these slides without <model>"
     )
+    MODEL_NEEDS_MARKER = "{path}: holds {markers}; say with <marker> which of them {name} shows"
 
     # Regions and marks
     NO_OUTLINE = "{path}: holds no outline; export the annotations as GeoJSON"
@@ -201,6 +202,23 @@ class Notice(Code):
         "the trained Quickscore is left out, since it was trained on nuclei as an earlier release "
         "found them; its classes are still used. Train it again to get it back"
     )
+    MODEL_PROMISE_LAPSES = "the model's promised rate of wrong scores lapses with its Quickscore"
+    MODEL_WITHOUT_SETTINGS = (
+        "{name}: an earlier release made it, so it holds no thresholds or cut-offs. Give those "
+        "here, or train it again from its study"
+    )
+    MODEL_THRESHOLDS_OLDER = (
+        "{name}: its thresholds were set on cells as another release measured them; check them on "
+        "a few spots"
+    )
+    MODEL_OF_OTHER_PIXELS = (
+        "{name}: was made on slides of {sizes} µm a pixel, and these have {mpp:g}, as from another "
+        "scanner"
+    )
+    MODEL_OF_OTHER_CHROMOGEN = (
+        "{name}: was made on slides with the chromogen {made_on}, and these have {chromogen}, "
+        "whose densities are others"
+    )
 
     # Regions and marks
     REGIONS_TOUCH = "{name}: its regions touch {count} spot(s)"
@@ -231,6 +249,14 @@ class Notice(Code):
         "{slide}: {count} spot(s) look stained with a red chromogen; if so, set <chromogen> to red"
     )
     STAIN_WARNING = "{slide}: {words}"
+    BATCH_WARNING = (
+        "{slide}: {words}. <tissue batches> compares the slides, and <tissue correct> brings them "
+        "in line"
+    )
+    BATCH_MAY_DIFFER = (
+        "{slide}: its stain has {ratio:.0%} of the usual density, but its few patients could "
+        "explain that, so it is not referred; look at it beside the others"
+    )
     SCALE_WARNING = "{slide}: {words}, as <mpp>"
     UNNAMED_STAINS = (
         "stains without a name could be different markers, so their slides are not pooled; name "

@@ -25,6 +25,7 @@ from arrayscore.tissue.measure.words import Dictionary, sample_vectors
 from arrayscore.tissue.score.classifier import Costs, SpotClassifier
 from arrayscore.tissue.score.findings import Findings, MappedLevel
 from arrayscore.tissue.score.mapping import ScoreMapping
+from arrayscore.tissue.score.protocol import Protocol
 from arrayscore.tissue.score.reasons import Why, because
 from arrayscore.tissue.score.teaching.lesson import Lesson
 
@@ -34,9 +35,9 @@ OUT_OF_RANGE = 0.25  # how far beyond every training spot a measurement may lie
 
 @dataclass(frozen=True)
 class TissueModel:
-    """Whichever parts the labels allowed."""
+    """A lab's protocol, and whichever parts its labels and marks allowed."""
 
-    markers: list[str]  # empty if none was stated
+    markers: list[str]  # of the labelled spots; empty if none was stated
     modalities: list[str]
     dictionary: Dictionary | None
     classifier: SpotClassifier | None
@@ -47,6 +48,34 @@ class TissueModel:
     promises: list[str]
     detector: str = FIRST_DETECTOR  # the one that found the nuclei of its training spots
     lessons: dict[str, Lesson] = field(default_factory=dict)  # of cell types, by marker
+    protocol: Protocol | None = None  # formats 1 and 2 have none
+
+    @property
+    def knows_whole_spots(self) -> bool:
+        """Whether it has learned anything from labelled spots."""
+        return bool(self.classifier or self.mappings or self.pixels)
+
+    @property
+    def known_markers(self) -> list[str]:
+        """The markers that it is for. With none, it is for any."""
+        told = self.protocol.markers if self.protocol else ()
+        return [key for key in dict.fromkeys([*told, *self.markers, *self.lessons]) if key]
+
+    def learned_of(self, marker: str | None) -> list[str]:
+        """Name the learned parts that would be used on a marker's spots."""
+        parts = []
+        lesson = self.lessons.get(marker or "") or self.lessons.get("")
+        if lesson and lesson.detector == detector():
+            parts.append("taught cell types")
+        if self.protocol and not self.protocol.has_labels_of(marker):
+            return parts
+        if self.classifier:
+            parts.append("classes of spots")
+        if self.mappings and not self.outdated:
+            parts.append("a Quickscore")
+        if self.pixels:
+            parts.append("a pixel labeller")
+        return parts
 
     @property
     def outdated(self) -> bool:
@@ -75,7 +104,7 @@ class TissueModel:
 
     def findings_on_tiles(self) -> Findings:
         """Return findings for a specimen. Only lessons apply to it: the rest is of whole spots."""
-        if self.classifier or self.mappings or self.pixels:
+        if self.knows_whole_spots:
             return Findings(remarks=(because(Why.MODEL_NOT_USED),))
         return Findings()
 
@@ -142,6 +171,7 @@ _PARTS: dict[str, type] = {
     "score_mapping": ScoreMapping,
     "ordinal_model": OrdinalModel,
     "lesson": Lesson,
+    "protocol": Protocol,
 }
 
 

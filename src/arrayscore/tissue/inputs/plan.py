@@ -15,7 +15,7 @@ from arrayscore.tissue.inputs.manifest import read_manifest
 from arrayscore.tissue.inputs.map_choice import with_maps
 from arrayscore.tissue.inputs.marker_options import check_combination, check_marker, read_cutoffs
 from arrayscore.tissue.inputs.messages import Notice, Problem
-from arrayscore.tissue.inputs.model_choice import with_models
+from arrayscore.tissue.inputs.model_choice import ChosenModel, choose_model, with_models
 from arrayscore.tissue.inputs.options import (
     ImageOptions,
     ScoreOptions,
@@ -44,6 +44,7 @@ class Plan:
     scans: list[Scan]  # at least one of which can be analysed
     notices: list[Message]
     misnamed: list[Message]  # about files that are left out, since their names cannot be stored
+    model: ChosenModel | None = None
 
     @property
     def markers(self) -> list[str | None]:
@@ -61,6 +62,7 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
         read_cutoffs(options.cutoff)
     if options.combine is not None:
         check_combination(options.combine)
+    model = choose_model(optional_path(options.model))
     image_options, notices = _image_options(options)
     scans, file_notices, misnamed = _find_scans(image_options)
     notices += file_notices
@@ -74,10 +76,11 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
     notices += dict.fromkeys(_other_scales(scans) + _about_arrays(scans))
     notices += _earlier_settings(scans)
 
-    scans, model_notices = with_models(scans, optional_path(options.model), study)
+    scans, model_notices = with_models(scans, model, study, drops=bool(options.model) and not model)
     notices += model_notices
-    notices += _check_markers(scans, options, study)
-    return Plan(options=options, scans=scans, notices=notices, misnamed=misnamed)
+    known = [*study.marker_settings(), *(model.protocol.markers if model else ())]
+    notices += _check_markers(scans, options, known)
+    return Plan(options=options, scans=scans, notices=notices, misnamed=misnamed, model=model)
 
 
 def _image_options(options: ScoreOptions) -> tuple[list[ImageOptions], list[Message]]:
@@ -203,14 +206,15 @@ def _earlier_settings(scans: Sequence[Scan]) -> list[Message]:
     return notices
 
 
-def _check_markers(scans: Sequence[Scan], options: ScoreOptions, study: Study) -> list[Message]:
+def _check_markers(
+    scans: Sequence[Scan], options: ScoreOptions, known: Sequence[str | None]
+) -> list[Message]:
     given = defaultdict(list)
     for scan in scans:
         given[scan.settings.marker].append(scan.options.marker)
-    in_study = study.marker_settings()
     notices = []
     for marker, marker_options in given.items():
-        notices += check_marker(marker, marker_options, in_study)
+        notices += check_marker(marker, marker_options, known)
     if len(given) > 1:
         if options.stain or options.cells or options.threshold or options.scores or options.rules:
             raise InputError(Problem.OPTIONS_OF_ONE_MARKER)

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from arrayscore.tissue.results import names
 from arrayscore.tissue.results.attachment import Attachment
-from arrayscore.tissue.results.counterstains import pale_spots, rests_on_strength
+from arrayscore.tissue.results.batches import Comparison, compare, rests_on_strength
+from arrayscore.tissue.results.counterstains import pale_spots
 from arrayscore.tissue.results.patients import PatientResult, combine
 from arrayscore.tissue.results.pixel_sizes import scale_warning
 from arrayscore.tissue.results.places import Place, mapped_place, moved_places
@@ -50,6 +51,9 @@ class Results:
         markers: By slide, its marker with its thresholds.
         warnings: By slide, why its stain may have failed.
         scales: By slide, why its pixel size may be wrong.
+        batches: By slide, how its densities compare with its marker's others, if it has any.
+        batch_doubts: By slide, why its strength may read too low or too high.
+        misplaced: The slides whose cores may not be what their map says.
     """
 
     def __init__(
@@ -87,6 +91,11 @@ class Results:
 
         self.warnings: dict[int, Reason] = {}
         self.scales: dict[int, Reason] = {}
+        self.batches: dict[int, Comparison] = {}
+        self.batch_doubts: dict[int, Reason] = {}
+        self.misplaced = {
+            slide.id for slide in self.slides.values() if slide.fit.unlike or slide.fit.unmatched
+        }
         self._look_at_slides()
         self.spots = {spot.id: self._spot(spot) for spot in current}
         self.patients = {key: self._patient(key) for key in self._roster.everyone}
@@ -124,9 +133,10 @@ class Results:
     def check_stains(self) -> None:
         """Look again for slides whose stain may have failed, or whose pixel size may be wrong."""
         before = self._sections
-        pale_before = self._pale
+        doubts_before = self._strength_doubts
         self._look_at_slides()
-        self._redo({spot_id for spot_id, _ in pale_before.items() ^ self._pale.items()}, set())
+        changed = doubts_before.items() ^ self._strength_doubts.items()
+        self._redo({spot_id for spot_id, _ in changed}, set())
         for slide_id, section in self._sections.items():
             warnings = section.stain_warning, section.scale_warning
             if warnings != (before[slide_id].stain_warning, before[slide_id].scale_warning):
@@ -147,6 +157,10 @@ class Results:
         if slide_id not in self.slides:
             return []
         return targets_of(self.slides[slide_id], self._on_slide[slide_id], self.places)
+
+    def stained(self, slide_id: int) -> Stained:
+        """Return a slide's spots as the machine saw them."""
+        return [(spot, self._assessments[spot.id].machine) for spot in self._on_slide[slide_id]]
 
     def waiting(self) -> Waiting:
         """Count who needs a pathologist, and what awaits analysis."""
@@ -295,9 +309,13 @@ class Results:
             faults += self._duplicates.get(spot.id, [])
         if spot.id in self._outdated:
             faults.append(because(Why.OTHER_DETECTOR))
-        if spot.id in self._pale and rests_on_strength(assessments.measured.answer):
-            faults.append(self._pale[spot.id])
         section = self._sections[spot.slide_id]
+        doubt = self._strength_doubts.get(spot.id)
+        if doubt and rests_on_strength(assessments.measured.answer, section.marker):
+            faults.append(doubt)
+        correction = self.contents.correction(spot.slide_id)
+        if correction and correction.gain != 1 and assessments.measured.answer.status == "scored":
+            faults.append(because(Why.STAIN_CORRECTED, correction.gain, correction.basis))
         attached = self.attached.get(spot.id, [])
         return spot_result(spot, section, self.places[spot.id], assessments, attached, faults)
 
@@ -339,18 +357,32 @@ class Results:
             if spot.run.detector != detector and self.markers[spot.slide_id].key in mixed
         }
 
-    def _pale_spots(self) -> dict[int, Reason]:
-        """Find the spots whose counterstain is pale beside their marker's others."""
-        by_marker: dict[str | None, dict[int, dict[int, float]]] = defaultdict(dict)
+    def _compare_batches(self) -> None:
+        """Compare each measured slide with its marker's others, or with those of its model."""
+        by_marker: dict[str | None, dict[int, Stained]] = defaultdict(dict)
         for slide_id, spots in self._on_slide.items():
-            counterstains = {}
-            for spot in spots:
-                if counterstain := self._assessments[spot.id].machine.counterstain:
-                    counterstains[spot.id] = counterstain
-            by_marker[self.marker_names[slide_id]][slide_id] = counterstains
+            if any(spot.measured for spot in spots):
+                by_marker[self.marker_names[slide_id]][slide_id] = self.stained(slide_id)
+        self.batches = {}
+        for name, slides in by_marker.items():
+            protocol = self.contents.marker_protocol(self._roster.markers[name].key)
+            self.batches |= compare(slides, protocol.levels if protocol else None, self.misplaced)
+        self.batch_doubts = {}
+        for slide_id, comparison in self.batches.items():
+            doubt = comparison.doubt
+            if doubt and not self.contents.is_strength_settled(slide_id):
+                self.batch_doubts[slide_id] = doubt
+
+    def _doubts_by_spot(self) -> dict[int, Reason]:
+        """Find the spots whose strength is in doubt, for their slide's sake or their own."""
         doubts: dict[int, Reason] = {}
-        for slides in by_marker.values():
-            doubts |= pale_spots(slides)
+        for slide_id in self.slides:
+            seen = self.stained(slide_id)
+            doubts |= pale_spots(
+                {spot.id: machine.counterstain for spot, machine in seen if machine.counterstain}
+            )
+            if doubt := self.batch_doubts.get(slide_id):
+                doubts |= {spot.id: doubt for spot, _ in seen if spot.core.role != "control"}
         return doubts
 
     def _look_at_slides(self) -> None:
@@ -359,17 +391,15 @@ class Results:
         self.scales = {}
         by_marker: dict[str | None, dict[int, Stained]] = defaultdict(dict)
         for slide_id, slide in self.slides.items():
-            seen = [(spot, self._assessments[spot.id].machine) for spot in self._on_slide[slide_id]]
+            seen = self.stained(slide_id)
             by_marker[slide.settings.marker][slide_id] = seen
             warning = scale_warning(seen, slide.settings)
             if warning:
                 self.scales[slide_id] = warning
-        misplaced = {
-            slide.id for slide in self.slides.values() if slide.fit.unlike or slide.fit.unmatched
-        }
         for key, slides in by_marker.items():
-            self.warnings |= stain_warnings(slides, self.contents.marker(key), misplaced)
-        self._pale = self._pale_spots()
+            self.warnings |= stain_warnings(slides, self.contents.marker(key), self.misplaced)
+        self._compare_batches()
+        self._strength_doubts = self._doubts_by_spot()
         for slide_id, controls in self.contents.controls.items():
             if controls.have_failed:
                 self.warnings[slide_id] = because(Why.CONTROLS_FAILED)

@@ -84,6 +84,11 @@ def stain_warnings(
     return warnings
 
 
+def control_name(spot: Spot) -> str:
+    """Return what one control tissue is called on any slide, whatever its cores' numbers."""
+    return plain(spot.core.core).rstrip("_0123456789")
+
+
 def _calls(spots: Stained) -> list[bool]:
     """Say of each scored spot, controls apart, whether it is positive."""
     calls = []
@@ -99,8 +104,7 @@ def _controls(spots: Stained) -> dict[str, float]:
     percents = defaultdict(list)
     for spot, machine in spots:
         if spot.core.role == "control" and machine.percent_positive_all_nuclei is not None:
-            name = plain(spot.core.core).rstrip("_0123456789")
-            percents[name].append(machine.percent_positive_all_nuclei)
+            percents[control_name(spot)].append(machine.percent_positive_all_nuclei)
     return {name: median(values) for name, values in percents.items()}
 
 

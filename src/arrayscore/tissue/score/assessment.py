@@ -23,7 +23,7 @@ from arrayscore.tissue.score.reasons import Reason, Why, because, refers
 from arrayscore.tissue.score.regions import Region, kept_cells, within_regions
 from arrayscore.tissue.score.scales import Scores
 
-RULES = 9  # raise it when a stored measurement would be assessed otherwise
+RULES = 10  # raise it when a stored measurement would be assessed otherwise
 MAX_RECOUNT = 0.03  # by which teaching may move the positive share under a trained mapping
 LEAST_CHANCE = 0.005  # of a level that is worth showing
 
@@ -68,6 +68,7 @@ class Assessment:
     untaught_cells: int | None = None  # how many would be counted without any mark or lesson
     areas: StainedAreas | None = None
     counterstain: float | None = None  # the usual density of haematoxylin in unstained nuclei
+    strength: float | None = None  # the density of its well stained cells, of any type
     looks_red: bool = False  # although DAB was expected
     level_gains: tuple[float, ...] = ()  # of a control: see `controls.Control`
 
@@ -167,8 +168,10 @@ def _assess_cells(
     if uncalled.taught:
         untaught = called(replace(whole, nuclei=whole.nuclei.untaught()), marker).nuclei.counted
         untaught = untaught[kept]
+    strength = referral.strength(spot)
     assessment = Assessment(
         answer,
+        strength=strength and strength * marker.controls.gain,
         tissue_mm2=round(spot.extent.tissue_mm2, 3),
         nuclei=len(spot.nuclei),
         doubtful_cells=round(float(doubtful), 1),
@@ -183,9 +186,14 @@ def _assess_cells(
     return assessment, posteriors
 
 
+def is_read_as_trained(marker: Marker) -> bool:
+    """Say whether a marker counts cells as every trained mapping has seen them counted."""
+    return marker.thresholds == Thresholds() and marker.cells == "tumour"
+
+
 def _is_counted_as_trained(cells: CellTable, marker: Marker) -> bool:
     """Say whether the share of positive cells is still the one that a trained mapping saw."""
-    if marker.thresholds != Thresholds() or marker.cells != "tumour" or cells.corrected:
+    if not is_read_as_trained(marker) or cells.corrected:
         return False
     before = cells.positive[cells.epithelial]
     now = cells.positive[cells.of_type(CellType.TUMOUR)]

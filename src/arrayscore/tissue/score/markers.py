@@ -15,6 +15,7 @@ from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.kinds import KINDS, SCALES, ScoreKind
 from arrayscore.tissue.score.messages import Problem
 from arrayscore.tissue.score.scales import JUST_OVER, MODERATE_DAB, STRONG_DAB, Scale, Scores
+from arrayscore.tissue.score.stain_levels import StainCorrection
 from arrayscore.tissue.score.statuses import Cutoffs, StatusNames, cps_cut_at, pattern_as_status
 
 STAINS = ("nuclear", "cytoplasm", "membrane")
@@ -66,6 +67,7 @@ class MarkerSettings:
     cells: str | None = None
     thresholds: Thresholds | None = None
     by_slide: dict[int, Thresholds] = field(default_factory=dict)
+    corrections: dict[int, StainCorrection] = field(default_factory=dict)  # by slide
     scores: tuple[str, ...] | None = None  # names in `SCALES`, in place of the marker's usual ones
     rules: str | None = None  # one of its guideline's rule sets
 

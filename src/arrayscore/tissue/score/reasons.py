@@ -71,6 +71,10 @@ class Why(StrEnum):
     ODD_CONTROL = auto()
     CONTROLS_FAILED = auto()
     NEGATIVE_TONSIL = auto()
+    CONTROLS_DIFFER = auto()
+    COUNTERSTAIN_DIFFERS = auto()
+    STRENGTH_DIFFERS = auto()
+    STAIN_CORRECTED = auto()
     ODD_SCALE = auto()
     UNLIKE_ITS_BLOCK = auto()
     NOT_SHOWN_TO_MATCH = auto()
@@ -118,6 +122,7 @@ REMARKS = frozenset(
         Why.SPOTS_LEFT_OUT,
         Why.MODEL_NOT_USED,
         Why.SET_BY_CONTROLS,
+        Why.STAIN_CORRECTED,
     }
 )
 # With a fault or a doubt about its place, a spot stays out of its patient's score.
@@ -266,6 +271,9 @@ REASONS_BY_DOUBT = {
         Why.REPLICATES_DISAGREE,
         Why.CPS_DISAGREES,
         Why.PATTERNS_DIFFER,
+        Why.CONTROLS_DIFFER,
+        Why.COUNTERSTAIN_DIFFERS,
+        Why.STRENGTH_DIFFERS,
         Why.STAIN_OUT_OF_RANGE,
         Why.PROMISED_ERRORS,
         Why.MAPPING_FAR_OFF,

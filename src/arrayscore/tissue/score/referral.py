@@ -28,6 +28,8 @@ MAX_MPP = 1.0
 MAX_INTERVAL = 40.0
 MAX_INTERVAL_OUTSIDE = 75.0
 FEWEST_UNSTAINED = 50  # nuclei, from which a counterstain is judged
+FEWEST_STAINED = 15  # cells, from which a stain's strength is judged
+LEAST_STAINED_SHARE = 0.03  # of all cells; fewer may be only noise
 
 
 def quality_reasons(extent: Extent, mpp: float) -> list[Reason]:
@@ -48,6 +50,17 @@ def counterstain(cells: CellTable) -> float | None:
     if len(densities) < FEWEST_UNSTAINED:
         return None
     return round(float(np.median(densities)), 3)
+
+
+def strength(spot: CalledSpot) -> float | None:
+    """Return the upper quartile of the stained cells' densities, if there are enough.
+
+    A pale stain loses its faintest cells, which moves that less than it does their median.
+    """
+    densities = spot.nuclei.signal[spot.nuclei.stained]
+    if len(densities) < max(FEWEST_STAINED, LEAST_STAINED_SHARE * len(spot.nuclei)):
+        return None
+    return round(float(np.percentile(densities, 75)), 3)
 
 
 def stain_reasons(spot: CalledSpot, scores: Scores) -> list[Reason]:

@@ -27,6 +27,7 @@ class Kind(StrEnum):
     MARKS = auto()
     SPREAD = auto()  # of the desk's marks to other spots
     CALIBRATION = auto()
+    CORRECTION = auto()  # of slides' densities
     CARRYING = auto()
     UPGRADE = auto()
     UNDO = auto()

@@ -13,6 +13,8 @@ from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.images.source import Source
 from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.markers import Marker, MarkerSettings, marker_of
+from arrayscore.tissue.score.protocol import MarkerProtocol, Protocol
+from arrayscore.tissue.score.stain_levels import StainCorrection
 from arrayscore.tissue.study.log import Entry
 
 
@@ -173,6 +175,7 @@ class Contents:
     spots: dict[int, Spot]  # replaced and removed ones too
     log: list[Entry]
     controls: dict[int, ControlReading] = field(default_factory=dict)  # by slide; not stored
+    protocols: dict[str, Protocol] = field(default_factory=dict)  # by their models' fingerprints
 
     def marker(self, key: str | None, slide: int = 0) -> Marker:
         """Return a marker as this study has it, with the thresholds of one slide."""
@@ -184,3 +187,24 @@ class Contents:
         if controls.gain != 1:
             thresholds = thresholds.scaled(1 / controls.gain)
         return replace(marker, thresholds=thresholds, controls=controls)
+
+    def marker_protocol(self, key: str | None) -> MarkerProtocol | None:
+        """Return what a marker's model holds about it."""
+        protocol = self.protocols.get(self._settings(key).model or "")
+        return protocol.markers.get(key or "") if protocol else None
+
+    def correction(self, slide: int) -> StainCorrection | None:
+        """Return a slide's correction. Controls of a known score take the place of any."""
+        if slide in self.controls:
+            return None
+        return self._settings(self.slides[slide].settings.marker).corrections.get(slide)
+
+    def is_strength_settled(self, slide: int) -> bool:
+        """Say whether a person, or controls of a known score, have judged a slide's strength."""
+        correction = self.correction(slide)
+        if slide in self.controls or (correction and correction.basis == "accepted"):
+            return True
+        return slide in self._settings(self.slides[slide].settings.marker).by_slide
+
+    def _settings(self, key: str | None) -> MarkerSettings:
+        return self.marker_settings.get(key) or MarkerSettings()

@@ -48,8 +48,6 @@ CREATE TABLE slides (
     fitting TEXT,
     -- These are for all slides.
     withdrawn INTEGER NOT NULL DEFAULT 0,  -- 1 once the change that added it was taken back
-    batch TEXT,  -- the staining run or scanner, as the lab names it
-    correction TEXT,  -- JSON: how its densities are brought in line with its marker's other slides
     -- A file with several arrays has a row for each.
     array INTEGER NOT NULL DEFAULT 1,
     area TEXT,  -- JSON: where that array lies; NULL is the whole slide

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from arrayscore.errors import InputError
 from arrayscore.files.atomic import write_atomically
 from arrayscore.tissue.score.markers import MarkerSettings
+from arrayscore.tissue.score.protocol import Protocol
 from arrayscore.tissue.score.teaching.lesson import Lesson
 from arrayscore.tissue.study import migrations, schema
 from arrayscore.tissue.study.caches import Assessments, WrittenFiles
@@ -94,6 +95,7 @@ class Study:
                 slides=self.slides.current(),
                 spots=self.spots.every(),
                 log=self.decisions.log(),
+                protocols=self.protocols(),
             )
 
     def marker_settings(self) -> dict[str | None, MarkerSettings]:
@@ -111,9 +113,14 @@ class Study:
         """Return the cell classifiers of trained models, by the model's fingerprint and marker."""
         return from_json(dict[str, dict[str, Lesson]], self.setting("lessons", "{}"))
 
-    def keep_lessons(self, model: str, lessons: dict[str, Lesson]) -> None:
+    def protocols(self) -> dict[str, Protocol]:
+        """Return the protocols of trained models, by the model's fingerprint."""
+        return from_json(dict[str, Protocol], self.setting("protocols", "{}"))
+
+    def keep_model(self, model: str, lessons: dict[str, Lesson], protocol: Protocol) -> None:
         """Store those of one model, so that results can be worked out without loading it."""
         self.set_setting("lessons", to_json(self.trained_lessons() | {model: lessons}))
+        self.set_setting("protocols", to_json(self.protocols() | {model: protocol}))
 
     def setting(self, name: str, default: str = "") -> str:
         """Return a property of the whole study, such as the report's title."""

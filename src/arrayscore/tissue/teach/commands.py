@@ -14,13 +14,13 @@ from arrayscore.tissue.inputs.model import TissueModel, save_model
 from arrayscore.tissue.measure.measurement import detector
 from arrayscore.tissue.score.classifier import words_for
 from arrayscore.tissue.score.markers import marker_key
-from arrayscore.tissue.teach.cell_types import study_lessons
 from arrayscore.tissue.teach.evaluation import TABLES
 from arrayscore.tissue.teach.labels import TooFewLabelsError, groups_of
 from arrayscore.tissue.teach.material import read_material, unused_images
 from arrayscore.tissue.teach.messages import Notice, Problem
 from arrayscore.tissue.teach.model import fit_model, parts_table, untrained_model
 from arrayscore.tissue.teach.promises import hold_out
+from arrayscore.tissue.teach.protocol import StudyParts, study_parts, unused_mappings
 from arrayscore.tissue.teach.recipe import Protocol, Recipe, chosen_mappings, chosen_methods
 from arrayscore.tissue.teach.report import KIND, write_evaluation
 from arrayscore.tissue.teach.summary import summary_tables
@@ -56,12 +56,13 @@ def train(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Train whichever parts the labels allow, and save them as one model.
+    """Save a study's settings, and whatever its labels and marks can teach, as one model.
 
     Parameters
     ----------
     labels
         A table of images with their classes or scores, or a study's folder, which is only read.
+        A study needs no labels if it has settings to keep.
     output
         The model file to write.
     mpp
@@ -116,30 +117,42 @@ def train(
     require_model_target(Path(output))
 
     path = Path(labels)
-    lessons, notes = study_lessons(path, marker_key(marker)) if path.is_dir() else ({}, [])
+    of_study = study_parts(path, marker_key(marker)) if path.is_dir() else StudyParts()
+    notes = list(of_study.notes)
     try:
         training_set = read_training_set(
             path, mpp=mpp, marker=marker, images=images, nuclei=nuclei, costs=recipe.costs
         )
     except TooFewLabelsError as error:
-        if notes and not lessons:  # only a study with marks has notes
+        has_something = of_study.lessons or of_study.has_settings or of_study.earlier
+        if of_study.has_marks and not has_something:
             raise InputError(Problem.MARKS_TEACH_NOTHING, path=labels) from error
-        if not lessons or recipe.makes_promises:
+        if not has_something or recipe.makes_promises:
             raise
-        model = untrained_model(markers=sorted(filter(None, lessons)))
-        marked_images = 0
-        notes.append(Message(Notice.ONLY_CELL_TYPES))
+        training_set = None
+        model = untrained_model()
+        notes.append(Message(Notice.NO_WHOLE_SPOTS))
     else:
         model, unused = _learn_spots(training_set, recipe, Machines(workers), progress)
-        marked_images = len(training_set.marks)
         notes += training_set.notes + unused
+    model = replace(model, detector=detector())
 
-    model = replace(model, detector=detector(), lessons=lessons)
-    parts = parts_table(model, recipe, marked_images)
-    if parts.empty:
+    keeps_earlier = not model.knows_whole_spots and len(of_study.earlier) == 1
+    if keeps_earlier:
+        model = of_study.earlier[0]
+        notes.append(Message(Notice.EARLIER_MODEL_KEPT))
+    elif of_study.earlier:
+        notes.append(Message(Notice.EARLIER_MODEL_LEFT_OUT))
+    if not (model.knows_whole_spots or of_study.lessons or of_study.has_settings):
         raise InputError(Problem.NO_EPITHELIUM, path=labels)
+
+    labelled = tuple(model.markers) if model.knows_whole_spots else ()
+    protocol = replace(of_study.protocol, labelled=labelled)
+    model = replace(model, lessons=of_study.lessons, protocol=protocol)
+    marked_images = len(training_set.marks) if training_set else 0
+    parts = parts_table(model, None if keeps_earlier else recipe, marked_images)
     save_model(Path(output), model)
-    return Result(tables=[parts], notes=notes + model.promises)
+    return Result(tables=[parts], notes=notes + unused_mappings(model) + model.promises)
 
 
 def evaluate(

@@ -18,7 +18,7 @@ class Problem(Code):
     # Labels
     NO_LABELS_IN_STUDY = (
         "{path}: holds no labelled {marker} spot; mark some cells, or give some spots a class or "
-        "a score: an accepted answer is no label"
+        "a score (an accepted answer is no label), or set a cut-off or thresholds to keep"
     )
     NO_LABELS_IN_TABLE = "{path}: holds no labelled {marker} spot; check its rows"
     NO_SUCH_IMAGE = (
@@ -106,7 +106,24 @@ class Notice(Code):
     IMAGES_WITHOUT_EPITHELIUM = (
         "{count} image(s) show no DAB-stained epithelium, so their scores were left out: {names}."
     )
-    ONLY_CELL_TYPES = "Only cell types were learned: too few spots have a reader's class or score."
+    NO_WHOLE_SPOTS = (
+        "No classes or Quickscore were learned: too few spots have a reader's class or score."
+    )
+    EARLIER_MODEL_KEPT = "The classes and Quickscore of the study's own model are kept."
+    EARLIER_MODEL_LEFT_OUT = (
+        "The classes and Quickscore of the model that the study was scored with are not kept. To "
+        "keep them for a marker that has no new labels, make its model alone, with <marker>."
+    )
+    OLD_LESSONS_STAY_BEHIND = (
+        "The study's own model has cell types of an earlier release, which are not kept."
+    )
+    SLIDES_STAY_BEHIND = (
+        "The thresholds or corrections of single slides stay in the study: {names}."
+    )
+    MAPPING_UNUSED = (
+        "{marker} has its own thresholds or cells, so its Quickscore comes from counting by those, "
+        "and not from the trained one."
+    )
     NEVER_TESTED = "{count} spots of patients who shaped the visual words were never tested."
     MAPPING_USED = (
         "In cross-validation the trained {part} is off by {trained:.2f} levels and plain counting "

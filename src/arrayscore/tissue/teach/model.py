@@ -10,6 +10,7 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.files.rows import listing
 from arrayscore.learning.arrays import Integers
+from arrayscore.tissue.export.settings import told_words
 from arrayscore.tissue.inputs.model import TissueModel
 from arrayscore.tissue.score.classes import EPITHELIAL
 from arrayscore.tissue.score.classifier import SpotClassifier, fit_classifier, words_for
@@ -19,6 +20,8 @@ from arrayscore.tissue.score.mapping import (
     fit_mapping,
     held_out_errors,
 )
+from arrayscore.tissue.score.markers import marker_of
+from arrayscore.tissue.score.protocol import Protocol
 from arrayscore.tissue.teach.costs import read_costs
 from arrayscore.tissue.teach.labels import PARTS, Label
 from arrayscore.tissue.teach.material import Material, ScoredSpots
@@ -80,10 +83,10 @@ def fit_model(material: Material, recipe: Recipe, held_out: Collection[int]) -> 
     )
 
 
-def untrained_model(markers: list[str]) -> TissueModel:
-    """Return a model that has learned nothing of whole spots, to hold taught cell types."""
+def untrained_model() -> TissueModel:
+    """Return a model that has learned nothing of whole spots, to hold settings and lessons."""
     return TissueModel(
-        markers=markers,
+        markers=[],
         modalities=[],
         dictionary=None,
         classifier=None,
@@ -108,24 +111,31 @@ def fit_spot_classifier(
     return replace(fitted, max_entropy=recipe.max_entropy, costs=costs)
 
 
-def parts_table(model: TissueModel, recipe: Recipe, marked_images: int) -> pd.DataFrame:
-    """List each part that was trained, with what it was trained on."""
+def parts_table(model: TissueModel, recipe: Recipe | None, marked_images: int) -> pd.DataFrame:
+    """List each part, with what it rests on. With no recipe, an earlier model learned its spots."""
     parts = {}
     if model.classifier:
         classes = model.classifier.classes
-        parts[f"class ({recipe.method})"] = listing(classes, 20)
+        parts[f"class ({recipe.method if recipe else 'as before'})"] = listing(classes, 20)
         parts["classes that are scored"] = listing(
             name for name in classes if name in model.scorable
         )
     if model.pixels:
-        parts["pixel labeller"] = f"{marked_images} marked images"
+        parts["pixel labeller"] = f"{marked_images or 'earlier'} marked images"
     for mapping in model.mappings:
-        method = recipe.mapping if mapping.fitted else "direct"
+        fitted_by = recipe.mapping if recipe else "as before"
+        method = fitted_by if mapping.fitted else "direct"
         name = f"{mapping.part} ({method}, from {mapping.measure})"
         parts[name] = f"levels {listing(mapping.levels)}"
     if model.lessons:
         markers = listing(marker or "any marker" for marker in model.lessons)
         parts["cell types"] = f"marks, for {markers}"
+    protocol = model.protocol or Protocol()
+    for key, kept in protocol.markers.items():
+        label = marker_of(key or None, kept.settings).label or "the stain"
+        parts[f"settings of {label}"] = "; ".join(told_words(key, kept.settings)) or "as usual"
+    if protocol.combine not in (None, "pool"):
+        parts["a patient's spots"] = f"combined by {protocol.combine}"
     return pd.DataFrame(parts.items(), columns=["Trained", "On"])
 
 

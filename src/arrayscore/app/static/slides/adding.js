@@ -8,7 +8,7 @@ import { inTurn } from "../turns.js";
 import { knowMarkers, SlideFields } from "./fields.js";
 import { counted } from "./words.js";
 
-let batch = null; // the files on screen: {rows, afterwards, readings, activity}
+let batch = null; // the files on screen: {rows, afterwards, readings, activity, model}
 
 /** One file, one array of a file, or a folder's spot files. */
 class Row {
@@ -93,7 +93,8 @@ async function showCandidates(paths, afterwards) {
   say("");
   knowMarkers(candidates.map((candidate) => candidate.marker));
   const rows = candidates.map((candidate) => new Row(candidate));
-  batch = { rows, afterwards, readings: new Map(), activity: "" };
+  batch = { rows, afterwards, readings: new Map(), activity: "", model: null };
+  byId("adding-model").textContent = "Use a model…";
   byId("adding-notes").replaceChildren(...notes.map((note) => element("div", "notice warn", note)));
   const forAll = rows.length > 1 ? [rowForAll()] : [];
   byId("candidates").tBodies[0].replaceChildren(...forAll, ...rows.map((row) => row.node));
@@ -111,6 +112,7 @@ function rowForAll() {
     }
     showState();
   });
+  batch.forAll = fields;
   const label = element("td", "soft", "Set for all that are ticked");
   label.colSpan = 3;
   return element("tr", "for-all", label, ...fieldCells(fields));
@@ -232,7 +234,7 @@ async function readAll(ownBatch) {
     }
     setActivity(`Reading ${candidate.name} (${index + 1} of ${byCandidate.size})…`);
     try {
-      readings.push(await read(ownBatch.readings, candidate, rows));
+      readings.push(await read(ownBatch, candidate, rows));
     } catch (error) {
       if (!(error instanceof Refusal)) {
         throw error;
@@ -244,9 +246,9 @@ async function readAll(ownBatch) {
 }
 
 /** Gigabytes are not read again for a row that is as it was. */
-async function read(earlier, candidate, rows) {
+async function read({ readings: earlier, model }, candidate, rows) {
   const parts = rows.map((row) => ({ ...row.fields.description(), array: row.array }));
-  const request = { candidate: candidate.id, parts };
+  const request = { candidate: candidate.id, parts, model };
   const key = JSON.stringify(request);
   if (!earlier.has(key)) {
     earlier.set(key, (await post("slides/read", request)).reading);
@@ -272,6 +274,22 @@ async function finish() {
   await afterwards();
 }
 
+/** The model's own markers join the choices. One of a single marker names the unnamed slides. */
+async function useModel(ownBatch, path) {
+  const { name, markers } = await post("slides/model/look", { paths: [path] });
+  if (batch !== ownBatch) {
+    return;
+  }
+  batch.model = path;
+  byId("adding-model").textContent = `Model: ${name}`;
+  knowMarkers(markers);
+  for (const fields of [...batch.rows.map((row) => row.fields), batch.forAll].filter(Boolean)) {
+    const onlyMarker = markers.length === 1 && fields !== batch.forAll ? markers[0] : "";
+    fields.setMarker(fields.marker.value || onlyMarker);
+  }
+  showState();
+}
+
 function leave() {
   batch = null;
   showSection(false);
@@ -283,6 +301,13 @@ function showSection(isAdding) {
   byId("adding-cancel").textContent = "Cancel";
 }
 
+byId("adding-model").onclick = async () => {
+  const ownBatch = batch;
+  const [path] = await choose({ title: "A model from an earlier study", wants: "file" });
+  if (path) {
+    inTurn(() => useModel(ownBatch, path));
+  }
+};
 byId("adding-cancel").onclick = leave;
 byId("adding-go").onclick = () => {
   if (!batch.activity) {

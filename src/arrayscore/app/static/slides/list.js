@@ -86,6 +86,11 @@ function redNotice(slide, refresh) {
   return element("div", "notice warn", words, button("", offer, "Score as red…"));
 }
 
+function batchNotice(slide) {
+  const show = () => byId("batches").querySelector(`[data-slide="${slide.id}"] button`).focus();
+  return element("div", "notice warn", `${slide.batch_warning}. `, button("", show, "Compare"));
+}
+
 function remarks(slide, refresh) {
   const warnings = [...slide.warnings];
   if (slide.missing > 0) {
@@ -95,6 +100,7 @@ function remarks(slide, refresh) {
     "td",
     "remarks",
     slide.red_spots > 0 && redNotice(slide, refresh),
+    slide.batch_warning && batchNotice(slide),
     ...warnings.map((warning) => element("div", "notice warn", warning)),
     ...slide.failures.map((failure) => element("div", "notice bad", failure)),
   );

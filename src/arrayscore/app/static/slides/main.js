@@ -7,6 +7,7 @@ import { followScoring } from "../scoring.js";
 import { get, post } from "../server.js";
 import { inTurn } from "../turns.js";
 import { chooseSlides } from "./adding.js";
+import { showBatches } from "./batches.js";
 import { knowMarkers } from "./fields.js";
 import { showSlides } from "./list.js";
 import { showMarkers } from "./markers.js";
@@ -47,6 +48,7 @@ async function refresh() {
   }
   showTroubles(study);
   showSlides(study.slides, refresh);
+  showBatches(study.batches, refresh);
   showMarkers(study, refresh);
   byId("filled").hidden = study.slides.length === 0;
   byId("overview").hidden = !byId("adding").hidden;
