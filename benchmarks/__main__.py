@@ -6,6 +6,7 @@ import warnings
 from benchmarks import (
     accuracy,
     alignment,
+    batches,
     cell_types,
     cells,
     changes,
@@ -39,6 +40,7 @@ TABLES = {
     "immune": immune.table,
     "referral": referral.table,
     "stains": stains.table,
+    "batches": batches.table,
     "grids": grids.table,
     "map-fits": map_fits.table,
     "sections": sections.table,
