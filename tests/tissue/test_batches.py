@@ -14,6 +14,7 @@ from arrayscore.tissue.batches import compare_slides, correct_slides
 from arrayscore.tissue.changes.batches import correction_of
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.cores import Core
+from arrayscore.tissue.outcomes.methods_of_markers import of_marker
 from arrayscore.tissue.results.batches import compare
 from arrayscore.tissue.score.assessment import EMPTY, Assessment
 from arrayscore.tissue.score.controls import ControlReading
@@ -102,6 +103,9 @@ def test_half_the_dab_is_referred_and_its_controls_correct_it(two_slides, comman
     assert compare_slides(study).gain.tolist() == [1, 2]
     assert upkeep.history(study).change.iloc[-1] == "corrected the densities of b by the controls"
     assert not correct_slides(study, "controls", slide="b").effects.spots  # never twice
+    with open_live(study) as live:
+        methods = of_marker(live.results, live.lessons, "ki67", live.results.marker("ki67"))
+        assert "slide b were multiplied by 2, to match its controls" in " ".join(methods)
     upkeep.undo(study)
     assert (study / "spots.csv").read_bytes() == before
 

@@ -25,6 +25,7 @@ def of_marker(results: Results, lessons: Lessons, key: str, marker: Marker) -> I
     used = [result for result in spots if not result.excluded_because]
     yield _of_cells(marker, used, lessons)
     yield from _of_thresholds(marker, spots)
+    yield from _of_batches(results, marker, spots)
     yield from _of_statuses(marker)
     if marker.headline.combined == "highest":
         yield "Each patient took the highest core."
@@ -81,6 +82,32 @@ def _of_thresholds(marker: Marker, spots: Sequence[SpotResult]) -> Iterator[str]
             yield f"On the slide {slide}, its controls corrected the densities {gain:.2f}-fold."
         if of_slide.thresholds != marker.thresholds:
             yield f"On the slide {slide}, cells were {_thresholds(of_slide.thresholds)}."
+
+
+def _of_batches(results: Results, marker: Marker, spots: Sequence[SpotResult]) -> Iterator[str]:
+    if results.contents.marker_protocol(marker.key):
+        yield "The protocol of an earlier study was applied, with the settings given here."
+    slide_ids = [
+        slide_id
+        for slide_id in dict.fromkeys(result.spot.slide_id for result in spots)
+        if slide_id in results.batches
+    ]
+    if not slide_ids:
+        return
+    with_model = results.batches[slide_ids[0]].with_model
+    usual = "that study's slides" if with_model else "the marker's other slides"
+    yield f"Each slide's densities were compared with those of {usual}."
+    for slide_id in slide_ids:
+        slide = results.slide_names[slide_id]
+        correction = results.contents.correction(slide_id)
+        if correction and correction.gain != 1:
+            yield (
+                f"Those of the slide {slide} were multiplied by {correction.gain:g}, to match its "
+                f"{correction.basis}."
+            )
+        was_accepted = correction is not None and correction.basis == "accepted"
+        if slide_id in results.batch_doubts or was_accepted:
+            yield f"The slide {slide} differed in density, and that was not corrected."
 
 
 def _thresholds(thresholds: Thresholds) -> str:
