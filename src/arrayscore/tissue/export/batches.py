@@ -14,7 +14,7 @@ def batch_rows(results: Results) -> dict[int, dict[str, Any]]:
     """Return a row for each slide that could be compared, by its id. 1 is the usual density."""
     order = in_usual_order({marker.key for marker in results.markers.values()})
 
-    def place(slide_id: int) -> tuple[int, list[str | int]]:
+    def place(slide_id: int) -> tuple[int, Any]:
         return order.index(results.markers[slide_id].key), natural(results.slide_names[slide_id])
 
     rows = {}

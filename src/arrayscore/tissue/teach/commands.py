@@ -129,11 +129,12 @@ def train(
             raise InputError(Problem.MARKS_TEACH_NOTHING, path=labels) from error
         if not has_something or recipe.makes_promises:
             raise
-        training_set = None
+        marked_images = 0
         model = untrained_model()
         notes.append(Message(Notice.NO_WHOLE_SPOTS))
     else:
         model, unused = _learn_spots(training_set, recipe, Machines(workers), progress)
+        marked_images = len(training_set.marks)
         notes += training_set.notes + unused
     model = replace(model, detector=detector())
 
@@ -149,7 +150,6 @@ def train(
     labelled = tuple(model.markers) if model.knows_whole_spots else ()
     protocol = replace(of_study.protocol, labelled=labelled)
     model = replace(model, lessons=of_study.lessons, protocol=protocol)
-    marked_images = len(training_set.marks) if training_set else 0
     parts = parts_table(model, None if keeps_earlier else recipe, marked_images)
     save_model(Path(output), model)
     return Result(tables=[parts], notes=notes + unused_mappings(model) + model.promises)

@@ -34,8 +34,11 @@ class StudyParts:
     @property
     def has_settings(self) -> bool:
         """Whether the study was told anything but its markers' names."""
-        told = any(kept.settings != MarkerSettings() for kept in self.protocol.markers.values())
-        return told or self.protocol.combine not in (None, "pool")
+        combines_otherwise = self.protocol.combine not in (None, "pool")
+        return any(
+            combines_otherwise or kept.settings != MarkerSettings()
+            for kept in self.protocol.markers.values()
+        )
 
 
 def study_parts(folder: Path, marker: str | None) -> StudyParts:
@@ -61,7 +64,7 @@ def study_parts(folder: Path, marker: str | None) -> StudyParts:
     return StudyParts(
         protocol=protocol,
         lessons=lessons,
-        earlier=[model for model in earlier if model.knows_whole_spots],
+        earlier=[model for model in earlier if _has_labels_of(model, keys)],
         has_marks=has_marks,
         notes=notes,
     )
@@ -141,6 +144,11 @@ def _earlier_models(live: LiveStudy, keys: Keys) -> list[TissueModel]:
         load_model(live.study.folder / model_copy(fingerprint))
         for fingerprint in sorted(filter(None, fingerprints))
     ]
+
+
+def _has_labels_of(model: TissueModel, keys: Keys) -> bool:
+    protocol = model.protocol or Protocol()
+    return model.knows_whole_spots and any(map(protocol.has_labels_of, keys))
 
 
 def _slides_apart(results: Results, keys: Keys) -> list[str]:
