@@ -13,7 +13,7 @@ from arrayscore.tissue.grid.sections import Glimpse, Likeness, glimpse, likeness
 DIAMETER = 32  # pixels
 PITCH = 40
 SHAPES = ((2, 2), (2, 3), (3, 4), (3, 6), (6, 8))  # rows and columns
-PAIRS = 1500
+PAIRS = 250
 SEED = 100  # the tests draw other slides
 
 
@@ -79,7 +79,7 @@ def table(pairs: int = PAIRS, seed: int = SEED) -> pd.DataFrame:
     for shape in SHAPES:
         results = trials(shape, pairs, seed)
         matched = results.map(lambda result: result.is_match)
-        rows[shape[0] * shape[1]] = {
+        rows[str(shape[0] * shape[1])] = {
             "Near sections matched": f"{matched.near.mean():.1%}",
             "Far sections matched": f"{matched.far.mean():.1%}",
             "Slides of another block matched": f"{matched.foreign.sum()} of {pairs:,}",
