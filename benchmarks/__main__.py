@@ -26,6 +26,7 @@ from benchmarks import (
     stains,
     teaching,
     transfer,
+    validation,
     viewer,
 )
 
@@ -39,6 +40,8 @@ TABLES = {
     "patterns": patterns.table,
     "immune": immune.table,
     "referral": referral.table,
+    "fitted-intervals": validation.simulation,
+    "fitted-intervals-real": validation.real,
     "stains": stains.table,
     "batches": batches.table,
     "grids": grids.table,

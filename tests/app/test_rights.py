@@ -23,6 +23,7 @@ FOR_BLIND_READERS = {
     ),
 }
 FOR_READERS = FOR_BLIND_READERS | {
+    "/validation/expected",
     *("/gallery", "/gallery/order", "/gallery/cards", "/gallery/accept"),
     *("/spots/{spot_id}/sections", "/spots/{spot_id}/carrying", "/spread"),
     *("/viewer/spots/{spot_id}/cells", "/spots/{spot_id}/corrections"),
@@ -30,6 +31,7 @@ FOR_READERS = FOR_BLIND_READERS | {
 }
 OF_RESULTS = {
     *("/results", "/results/patients", "/results/spots", "/results/table", "/markers"),
+    *("/validation", "/validation/standing", "/validation/sample", "/validation/sample.csv"),
     *("/agreement", "/agreement/report", "/agreement/files/{name:path}"),
     *("/import", "/import/calibration", "/history", "/history/lines", "/history/reversal"),
     *("/export", "/export/zip", "/export/study/{name:path}", "/export/files/{name:path}"),

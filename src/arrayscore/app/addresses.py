@@ -20,8 +20,6 @@ from arrayscore.app.open_studies import OpenStudies, OpenStudy
 from arrayscore.errors import InputError
 from arrayscore.tissue.study.log import Sitting
 
-USUAL_SAMPLE = 50  # unreferred spots that a blind sitting reads
-
 
 class Rights(IntEnum):
     """Each may do all that those before it may."""
@@ -71,7 +69,7 @@ class App:
         sitting: Sitting,
         rights: Rights,
         *,
-        sample: int = USUAL_SAMPLE,
+        sample: int | None = None,
         create: bool = False,
     ) -> Address:
         """Return a sitting's address at a study. A blind sitting has no other rights."""

@@ -32,7 +32,7 @@ class Desk:
     that has changed. Each returns the entries that it stored, which may be none.
     """
 
-    def __init__(self, live: LiveStudy, sitting: Sitting, sample: int = 50) -> None:
+    def __init__(self, live: LiveStudy, sitting: Sitting, sample: int | None = None) -> None:
         self.live = live
         self.sitting = sitting
         self._sample_size = sample
@@ -51,6 +51,11 @@ class Desk:
             self._sample = blind_sample(self.live, self._sample_size)
             self._sampled_from = self.results
         return self._sample
+
+    def read_validation_samples(self) -> None:
+        """Let a blind sitting read those, whatever sample it was opened for."""
+        self._sample_size = None
+        self._sampled_from = None
 
     def follow(self) -> None:
         """Take in what others have decided or changed."""

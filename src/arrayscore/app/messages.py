@@ -40,6 +40,8 @@ _PAGE_NAMES = {
     "tissue review": "Review",
     "tissue history": "the study's history",
     "tissue score": "the scoring",
+    "validation": "“Only to validate”",
+    "not-validation": "“In the tables”",
     "undo": "U",
     "tissue undo": "U",
 }

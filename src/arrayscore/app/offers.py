@@ -25,6 +25,7 @@ _WARNINGS = (
     GridNotice.UNLIKE_ITS_BLOCK,
     GridNotice.NOT_SHOWN_TO_MATCH,
     ChangeNotice.OVERRULES,
+    ChangeNotice.REPLACES_MACHINE,
     TeachingNotice.NO_GAIN,
     BatchNotice.ONLY_IF_THE_SCANNER,
     BatchNotice.STILL_DIFFERS,

@@ -37,11 +37,16 @@ def serve_app(folder: Path | None = None, *, port: int = 0, browser: bool = True
 
 
 def serve_desk(
-    folder: Path, sitting: Sitting, *, sample: int = 50, port: int = 0, browser: bool = True
+    folder: Path,
+    sitting: Sitting,
+    *,
+    sample: int | None = None,
+    port: int = 0,
+    browser: bool = True,
 ) -> None:
     """Serve the app at a study's desk, with no way to the disk.
 
-    A blind sitting reads ``sample`` unreferred spots besides the referred ones.
+    A blind sitting reads the spots that `blind_sample` gives for the size ``sample``.
     """
 
     def enter(app: App) -> str:

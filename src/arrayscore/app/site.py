@@ -29,6 +29,7 @@ from arrayscore.app.pages import (
     results,
     sections,
     slides,
+    validation,
     viewer,
 )
 from arrayscore.errors import InputError, Message
@@ -47,7 +48,7 @@ _STATIC_FOLDERS = (Path(__file__).with_name("static"), TEMPLATE.with_name("share
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _PAGES = (
     *(home, disk, offers, slides, maps, grid, viewer, desk, sections, gallery, readers),
-    *(results, marker_pairs, outcomes, agreement, imports, exports, history),
+    *(results, marker_pairs, outcomes, validation, agreement, imports, exports, history),
 )
 
 

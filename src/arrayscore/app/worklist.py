@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 
+from arrayscore.tissue.results.chances import chance_of_other_status
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score.reasons import FAULTS, Why, has_any
@@ -12,6 +13,8 @@ PRIORITIES = ("could change a status", "its patient is referred", "referred")
 COULD_CHANGE_A_STATUS, PATIENT_IS_REFERRED, REFERRED = range(len(PRIORITIES))
 SPOTS_TO_TEACH_ON = 12
 DOUBTFUL_STATUS = 0.15  # the entropy from which the status of a spot without a patient is in doubt
+UNMEASURED_CHANCE = 0.25  # by judgement, of a doubt that no interval holds, such as benign ducts
+_MEASURED_DOUBTS = (Why.POOLED_CROSSES_CUTOFF, Why.POOLED_FEW_NUCLEI)
 
 
 def priority(results: Results, result: SpotResult) -> int | None:
@@ -30,13 +33,31 @@ def priority(results: Results, result: SpotResult) -> int | None:
 
 
 def open_spots(results: Results) -> list[SpotResult]:
-    """Return the spots that need a look, the most urgent first and each patient's together."""
+    """Return the spots that need a look, by the chance that it changes a patient's status.
+
+    A patient's spots of one marker stay together.
+    """
     ranks = {}
     for spot_id, result in results.spots.items():
         rank = priority(results, result)
         if rank is not None:
-            ranks[spot_id] = rank, result.place.core.patient or ""
+            chance = round(chance_of_change(results, result), 2)
+            ranks[spot_id] = -chance, rank, result.place.core.patient or ""
     return [results.spots[spot_id] for spot_id in sorted(ranks, key=ranks.__getitem__)]
+
+
+def chance_of_change(results: Results, result: SpotResult) -> float:
+    """Return the chance that a look at a spot and its replicates changes its patient's status."""
+    if not result.patient_key or not result.marker.statuses:
+        return 0.0
+    patient = results.patients[result.patient_key]
+    if not patient.scores.marker_status:
+        return 1.0  # only a look can give her one
+    chance = chance_of_other_status(results, result.patient_key)
+    is_unmeasured = any(reason.why not in _MEASURED_DOUBTS for reason in patient.reasons)
+    if patient.status_in_doubt and is_unmeasured:
+        return max(chance, UNMEASURED_CHANCE)
+    return chance
 
 
 def awaiting_ish(results: Results) -> list[SpotResult]:

@@ -1,4 +1,4 @@
-"""``arrayscore tissue review``, ``pack``, ``import`` and ``agreement``: the work of readers."""
+"""The work of readers: ``review``, ``pack``, ``import``, and the commands that validate."""
 
 import getpass
 from pathlib import Path
@@ -17,6 +17,16 @@ app = typer.Typer()
 SittingName = Annotated[
     str, Option("--sitting", metavar="NAME", help="Give a new name to score the same spots again.")
 ]
+Unreferred = Annotated[
+    int | None,
+    Option(
+        "--sample",
+        min=0,
+        metavar="N",
+        help="When blind, read the referred spots and N others. By default it is the sample from "
+        "'tissue sample', or else 50.",
+    ),
+]
 _SIDE = "A table, STUDY:machine, STUDY:READER or STUDY:READER@SITTING."
 
 
@@ -28,9 +38,7 @@ def review(
     ] = None,
     sitting: SittingName = "1",
     blind: Annotated[bool, Option("--blind", help="Hide the machine's answers.")] = False,
-    sample: Annotated[
-        int, Option(min=0, metavar="N", help="Unreferred spots to mix in when blind.")
-    ] = 50,
+    sample: Unreferred = None,
     port: options.Port = 0,
     browser: options.Browser = True,
 ) -> None:
@@ -63,7 +71,7 @@ def pack(
     ] = None,
     marker: Annotated[str | None, Option(metavar="NAME", help="Only this marker.")] = None,
     slide: options.Slide = None,
-    sample: Annotated[int, Option(min=0, metavar="N", help="Unreferred spots in the sample.")] = 50,
+    sample: Unreferred = None,
 ) -> None:
     """Write spots for someone elsewhere to score, with nothing installed and no patient ids."""
     from arrayscore.tissue.packs import write_pack
@@ -117,6 +125,14 @@ def import_file(
         Option(metavar="NAME", help="What a map-shaped sheet or a lone column holds: percent…"),
     ] = None,
     unknown: Annotated[str, Option(metavar="9,99", help="Codes that mean no score.")] = "",
+    validation: Annotated[
+        bool | None,
+        Option(
+            "--validation/--not-validation",
+            help="Whether a sheet only validates, and leaves the machine's scores in the tables. "
+            "By default it does if it is of the sample from 'tissue sample'.",
+        ),
+    ] = None,
     undo: Annotated[bool, Option("--undo", help="Take back the last import of FILE.")] = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -129,7 +145,13 @@ def import_file(
     from arrayscore.tissue.upkeep import import_scores, undo_import
 
     if is_from_a_pack(table):
-        of_sheets = {"sheet": sheet, "slide": slide, "score": score, "unknown": unknown}
+        of_sheets = {
+            "sheet": sheet,
+            "slide": slide,
+            "score": score,
+            "unknown": unknown,
+            "validation": validation,
+        }
         for name, value in of_sheets.items():
             if value:
                 raise InputError(Problem.NOT_A_SHEET, path=table, option=errors.Option(name))
@@ -147,9 +169,70 @@ def import_file(
             update = undo_import(study, table, who, dry_run=dry_run)
         else:
             given = ScoreSheet(table, sheet, slide, score, unknown)
-            update = import_scores(study, given, who, dry_run=dry_run)
+            update = import_scores(study, given, who, validation=validation, dry_run=dry_run)
     changed = "Decisions taken back" if undo else "Decisions imported"
     show_update(update, study, dry_run=dry_run, changed=changed)
+
+
+@app.command()
+def sample(
+    study: options.Study,
+    marker: options.Marker = None,
+    size: Annotated[int, Option(min=1, metavar="N", help="How many spots to draw.")] = 40,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE.csv", help="Also list them, to fill in and import."),
+    ] = None,
+    reader: options.Author = None,
+    dry_run: options.DryRun = False,
+) -> None:
+    """Draw and store a random sample of a marker's spots, to score blind."""
+    from arrayscore.files.atomic import require_writable
+    from arrayscore.tissue import upkeep
+    from arrayscore.tissue.changes.messages import Problem
+    from arrayscore.tissue.export.blank_sheet import sheet_bytes
+
+    if output and output.exists():
+        raise InputError(Problem.LIST_EXISTS, path=output)
+    if output:
+        require_writable(output)
+    update = upkeep.draw_sample(study, marker, size, reader=reader, dry_run=dry_run)
+    show_update(update, study, dry_run=dry_run)
+    if dry_run:
+        return
+    if output:
+        output.write_bytes(sheet_bytes(upkeep.sample_sheet(study)))
+        print(f"List to fill in: {output}")
+    print("Score the sample with 'tissue review --blind' or 'tissue pack --blind'.")
+
+
+@app.command()
+def validation(study: options.Study) -> None:
+    """Show how far each marker is validated, and how many statuses are expected to be wrong."""
+    from arrayscore.tissue import upkeep
+
+    rows = upkeep.validation(study)
+    if rows.empty:
+        print("The study has no spots.")
+        return
+    rows["blind"] = [max(by_reader.values(), default=0) for by_reader in rows.scored_blind]
+    headings = {
+        "label": "Marker",
+        "sample": "Sample",
+        "blind": "Scored blind",
+        "intervals_from": "Intervals fitted to",
+        "interval_width": "Their width",
+        "referred": "Spots referred",
+        "statuses": "Statuses",
+        "expected_wrong": "Expected wrong",
+    }
+    notes = [
+        f"{label} was taught since; calibrate it again" for label in rows.label[rows.taught_since]
+    ]
+    if (rows.expected_wrong.notna() & (rows.intervals_from == 0)).any():
+        notes.append("where no intervals are fitted, the number expected wrong is a rough guess")
+    numbers = rows.astype({"interval_width": float, "expected_wrong": float})
+    show(numbers[list(headings)].rename(columns=headings), notes)
 
 
 @app.command()
@@ -160,12 +243,15 @@ def agreement(
     all_decisions: Annotated[
         bool, Option("--all-decisions", help="Against the machine, use unblinded decisions too.")
     ] = False,
+    marker: Annotated[str | None, Option(metavar="NAME", help="Only this marker.")] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Compare two readers, two sittings, or a reader and the machine."""
     from arrayscore.tissue.agreement import agreement as compare
     from arrayscore.tissue.agreement import readable
 
-    result, notes = compare(first, second, output, all_decisions=all_decisions, seed=seed)
-    show(readable(result[result.subset == "all"]), [*notes, "Differences are B less A."])
+    result, notes = compare(
+        first, second, output, all_decisions=all_decisions, marker=marker, seed=seed
+    )
+    show(readable(result[result.subset == "all"]), notes)
     print(f"\nReport: {output / 'report.html'}")

@@ -75,7 +75,7 @@ def calibrate(
     reader: options.Author = None,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Fit a marker's thresholds to the scores that readers typed or imported."""
+    """Fit a marker's thresholds and intervals to the scores that readers gave."""
     from arrayscore.tissue import upkeep
 
     update = upkeep.calibrate(study, marker, slide, reader=reader, dry_run=dry_run)

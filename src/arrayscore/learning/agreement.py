@@ -11,9 +11,12 @@ from arrayscore.learning.comparison import resamples, wilson
 DRAWS = 1000
 
 
-def contingency(first: Integers, second: Integers, size: int) -> Floats:
-    """Count pairs of codes; rows are the first rater's."""
-    return np.bincount(first * size + second, minlength=size * size).reshape(size, size) * 1.0
+def contingency(
+    first: Integers, second: Integers, size: int, weights: Floats | None = None
+) -> Floats:
+    """Count pairs of codes, or add up their weights; rows are the first rater's."""
+    counts = np.bincount(first * size + second, weights, minlength=size * size)
+    return counts.reshape(size, size) * 1.0
 
 
 def kappa(table: Floats, *, weighted: bool = False) -> float:
@@ -23,13 +26,19 @@ def kappa(table: Floats, *, weighted: bool = False) -> float:
     return float(cohens_kappa(table, wt="linear" if weighted else None, return_results=False))
 
 
-def intraclass_correlation(ratings: Floats) -> float:
-    """Return ICC(2,1), the absolute agreement of single ratings, for cases by raters."""
-    (n, k), centred = ratings.shape, ratings - ratings.mean()
-    if n < 2 or not centred.any():
+def intraclass_correlation(ratings: Floats, weights: Floats | None = None) -> float:
+    """Return ICC(2,1), the absolute agreement of single ratings, for cases by raters.
+
+    Only the ratios of the cases' ``weights`` count.
+    """
+    n, k = ratings.shape
+    if n < 2 or not np.ptp(ratings):
         return np.nan
-    cases, raters = k * (centred.mean(axis=1) ** 2).sum(), n * (centred.mean(axis=0) ** 2).sum()
-    error = ((centred**2).sum() - cases - raters) / ((n - 1) * (k - 1))
+    weights = np.ones(n) if weights is None else weights / weights.mean()
+    centred = ratings - weights @ ratings.mean(axis=1) / n
+    cases = k * weights @ centred.mean(axis=1) ** 2
+    raters = n * ((weights @ centred / n) ** 2).sum()
+    error = ((weights @ centred**2).sum() - cases - raters) / ((n - 1) * (k - 1))
     between = cases / (n - 1)
     return float(
         (between - error)
@@ -64,10 +73,13 @@ def with_interval(
 
 
 def share_with_interval(
-    hits: np.ndarray, groups: Integers, seed: int
+    hits: np.ndarray, groups: Integers, seed: int, weights: Floats | None = None
 ) -> tuple[float, float, float]:
     """Return a share with its interval, which is Wilson's over groups if resampling gives none."""
-    value, low, high = with_interval(lambda rows: float(hits[rows].mean()), groups, seed)
+    shares = np.ones(len(hits)) if weights is None else weights
+    value, low, high = with_interval(
+        lambda rows: float(hits[rows] @ shares[rows] / shares[rows].sum()), groups, seed
+    )
     return (
         (value, *wilson(value, len(set(groups.tolist())))) if np.isnan(low) else (value, low, high)
     )

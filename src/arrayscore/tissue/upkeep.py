@@ -6,7 +6,7 @@ Each function that changes a study returns an `Update`, which says whose results
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
@@ -21,8 +21,10 @@ from arrayscore.tissue.changes.marks import propose_marks, propose_spread
 from arrayscore.tissue.changes.messages import Problem
 from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.changes.removal import propose_removal
+from arrayscore.tissue.changes.samples import USUAL_SIZE, propose_sample, validation_sample
 from arrayscore.tissue.changes.settings import NewSettings, propose_settings
 from arrayscore.tissue.changes.sharing import copy_study, pack_report
+from arrayscore.tissue.changes.standing import standings
 from arrayscore.tissue.changes.undo import last_change, last_undo, numbered_change, propose_reversal
 from arrayscore.tissue.changes.update import (
     Update,
@@ -32,6 +34,7 @@ from arrayscore.tissue.changes.update import (
     overdue_lines,
 )
 from arrayscore.tissue.export import qupath
+from arrayscore.tissue.export.blank_sheet import blank_sheet
 from arrayscore.tissue.export.cells import write_cells
 from arrayscore.tissue.inputs.score_sheets import ScoreSheet
 from arrayscore.tissue.study.history import Kind
@@ -44,6 +47,7 @@ __all__ = [
     "Sitting",
     "Update",
     "calibrate",
+    "draw_sample",
     "export_study",
     "history",
     "import_scores",
@@ -51,11 +55,13 @@ __all__ = [
     "redo",
     "remove_spots",
     "rewrite",
+    "sample_sheet",
     "share_report",
     "spread_marks",
     "undo",
     "undo_import",
     "undo_marks",
+    "validation",
 ]
 
 File = str | Path
@@ -111,11 +117,20 @@ def remove_spots(
 
 
 def import_scores(
-    study: File, sheet: ScoreSheet, sitting: Sitting, *, dry_run: bool = False
+    study: File,
+    sheet: ScoreSheet,
+    sitting: Sitting,
+    *,
+    validation: bool | None = None,
+    dry_run: bool = False,
 ) -> Update:
-    """Store a spreadsheet's scores as one change of a reader's."""
+    """Store a spreadsheet's scores as one change of a reader's.
+
+    With ``validation``, they serve only `agreement` and `calibrate`, and the tables keep the
+    machine's. That is the default for blind scores of a sample from `draw_sample`.
+    """
     with open_live(study) as live:
-        change = propose_import(live, sitting, replace(sheet, path=Path(sheet.path)))
+        change = propose_import(live, sitting, replace(sheet, path=Path(sheet.path)), validation)
         return carry_out(live, change, dry_run=dry_run, changed=change.spot_count)
 
 
@@ -147,6 +162,32 @@ def spread_marks(study: File, *, reader: str | None = None, dry_run: bool = Fals
         return carry_out(live, change, dry_run=dry_run)
 
 
+def draw_sample(
+    study: File,
+    marker: str | None = None,
+    size: int = USUAL_SIZE,
+    *,
+    reader: str | None = None,
+    dry_run: bool = False,
+) -> Update:
+    """Draw and store a random sample of a marker's spots, which blind sittings then read."""
+    with open_live(study) as live:
+        change = propose_sample(live, author(reader), marker, size)
+        return carry_out(live, change, dry_run=dry_run)
+
+
+def sample_sheet(study: File) -> pd.DataFrame:
+    """Return the validation samples' spots, with empty columns for a reader's scores."""
+    with open_live(study) as live:
+        return blank_sheet(live.results.spots[spot_id] for spot_id in validation_sample(live))
+
+
+def validation(study: File) -> pd.DataFrame:
+    """Return how far each marker's validation has come, with the columns of `Standing`."""
+    with open_live(study) as live:
+        return pd.DataFrame([asdict(standing) for standing in standings(live)])
+
+
 def calibrate(
     study: File,
     marker: str | None = None,
@@ -155,7 +196,7 @@ def calibrate(
     reader: str | None = None,
     dry_run: bool = False,
 ) -> Update:
-    """Fit a marker's thresholds, or one slide's, to the scores that readers typed or imported."""
+    """Fit a marker's thresholds and intervals, or one slide's thresholds, to readers' scores."""
     with open_live(study) as live:
         change = propose_calibration(live, author(reader), marker, slide)
         return carry_out(live, change, dry_run=dry_run)

@@ -73,7 +73,9 @@ def test_a_score_that_was_given_is_compared_though_its_marker_lacks_it(compare):
 
 def test_notes_and_refusals_are_codes(compare):
     table = rows("percent", "5", "9")
-    assert [note.code for note in compare(table, table)[1]] == [Notice.CASES_IN_BOTH]
+    usual = [Notice.SIDES, Notice.UNWEIGHTED, Notice.CASES_IN_BOTH]
+    assert [note.code for note in compare(table, table)[1]] == usual
+    assert "Only in a.csv, and left out: Z9" in compare(table + "Z9,5\n", table)[1][-1]
     with pytest.raises(InputError) as refusal:
         compare(table, table.replace("A", "B"))
     assert refusal.value.message.code == Problem.NO_COMMON_SPOT

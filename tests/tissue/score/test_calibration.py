@@ -1,10 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.measure.cell_table import MEASURED, cell_table
 from arrayscore.tissue.measure.measurement import Measurement
-from arrayscore.tissue.score.calibration import ScoredSpot, fit_thresholds
+from arrayscore.tissue.score.calibration import (
+    BlindScore,
+    ScoredSpot,
+    calibrate_marker,
+    fit_thresholds,
+)
 from arrayscore.tissue.score.markers import marker_of
 from arrayscore.tissue.score.messages import Notice, Problem
 from arrayscore.tissue.score.scales import Scores
@@ -60,3 +67,37 @@ def test_only_the_scores_that_a_reader_can_give_the_marker_are_fitted():
     spots = [scored(n, Scores(her2_score=0), weak=50) for n in range(3)]
     spots += [scored(n, Scores(her2_score=3), strong=50) for n in range(3, 6)]
     assert fit_thresholds(spots, marker_of("her2")).thresholds.positive > 0.14
+
+
+def test_a_gain_on_two_spots_does_not_buy_a_loss_on_fourteen():
+    losers = [scored(p, Scores(percent_positive=p + 2), strong=p, weak=2) for p in range(0, 70, 5)]
+    by_percent = [scored(f"x{n}", Scores(percent_positive=0), weak=95) for n in range(2)]
+    by_h_score = [scored(f"x{n}", Scores(h_score=0), weak=95) for n in range(2)]
+    for winners in (by_percent, by_h_score):
+        assert fit_thresholds([*losers, *winners], marker_of("er")).thresholds is None
+
+
+def blind(patient, percent, **cells):
+    spot = scored(patient, Scores(percent_positive=percent), **cells)
+    return replace(spot, blind=(BlindScore("ann", percent),))
+
+
+def test_a_cohort_of_low_percents_gets_intervals_but_no_thresholds():
+    fit = calibrate_marker([blind(p, p, strong=p) for p in range(12)], marker_of("ki67"))
+    assert fit.thresholds is None and fit.reader_fit.spots == 12
+    with pytest.raises(InputError):
+        calibrate_marker([blind(p, 0, strong=p) for p in range(12)], marker_of("ki67"))
+
+
+def test_scores_that_were_not_blind_fit_no_intervals():
+    spots = [scored(p, Scores(percent_positive=p), strong=p) for p in range(0, 90, 6)]
+    fit = calibrate_marker(spots, marker_of("ki67"))
+    assert fit.reader_fit is None and fit.notices[-1].code is Notice.TOO_FEW_BLIND
+
+
+def test_a_patient_has_no_say_in_the_thresholds_that_test_her():
+    spots = [scored(p, Scores(percent_positive=p), strong=p, weak=10) for p in PERCENTS]
+    odd = replace(spots[0], given=Scores(percent_positive=10))
+    first = fit_thresholds([*spots[1:], spots[0]], marker_of("er")).held_out
+    second = fit_thresholds([*spots[1:], odd], marker_of("er")).held_out
+    assert first["0"] == second["0"]

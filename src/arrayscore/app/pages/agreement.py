@@ -13,7 +13,7 @@ from arrayscore.files.report import PAGE
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.results.sittings import sittings_with_scores
 
-_WRITTEN = f"{reports.any_of(PAGE, 'agreement.csv', 'pairs.csv')}|{reports.FIGURE}"
+_WRITTEN = f"{reports.any_of(PAGE, 'agreement.csv', 'pairs.csv', 'unmatched.csv')}|{reports.FIGURE}"
 
 routes = APIRouter()
 
@@ -30,6 +30,7 @@ class Sides(BaseModel):
     first: str
     second: str
     all_decisions: bool = False
+    marker: str = ""
 
 
 @routes.get("/agreement")
@@ -65,6 +66,7 @@ def post_report(address: Manager, body: Sides) -> Json:
             f"{folder}:{second}",
             folder / reports.AGREEMENT,
             all_decisions=body.all_decisions,
+            marker=body.marker or None,
         )
     return {"answer": opening(measures, first, second), "notes": [*map(for_page, notes)]}
 

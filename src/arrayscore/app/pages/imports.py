@@ -1,6 +1,7 @@
 """Bringing in a lab's own scores and marks, and fitting the thresholds to its scores."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
@@ -32,6 +33,7 @@ class Scores(BaseModel):
     reader: str
     sitting: str = "1"
     blind: bool = False
+    use: Literal["", "validation", "tables"] = ""
     sheet: str = ""
     slide: str = ""
     score: str = ""
@@ -84,7 +86,9 @@ def post_scores(address: Owner, body: Scores) -> Json:
     )
 
     def propose(live: LiveStudy) -> Proposal:
-        change = propose_import(live, sitting, sheet)
+        change = propose_import(
+            live, sitting, sheet, body.use == "validation" if body.use else None
+        )
         spots = counted(change.spot_count, "spot")
         return Proposal(f"{sitting.reader}'s scores of {spots}, from {sheet.path.name}", change)
 
@@ -107,14 +111,14 @@ def post_marks(address: Owner, body: Marks) -> Json:
 
 @routes.post("/import/calibration")
 def post_calibration(address: Manager, body: Calibration) -> Json:
-    """Offer the thresholds that fit the readers' scores best."""
+    """Offer the thresholds and intervals that fit the readers' scores best."""
 
     def propose(live: LiveStudy) -> Proposal:
         change = propose_calibration(live, address.sitting, body.marker or None, body.slide or None)
         if change.is_empty:
-            return Proposal("The thresholds stay as they are", change)
-        subject = body.slide or live.results.marker(body.marker or None).label or "the stain"
-        return Proposal(f"Thresholds for {subject}, fitted to the readers' scores", change)
+            return Proposal("There is nothing to change", change)
+        subject = body.slide or live.results.marker(body.marker or None).label or "The stain"
+        return Proposal(f"{subject}, calibrated to the readers' scores", change)
 
     return _offer(address, propose)
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import Response
 from pydantic import Field
 
-from arrayscore.app.addresses import USUAL_SAMPLE, Owner, OwnersApp, Rights
+from arrayscore.app.addresses import Owner, OwnersApp, Rights
 from arrayscore.app.bodies import Body
 from arrayscore.app.frame import study_page
 from arrayscore.app.messages import for_page
@@ -18,6 +18,7 @@ from arrayscore.app.pages.disk import typed_path
 from arrayscore.app.sittings import pack_rows, sitting_rows
 from arrayscore.errors import Code, InputError
 from arrayscore.files.atomic import require_writable
+from arrayscore.tissue.changes.samples import USUAL_UNREFERRED, validation_sample
 from arrayscore.tissue.export.score_cards import Json
 from arrayscore.tissue.packs.choice import Choice, choose_spots
 from arrayscore.tissue.packs.imports import propose_pack_import
@@ -43,7 +44,7 @@ class Invitation(Body):
     reader: str = Field(max_length=100)
     sitting: str = Field("", max_length=100)
     blind: bool = False
-    sample: int = Field(USUAL_SAMPLE, ge=0, le=1_000_000)
+    sample: int | None = Field(None, ge=0, le=1_000_000)
 
     def as_sitting(self) -> Sitting:
         """Return it as their decisions will be stored."""
@@ -95,7 +96,8 @@ def get_page(request: Request, address: Owner) -> Response:
             "readers",
             markers=markers,
             slides=list(dict.fromkeys(results.slide_names.values())),
-            sample=USUAL_SAMPLE,
+            sample=USUAL_UNREFERRED,
+            drawn=len(validation_sample(live)),
             folder=str(address.study.folder.resolve().parent),
         )
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 
 from arrayscore.tissue.inputs.score_cells import Scored
+from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.reasons import MISPLACED, has_any
 from arrayscore.tissue.score.scales import Scores
+from arrayscore.tissue.study.records import Sample
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,11 +21,14 @@ class Case:
     marker: str
     spot: str
     patient: str
+    spot_id: int = 0  # in its study
     tissue_class: str | None = None
     given: Scored = field(default_factory=dict)  # the scores as a person wrote them
     scores: Scores | None = None  # with all that follows from them; a table's come with its pair
     nuclei: int | None = None
     referred: bool = False  # by the machine
+    is_held_out: bool = False  # the machine's answer is by a calibration without its patient
+    was_marked: bool = False  # a reader taught the machine this spot's cells
     counts_for_patient: bool = True  # as far as its image and its place go
 
 
@@ -36,6 +41,9 @@ class Side:
     notes: list[str] = field(default_factory=list)
     markers: dict[str, Marker] = field(default_factory=dict)  # a study's, by key
     combine: str | None = None  # how a study combines a patient's spots
+    results: Results | None = None  # a study's, as are its blind samples
+    samples: list[Sample] = field(default_factory=list)
+    about: str = ""  # what it is, in full
 
 
 def study_case(result: SpotResult, tissue_class: str | None, answer: Answer) -> Case:
@@ -46,6 +54,7 @@ def study_case(result: SpotResult, tissue_class: str | None, answer: Answer) -> 
         marker=result.marker.key or "",
         spot=result.spot.name,
         patient=result.place.core.patient or "",
+        spot_id=result.spot.id,
         tissue_class=tissue_class,
         scores=answer.scores if answer.status == "scored" else None,
         nuclei=result.measured.answer.scores.epithelial_nuclei,

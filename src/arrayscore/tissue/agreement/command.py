@@ -1,5 +1,6 @@
 """`agreement`: files in, files out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,8 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.files.report import require_own_folder
 from arrayscore.files.tables import require_apart, write_frames
+from arrayscore.tissue.agreement.cases import Side
+from arrayscore.tissue.agreement.design import design_notes, unmatched
 from arrayscore.tissue.agreement.measures import measure_table
 from arrayscore.tissue.agreement.messages import Notice, Problem
 from arrayscore.tissue.agreement.pairs import pair_up
@@ -14,6 +17,10 @@ from arrayscore.tissue.agreement.report import KIND, write_agreement
 from arrayscore.tissue.agreement.scores import PATIENT_STATUS
 from arrayscore.tissue.agreement.sides import is_machine, read_side
 from arrayscore.tissue.agreement.values import value_table
+from arrayscore.tissue.agreement.weights import weighed
+from arrayscore.tissue.score.markers import marker_key
+
+TABLES = ("agreement.csv", "pairs.csv", "unmatched.csv")
 
 
 def agreement(
@@ -22,6 +29,7 @@ def agreement(
     output: str | Path,
     *,
     all_decisions: bool = False,
+    marker: str | None = None,
     seed: int = 0,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Compare two sides on each class, status and score that both have.
@@ -34,9 +42,11 @@ def agreement(
         Each is a table of scores, ``STUDY:machine``, ``STUDY:READER`` or ``STUDY:READER@SITTING``.
         A study is only read. Differences are the second less the first.
     output
-        The folder for ``agreement.csv``, ``pairs.csv`` and ``report.html``.
+        The folder for ``agreement.csv``, ``pairs.csv``, ``unmatched.csv`` and ``report.html``.
     all_decisions
         Also use what a reader decided with other answers in view, which inflates agreement.
+    marker
+        Compare only this one.
     seed
         Fixes the resampling of patients that gives the intervals.
 
@@ -47,12 +57,21 @@ def agreement(
     """
     folder = Path(output)
     require_own_folder(folder, KIND, "agreement.csv")
-    require_apart([folder / "agreement.csv", folder / "pairs.csv"], [first, second])
+    require_apart([folder / name for name in TABLES], [first, second])
 
     against_machine = is_machine(str(first)) or is_machine(str(second))
     side_a = read_side(str(first), against_machine=against_machine, all_decisions=all_decisions)
     side_b = read_side(str(second), against_machine=against_machine, all_decisions=all_decisions)
-    pairs = pair_up(side_a, side_b)
+    if marker:
+        side_a = _of_marker(side_a, marker)
+        side_b = _of_marker(side_b, marker)
+    matching = pair_up(side_a, side_b)
+    pairs = matching.pairs
+    about_weights = [Message(Notice.UNWEIGHTED)]
+    if against_machine:
+        pairs, about_weights = weighed(pairs, side_a, side_b)
+    left_out, about_matching = unmatched(side_a, side_b, matching)
+    design = [*design_notes(side_a, side_b, pairs), *about_weights, *about_matching]
     combination = side_a.combine or side_b.combine
     values = value_table(pairs, combination or "pool")
     if values.empty:
@@ -62,17 +81,22 @@ def agreement(
     notes = side_a.notes + side_b.notes
     if against_machine and all_decisions:
         notes.append(Message(Notice.OPEN_INCLUDED))
-    notes.append(
-        Message(
-            Notice.CASES_IN_BOTH,
-            count=len(pairs),
-            first=len(side_a.cases),
-            second=len(side_b.cases),
-        )
-    )
     if not combination and PATIENT_STATUS in set(values.score):
         notes.append(Message(Notice.SPOTS_WEIGH_ALIKE))
 
-    write_frames(folder, {"agreement": measures, "pairs": values})
-    write_agreement(folder, values, measures, first=side_a.name, second=side_b.name, notes=notes)
-    return measures, notes
+    write_frames(folder, {"agreement": measures, "pairs": values, "unmatched": left_out})
+    write_agreement(
+        folder, values, measures, first=side_a.name, second=side_b.name, design=design, notes=notes
+    )
+    return measures, [*notes, *design]
+
+
+def _of_marker(side: Side, marker: str) -> Side:
+    """A table that names no marker is taken to be of this one."""
+    key = marker_key(marker) or ""
+    if side.results is None and not any(case.marker for case in side.cases):
+        return replace(side, cases=[replace(case, marker=key) for case in side.cases])
+    cases = [case for case in side.cases if case.marker == key]
+    if not cases:
+        raise InputError(Problem.NO_SUCH_MARKER, side=side.name, marker=marker)
+    return replace(side, cases=cases)

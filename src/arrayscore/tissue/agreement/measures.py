@@ -28,10 +28,13 @@ def measure_table(values: pd.DataFrame, *, split_referred: bool, seed: int) -> p
     """Return ``agreement.csv``: a row for each marker, score, subset of spots and measure.
 
     With ``split_referred``, the spots that the machine referred are also measured apart.
+    Cases count by their weights. Where those differ, the subset "unweighted" shows them without.
     """
     rows = []
     for marker, score, cases in by_score(values):
         subsets = {"all": cases}
+        if cases.weight.nunique() > 1:
+            subsets["unweighted"] = cases.assign(weight=1.0)
         if split_referred and cases.referred.nunique() > 1:
             subsets["not referred"] = cases[~cases.referred]
             subsets["referred"] = cases[cases.referred]
@@ -57,12 +60,13 @@ def levels_of(score: str, cases: pd.DataFrame) -> list[Any]:
     return sorted(seen, key=lambda level: (status_rank(level), level))
 
 
-def limits_of_agreement(differences: Floats) -> tuple[float, float]:
+def limits_of_agreement(differences: Floats, weights: Floats) -> tuple[float, float]:
     """Return Bland and Altman's limits, between which 95% of differences are expected."""
     if len(differences) < 2:
         return np.nan, np.nan
-    margin = NORMAL_95 * differences.std(ddof=1)
-    return differences.mean() - margin, differences.mean() + margin
+    mean = np.average(differences, weights=weights)
+    margin = NORMAL_95 * np.sqrt(np.cov(differences, aweights=weights))
+    return float(mean - margin), float(mean + margin)
 
 
 def _measures(score: str, cases: pd.DataFrame, seed: int) -> Measures:
@@ -79,15 +83,19 @@ def _of_levels(score: str, cases: pd.DataFrame, patients: Integers, seed: int) -
     levels = pd.Index(levels_of(score, cases))
     first = levels.get_indexer(pd.Index(list(cases["first"])))
     second = levels.get_indexer(pd.Index(list(cases["second"])))
+    weights = cases.weight.to_numpy(float)
+
+    def table(sample: Integers) -> Floats:
+        return contingency(first[sample], second[sample], len(levels), weights[sample])
 
     def plain_kappa(sample: Integers) -> float:
-        return kappa(contingency(first[sample], second[sample], len(levels)), weighted=False)
+        return kappa(table(sample), weighted=False)
 
     def weighted_kappa(sample: Integers) -> float:
-        return kappa(contingency(first[sample], second[sample], len(levels)), weighted=True)
+        return kappa(table(sample), weighted=True)
 
     measures = {
-        "agreement": share_with_interval(first == second, patients, seed),
+        "agreement": share_with_interval(first == second, patients, seed, weights),
         "kappa": with_interval(plain_kappa, patients, seed),
     }
     if score in ORDINAL:
@@ -98,14 +106,22 @@ def _of_levels(score: str, cases: pd.DataFrame, patients: Integers, seed: int) -
 def _of_numbers(score: str, cases: pd.DataFrame, patients: Integers, seed: int) -> Measures:
     values = cases[["first", "second"]].to_numpy(float)
     differences = values[:, 1] - values[:, 0]
+    weights = cases.weight.to_numpy(float)
+
+    def mean(numbers: Floats, sample: Integers) -> float:
+        return float(numbers[sample] @ weights[sample] / weights[sample].sum())
+
+    def limits(sample: Integers) -> tuple[float, float]:
+        return limits_of_agreement(differences[sample], weights[sample])
+
     statistics: dict[str, Callable[[Integers], float]] = {
-        "mean_absolute_difference": lambda sample: np.abs(differences[sample]).mean(),
-        "mean_difference": lambda sample: differences[sample].mean(),
+        "mean_absolute_difference": lambda sample: mean(np.abs(differences), sample),
+        "mean_difference": lambda sample: mean(differences, sample),
     }
     if score in CONTINUOUS and len(cases) >= MIN_FOR_ICC:
-        statistics["icc"] = lambda sample: intraclass_correlation(values[sample])
-        statistics["lower_limit"] = lambda sample: limits_of_agreement(differences[sample])[0]
-        statistics["upper_limit"] = lambda sample: limits_of_agreement(differences[sample])[1]
+        statistics["icc"] = lambda sample: intraclass_correlation(values[sample], weights[sample])
+        statistics["lower_limit"] = lambda sample: limits(sample)[0]
+        statistics["upper_limit"] = lambda sample: limits(sample)[1]
     return {
         name: with_interval(statistic, patients, seed) for name, statistic in statistics.items()
     }

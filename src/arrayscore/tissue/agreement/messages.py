@@ -29,6 +29,7 @@ class Problem(Code):
         "{first} and {second}: give spot {spot} to different patients, {first_patient} and "
         "{second_patient}; check that both name the spots in the same way"
     )
+    NO_SUCH_MARKER = "{side}: has no scores of {marker}; score some, or give another <marker>"
     NO_COMMON_SCORE = (
         "{first} and {second}: have no class or score in common; name the columns as spots.csv does"
     )
@@ -49,7 +50,38 @@ class Notice(Code):
     OPEN_INCLUDED = (
         "Decisions made with the machine's answer in view are included, which inflates agreement."
     )
-    CASES_IN_BOTH = "{count} cases are in both, of {first} and {second}."
+    SIDES = "The first side is {first}. The second is {second}. Differences are second less first."
+    MACHINE = "arrayscore {version} in the study {study}, before any reader's decision"
+    READER_BLIND = "the reader {reader}, blind, in the study {study}"
+    READER_OPEN = "the reader {reader}, not always blind, in the study {study}"
+    TABLE = "the table {name}"
+    CUTOFFS = "{marker} statuses: {statuses}."
+    BY_RULE = "{marker} statuses follow from its {score}."
+    BY_RULE_SET = "{marker} statuses follow from its {score}, by the {rules} rules."
+    HELD_OUT = (
+        "The thresholds were calibrated on {count} of these spots. For each, the machine's answer "
+        "here is by thresholds fitted without its patient, so it may differ from the tables."
+    )
+    MARKED = (
+        "The machine was taught the cells of {count} of these spots, which inflates agreement: "
+        "{names}."
+    )
+    UNWEIGHTED = "Every case has the same weight."
+    NO_SAMPLE = (
+        "{marker}: every case has the same weight. They are no stored sample, so unless they were "
+        "taken at random, the figures hold for them alone."
+    )
+    EVENLY_WEIGHED = "{marker}: {count} of {total} spots were read, and each has the same weight."
+    WEIGHED = (
+        "{marker}: {count} spots are weighed back to the {total} that they were drawn from. Each "
+        "stands for {least:.1f} to {most:.1f} spots, by its chance of being read."
+    )
+    SOME_UNSEEN = (
+        "{marker}: of one part of the sample, the referred spots or the others, none was read. The "
+        "figures say nothing of those {count} spot(s)."
+    )
+    CASES_IN_BOTH = "Cases in both: {count}, of {first} and {second}."
+    UNMATCHED = "Only in {side}, and left out: {names}. unmatched.csv lists all {count}."
     SPOTS_WEIGH_ALIKE = (
         "A table has no counts of cells, so each of a patient's spots weighs the same."
     )

@@ -22,6 +22,8 @@ class Pair:
     first: Case
     second: Case
     marker: Marker
+    weight: float = 1.0  # how many of the study's spots it stands for
+    patient_weight: float | None = None  # and its part in how many patients, if it is of a sample
 
     @property
     def slide(self) -> str:
@@ -48,7 +50,16 @@ class Pair:
         return self.marker.lists(score) or score in self.first.given or score in self.second.given
 
 
-def pair_up(first: Side, second: Side) -> list[Pair]:
+@dataclass(frozen=True, kw_only=True)
+class Matching:
+    """The pairs, and each side's cases that the other lacks."""
+
+    pairs: list[Pair]
+    only_first: list[Case]
+    only_second: list[Case]
+
+
+def pair_up(first: Side, second: Side) -> Matching:
     """Match cases by spot, and by slide, block and marker where both sides have them."""
     fields = [
         name
@@ -78,7 +89,11 @@ def pair_up(first: Side, second: Side) -> list[Pair]:
                 first_patient=pair.first.patient,
                 second_patient=pair.second.patient,
             )
-    return pairs
+    return Matching(
+        pairs=pairs,
+        only_first=[case for key, case in first_cases.items() if key not in second_cases],
+        only_second=[case for key, case in second_cases.items() if key not in first_cases],
+    )
 
 
 def _has_field(side: Side, name: str) -> bool:

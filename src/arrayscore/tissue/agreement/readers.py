@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from arrayscore.errors import InputError, Message
 from arrayscore.files.rows import listing, plain
@@ -47,7 +48,9 @@ def reader_side(
         notes.append(Message(Notice.ONLY_OPEN, reader=reader))
 
     cases = [reader_case(results.spots[spot_id], entries) for spot_id, entries in chosen.items()]
-    return Side(name=reader, cases=[case for case in cases if case], notes=notes)
+    how = Notice.READER_BLIND if chosen == blind else Notice.READER_OPEN
+    about = Message(how, reader=reader, study=Path(folder).resolve().name)
+    return Side(name=reader, cases=[case for case in cases if case], notes=notes, about=about)
 
 
 def reader_case(result: SpotResult, entries: Sequence[Entry]) -> Case | None:

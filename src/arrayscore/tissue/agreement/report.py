@@ -22,13 +22,14 @@ from arrayscore.tissue.agreement.scores import CONTINUOUS, NUMERIC, ORDINAL, sco
 from arrayscore.tissue.agreement.summary import headline, opening, readable
 
 KIND = "tissue agreement"
-_ABOUT = "95% intervals resample whole patients. Differences are the second less the first."
+_ABOUT = "95% intervals resample whole patients. Differences are {second} less {first}."
 _TERMS = [
     "Agreement is the share of cases that got the very same answer.",
     "Kappa (Cohen's) is agreement beyond chance: 0 is chance and 1 is perfect. Weighted kappa "
-    "gives part of the credit for a near miss.",
-    "ICC, the intraclass correlation, is the like measure for numbers. It falls when the two "
-    "scatter, and also when one is always higher.",
+    "gives part of the credit for a near miss, by linear weights.",
+    "ICC, the intraclass correlation (two-way, absolute agreement, single rater), is the like "
+    "measure for numbers. It falls when the two scatter, and also when one is always higher.",
+    "Tables of counts and plots show the cases as they were read, without weights.",
     "A Bland-Altman plot shows each spot's difference against its mean. 95% of the differences "
     "are expected between the lower and the upper limit.",
 ]
@@ -41,11 +42,18 @@ def write_agreement(
     *,
     first: str,
     second: str,
+    design: Sequence[str],
     notes: Sequence[str],
 ) -> None:
-    """Write ``report.html`` from ``pairs.csv``, ``agreement.csv`` and the names of the sides."""
+    """Write ``report.html`` from ``pairs.csv``, ``agreement.csv`` and the names of the sides.
+
+    ``design`` says what was compared, and how.
+    """
     short_first, short_second = short_names((first, second))
-    chapters = [Chapter("The measures", items=[_TERMS])]
+    chapters = [
+        Chapter("What was compared", items=[list(design)]),
+        Chapter("The measures", items=[_TERMS]),
+    ]
     for marker, score, cases in by_score(values):
         title = score_title(marker, score)
         rows = measures[(measures.marker == marker) & (measures.score == score)]
@@ -57,11 +65,13 @@ def write_agreement(
         if score in NUMERIC:
             chapter.items.append(_disagreements(title, score, cases))
         chapters.append(chapter)
-    chapters.append(Chapter("Notes", items=[list(notes)]))
+    if notes:
+        chapters.append(Chapter("Notes", items=[list(notes)]))
 
     title = f"Agreement of {first} and {second}"
     answer = opening(measures, first, second)
-    write_report(folder, Report(KIND, title, _ABOUT, answer, headline(measures), chapters))
+    about = _ABOUT.format(first=first, second=second)
+    write_report(folder, Report(KIND, title, about, answer, headline(measures), chapters))
 
 
 def _contingency(title: str, score: str, cases: pd.DataFrame, first: str, second: str) -> Chart:
@@ -74,11 +84,13 @@ def _contingency(title: str, score: str, cases: pd.DataFrame, first: str, second
 def _bland_altman(title: str, cases: pd.DataFrame, first: str, second: str) -> Chart:
     values = cases[["first", "second"]].to_numpy(float)
     differences = values[:, 1] - values[:, 0]
-    lower, upper = limits_of_agreement(differences)
+    weights = cases.weight.to_numpy(float)
+    lower, upper = limits_of_agreement(differences, weights)
+    mean = np.average(differences, weights=weights)
 
     def draw(axes: Any) -> None:
         axes.plot(values.mean(axis=1), differences, "o", alpha=0.6, markersize=4, label="spots")
-        axes.axhline(differences.mean(), color=COLOURS[1], label="mean difference")
+        axes.axhline(mean, color=COLOURS[1], label="mean difference")
         axes.axhline(lower, color=COLOURS[1], linestyle=":", label="95% limits")
         axes.axhline(upper, color=COLOURS[1], linestyle=":")
         axes.set(xlabel="Mean of the two, points", ylabel=f"{second} less {first}, points")

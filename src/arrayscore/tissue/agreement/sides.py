@@ -3,12 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from arrayscore import __version__
 from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
 from arrayscore.tissue.agreement.cases import Case, Side, study_case
 from arrayscore.tissue.agreement.messages import Notice, Problem
 from arrayscore.tissue.agreement.readers import reader_side
-from arrayscore.tissue.changes.live import open_live
+from arrayscore.tissue.changes.calibration import held_out_answers
+from arrayscore.tissue.changes.live import LiveStudy, open_live
 from arrayscore.tissue.grid.maps import PATIENT
 from arrayscore.tissue.inputs.score_cells import (
     SCORE_COLUMNS,
@@ -17,7 +19,6 @@ from arrayscore.tissue.inputs.score_cells import (
     unread_note,
 )
 from arrayscore.tissue.inputs.score_rows import KEY_COLUMNS
-from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.score.kinds import KINDS
 from arrayscore.tissue.score.markers import marker_key
 from arrayscore.tissue.score.reasons import FAULTS, has_any
@@ -53,26 +54,36 @@ def read_side(text: str, *, against_machine: bool, all_decisions: bool) -> Side:
         raise InputError(Problem.NO_SUCH_SIDE, side=text)
     with open_live(Path(folder)) as live:
         results = live.results
-    if is_machine(text):
-        side = _machine_side(results)
-    else:
+        samples = live.study.samples.every()
+        side = _machine_side(live) if is_machine(text) else None
+    if side is None:
         side = reader_side(
             results, folder, reader, against_machine=against_machine, all_decisions=all_decisions
         )
     markers = {marker.key or "": marker for marker in results.markers.values()}
-    return replace(side, markers=markers, combine=results.contents.combine)
+    combine = results.contents.combine
+    return replace(side, markers=markers, combine=combine, results=results, samples=samples)
 
 
-def _machine_side(results: Results) -> Side:
+def _machine_side(live: LiveStudy) -> Side:
+    held_out = held_out_answers(live)
     cases = []
-    for result in results.spots.values():
+    for spot_id, result in live.results.spots.items():
         if result.spot.present and not result.spot.measured:
             continue
-        answer = result.machine.answer
+        answer = held_out.get(spot_id, result.machine.answer)
         case = study_case(result, answer.tissue_class, answer)
         counts = case.counts_for_patient and not has_any(answer.reasons, *FAULTS)
-        cases.append(replace(case, referred=answer.refer, counts_for_patient=counts))
-    return Side(name="machine", cases=cases)
+        case = replace(
+            case,
+            referred=answer.refer,
+            counts_for_patient=counts,
+            is_held_out=spot_id in held_out,
+            was_marked=bool(live.lessons.marks.get(spot_id)),
+        )
+        cases.append(case)
+    about = Message(Notice.MACHINE, version=__version__, study=live.study.folder.resolve().name)
+    return Side(name="machine", cases=cases, about=about)
 
 
 def _table_side(path: Path, *, all_decisions: bool) -> Side:
@@ -93,7 +104,8 @@ def _table_side(path: Path, *, all_decisions: bool) -> Side:
 
     rows = zip(records, read_table_scores(records), strict=True)
     cases = [_table_case(record, given) for record, given in rows]
-    return Side(name=path.name, cases=cases, notes=notes)
+    about = Message(Notice.TABLE, name=path.name)
+    return Side(name=path.name, cases=cases, notes=notes, about=about)
 
 
 def _table_case(record: Record, given: Scored) -> Case:

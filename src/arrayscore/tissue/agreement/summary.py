@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 
 from arrayscore.tissue.agreement.scores import PATIENT_STATUS, score_title
+from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.score.kinds import ALLRED, PERCENT, STATUS
 from arrayscore.tissue.score.markers import marker_of
 from arrayscore.tissue.study.log import CLASS
 
 FEW_CASES = 30
+FEWEST_TO_GRADE = 3
 MAX_HEADLINES = 12
 _GRADES = ((0.8, "very well"), (0.6, "well"), (0.4, "moderately"))  # from this kappa or ICC up
 
@@ -27,12 +29,17 @@ def opening(measures: pd.DataFrame, first: str, second: str) -> list[str]:
         values = rows.set_index("measure").value.dropna()
         count = int(rows.n.iloc[0])
 
+        unit = "patient" if score == PATIENT_STATUS else "spot"
         clause = f"{score_title(str(marker), score)} is "
-        if "agreement" in values:
-            clause += f"the same in {values['agreement']:.0%} of {count} cases"
+        if "agreement" in values and _is_weighed(measures, str(marker), score):
+            share = f"{values['agreement']:.0%}"
+            clause += f"the same in {share} of the study, judged from {counted(count, unit)}"
+        elif "agreement" in values:
+            same = round(values["agreement"] * count)
+            clause += f"the same in {same} of {counted(count, unit)}"
         else:
             distance = values["mean_absolute_difference"]
-            clause += f"{distance:.1f} points apart on average, in {count} cases"
+            clause += f"{distance:.1f} points apart on average, in {counted(count, unit)}"
         for measure in ("kappa", "icc"):  # a score has at most one of them
             if measure in values:
                 clause += f" ({_measure_name(measure)} {values[measure]:.2f})"
@@ -41,7 +48,9 @@ def opening(measures: pd.DataFrame, first: str, second: str) -> list[str]:
         case_counts.append(count)
 
     sentences = []
-    if coefficients:
+    if min(case_counts) < FEWEST_TO_GRADE:
+        sentences.append(f"{first} and {second} have too few cases in common for a verdict.")
+    elif coefficients:
         worst = _grade(min(coefficients))
         best = _grade(max(coefficients))
         grades = worst if worst == best else f"{worst} to {best}"
@@ -62,7 +71,7 @@ def headline(measures: pd.DataFrame) -> dict[str, str]:
         & measures.score.isin([STATUS.name, PERCENT.name, CLASS])
     ]
     return {
-        f"{row.Measure}, {row.Score} ({row.Cases} cases)": str(row.Value)
+        f"{row.Measure}, {row.Score} ({counted(int(str(row.Cases)), 'case')})": str(row.Value)
         for row in readable(leading.head(MAX_HEADLINES)).itertuples()
     }
 
@@ -89,6 +98,11 @@ def readable(measures: pd.DataFrame) -> pd.DataFrame:
     if table.Spots.nunique() > 1:
         return table
     return table.drop(columns="Spots")
+
+
+def _is_weighed(measures: pd.DataFrame, marker: str, score: str) -> bool:
+    subsets = measures.subset[(measures.marker == marker) & (measures.score == score)]
+    return "unweighted" in set(subsets)
 
 
 def _leading_score(marker_key: str, compared: list[str]) -> str:

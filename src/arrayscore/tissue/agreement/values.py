@@ -32,6 +32,7 @@ class ValueRow(NamedTuple):
     referred: bool
     first: Any
     second: Any
+    weight: float
 
 
 def value_table(pairs: Sequence[Pair], combination: str) -> pd.DataFrame:
@@ -70,6 +71,7 @@ def _spot_rows(pairs: Sequence[Pair]) -> Iterator[ValueRow]:
                 referred=pair.referred,
                 first=first[score],
                 second=second[score],
+                weight=pair.weight,
             )
 
 
@@ -118,6 +120,7 @@ def _patient_rows(pairs: Sequence[Pair], combination: str) -> Iterator[ValueRow]
                 referred=any(pair.referred for pair in spots),
                 first=first,
                 second=second,
+                weight=sum(pair.patient_weight or 0 for pair in spots) or 1.0,
             )
 
 

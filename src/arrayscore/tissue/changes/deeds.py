@@ -57,6 +57,9 @@ class Narrator:
                 return Message(Deed.MARKED, file=details["file"])
             case Kind.SPREAD:
                 return Message(Deed.SPREAD, count=details["spots"])
+            case Kind.SAMPLE:
+                subject = _subject(details) or "the stain"
+                return Message(Deed.SAMPLED, count=details["spots"], subject=subject)
             case Kind.CALIBRATION:
                 return Message(Deed.CALIBRATED, subject=_subject(details) or "the stain")
             case Kind.CARRYING:

@@ -44,6 +44,9 @@ class Problem(Code):
         "that x and y are in pixels and not µm"
     )
     NOT_A_ZIP = "{path}: the report is packed as a zip; end the name in .zip"
+    NOTHING_TO_SAMPLE = "{marker}: has no analysed spot with tissue; score its slides first"
+    LIST_EXISTS = "{path}: is there already, and may hold scores; give the list another name"
+    EMPTY_SAMPLE = "<size>: a sample needs a spot or more; 40 is usual"
     IN_STUDY = "{folder}: {problem}"
 
 
@@ -72,6 +75,20 @@ class Notice(Code):
     TO_ANALYSE = "{spots} would be analysed"
     AWAIT_ANALYSIS = "the results of {patients} would follow from that analysis: {names}"
     OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"
+    ONLY_COMPARED = (
+        "these scores are kept to validate and calibrate, and the tables keep the machine's; "
+        "<not-validation> puts them in the tables"
+    )
+    REPLACES_MACHINE = (
+        "these scores replace the machine's in the tables, on {count} of its {total} spot(s); to "
+        "use them only to validate and calibrate, import them with <validation> instead"
+    )
+    SAMPLE_DRAWN = "{marker}: {count} of its {total} spots with tissue are drawn, at random."
+    FITTED_AFRESH = (
+        "The earlier calibration has seen these spots, so this one starts again from the "
+        "thresholds before it."
+    )
+    FIT_GIVEN_UP = "The fit shows no clear gain any more, so those thresholds come back."
     OTHER_MARKS_STAY = (
         "{name}: its earlier marks on {count} other spot(s) stay; <undo> takes back one import at "
         "a time"
@@ -101,7 +118,8 @@ class Deed(Code):
     IMPORTED = "imported {file}"
     MARKED = "marked cells from {file}"
     SPREAD = "taught the study from the marks on {count} spot(s)"
-    CALIBRATED = "calibrated the thresholds of {subject}"
+    SAMPLED = "drew a validation sample of {count} spot(s) of {subject}"
+    CALIBRATED = "calibrated {subject}"
     CARRIED = "carried regions or a class from {sources} to {targets}"
     CORRECTED = "corrected the densities of {slides} by the {way}"
     ACCEPTED_STAIN = "accepted the strength of the stain on {slides}"

@@ -223,6 +223,7 @@ _VERBS = {
     "typed": "gave",
     "imported": "imported",
     "accepted": "accepted",
+    "compared": "imported, only to validate,",
     "carried": "carried over",
 }
 

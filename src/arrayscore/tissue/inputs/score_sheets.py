@@ -23,6 +23,7 @@ from arrayscore.tissue.inputs.score_shapes import read_shaped
 from arrayscore.tissue.results.actions import check_values, for_patient, importing, of_sitting
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.given import PATIENT_SCORES
+from arrayscore.tissue.results.verdicts import JUDGED
 from arrayscore.tissue.score.kinds import KINDS, PROPORTION
 from arrayscore.tissue.study.log import CLASS, NOTE, CoreName, Entry, NewEntry, PatientName, Sitting
 
@@ -78,11 +79,17 @@ def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list
 
 
 def new_changes(
-    results: Results, path: Path, readings: Sequence[Reading], sitting: Sitting
+    results: Results,
+    path: Path,
+    readings: Sequence[Reading],
+    sitting: Sitting,
+    *,
+    validation: bool = False,
 ) -> list[list[NewEntry]]:
     """Return, for each spot or core, what a sheet adds to the same sitting's earlier entries.
 
-    A patient's own result, such as ISH, is given once, with the first of her cores.
+    A patient's own result, such as ISH, is given once, with the first of her cores. With
+    ``validation``, classes and scores are stored to be compared, and reach no table.
     """
     by_core: dict[tuple[int | None, CoreName | None], list[Entry]] = defaultdict(list)
     by_patient: dict[PatientName, list[Entry]] = defaultdict(list)
@@ -104,11 +111,18 @@ def new_changes(
             earlier = of_sitting(results.spots[subject.spot_id].entries, sitting)
         else:
             earlier = by_core[subject.slide_id, subject.core]
+        if not validation:
+            earlier = [entry for entry in earlier if entry.how != "compared"]
         hers_alone = PATIENT_SCORES if subject.patient else ()
         of_spot = {name: value for name, value in values.items() if name not in hers_alone}
         entries = [
             _placed(entry, subject, results) for entry in importing(earlier, of_spot, status)
         ]
+        if validation:
+            entries = [
+                replace(entry, how="compared") if entry.field in JUDGED else entry
+                for entry in entries
+            ]
         if subject.patient:
             hers = of_patients.pop(subject.patient, {})
             for new_entry in importing(by_patient[subject.patient], hers, status):

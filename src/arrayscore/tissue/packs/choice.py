@@ -27,7 +27,7 @@ class Choice:
     names: Sequence[str] = ()
     marker: str | None = None
     slide: str | None = None
-    sample: int = 50
+    sample: int | None = None
 
 
 def choose_spots(
@@ -85,7 +85,7 @@ def _narrowed(results: Results, choice: Choice) -> list[SpotResult]:
 
 
 def _of_kind(
-    live: LiveStudy, readable: list[SpotResult], kind: str, sample_size: int
+    live: LiveStudy, readable: list[SpotResult], kind: str, sample_size: int | None
 ) -> list[SpotResult]:
     if kind == ALL:
         return readable

@@ -29,7 +29,7 @@ def write_pack(
     names: Sequence[str] = (),
     marker: str | None = None,
     slide: str | None = None,
-    sample: int = 50,
+    sample: int | None = None,
     progress: Progress | None = None,
 ) -> WrittenPack:
     """Write a zip in which someone elsewhere can score spots. It names no patient.
@@ -45,7 +45,8 @@ def write_pack(
         names: Single spots in place of those, such as "A-1" or "er/A-1".
         marker: Only this marker's spots.
         slide: Only this slide's spots.
-        sample: How many unreferred spots the sample has.
+        sample: How many unreferred spots to mix with the referred ones. By default the sample is
+            the validation sample if one was drawn, and otherwise has 50.
         progress: Called with the number of spots that are done, and of all.
     """
     who = Sitting(reader.strip(), sitting, blind)

@@ -44,6 +44,8 @@ def overruled(entries: Sequence[Entry], verdict: Verdict, status: Scale | None) 
     """Return each reader's own last word, where the verdict now says otherwise."""
     by_person: dict[str, list[Entry]] = {}
     for entry in entries:
+        if entry.how == "compared":
+            continue
         if entry.field in JUDGED or entry.field in PATIENT_SCORES:
             by_person.setdefault(entry.action.sitting.person, []).append(entry)
     if len(by_person) < 2:

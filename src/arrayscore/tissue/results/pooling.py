@@ -20,7 +20,7 @@ def pool(parts: Sequence[Scores], cells: Sequence[int], status: Scale | None, ho
         status: The marker's cut-offs.
         how: ``pool``, which weighs them by their cells, or ``mean``, ``median`` or ``max``.
     """
-    weights = _weights(parts, cells, how)
+    weights = pooling_weights(parts, cells, how)
     percents = [part.percent_positive for part in parts]
     if any(
         weight and percent is not None for percent, weight in zip(percents, weights, strict=True)
@@ -76,7 +76,8 @@ def patterns_of(parts: Sequence[Scores], kind: kinds.ScoreKind) -> list[str]:
     return [pattern for pattern in _PREVAILING if pattern in seen]
 
 
-def _weights(parts: Sequence[Scores], cells: Sequence[int], how: str) -> list[float]:
+def pooling_weights(parts: Sequence[Scores], cells: Sequence[int], how: str) -> list[float]:
+    """Return how much each spot counts. The arguments are those of `pool`."""
     if how == "pool":
         # A reader may score a spot in which the machine counted nothing.
         known = [count for count in cells if count]

@@ -214,7 +214,7 @@ def _admitted(entries: Sequence[Entry], reopened_at: int, status: Scale | None) 
     """Leave out what a later recount has reopened, and what a blind sitting may not change."""
     admitted: list[Entry] = []
     for entry in entries:
-        if entry.field not in JUDGED:
+        if entry.field not in JUDGED or entry.how == "compared":
             continue
         if entry.how == "accepted" and age(entry) < reopened_at:
             continue

@@ -7,7 +7,7 @@ from arrayscore.tissue.score.calling import CalledSpot
 from arrayscore.tissue.score.markers import Marker
 from arrayscore.tissue.score.posterior import Posteriors, posterior_of
 from arrayscore.tissue.score.reasons import Reason
-from arrayscore.tissue.score.scales import Scores, clinical_scores
+from arrayscore.tissue.score.scales import QUICKSCORE_PROPORTION, Scores, clinical_scores
 from arrayscore.tissue.score.spatial import densities, hot_spot
 
 
@@ -32,17 +32,32 @@ def count(spot: CalledSpot, marker: Marker) -> tuple[Scores, Posteriors]:
     cells = spot.nuclei
     scores, of_membranes = graded(spot, marker)
     posterior = posterior_of(cells.p_counted, cells.p_stained, cells.signal, _cuts(marker))
-    ends = (*posterior.interval(), *scores.interval)
+    fit = marker.reader_fit
+    percent = scores.middle
+    cell_count = scores.epithelial_nuclei or 0
+    ends = [*scores.interval]
+    if fit:
+        ends += fit.interval(percent, cell_count)
+    if not fit or not fit.has_seen(percent):
+        ends += posterior.interval()
     scores = replace(scores, percent_low=min(ends), percent_high=max(ends))
     scores = patterns.with_patterns(cps.widened(scores), cells, marker)
     scores = marker.with_status(scores)
     posteriors = posterior.ordinal_scores([kind.name for kind in marker.scores])
     if marker.status:
         posteriors[kinds.STATUS.name] = posterior.over(marker.status)
+    if fit and fit.has_seen(percent):
+        cut_from_percent = {
+            kinds.STATUS.name: marker.status,
+            kinds.PROPORTION.name: QUICKSCORE_PROPORTION,
+        }
+        for name, scale in cut_from_percent.items():
+            if scale and name in posteriors:
+                posteriors[name] = fit.over(scale, percent, cell_count)
     if marker.lists(kinds.HOT_SPOT.name):
         counted = cells.counted
-        percent = hot_spot(cells.points[counted], cells.stained[counted])
-        scores = replace(scores, hot_spot_percent=percent)
+        hottest = hot_spot(cells.points[counted], cells.stained[counted])
+        scores = replace(scores, hot_spot_percent=hottest)
     if marker.lists(kinds.DENSITY.name):
         scores = scores.having(densities(spot))
     return scores, posteriors | of_membranes

@@ -14,6 +14,7 @@ from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.controls import ControlReading
 from arrayscore.tissue.score.kinds import KINDS, SCALES, ScoreKind
 from arrayscore.tissue.score.messages import Problem
+from arrayscore.tissue.score.reader_fit import Basis, ReaderFit
 from arrayscore.tissue.score.scales import JUST_OVER, MODERATE_DAB, STRONG_DAB, Scale, Scores
 from arrayscore.tissue.score.stain_levels import StainCorrection
 from arrayscore.tissue.score.statuses import Cutoffs, StatusNames, cps_cut_at, pattern_as_status
@@ -70,6 +71,7 @@ class MarkerSettings:
     corrections: dict[int, StainCorrection] = field(default_factory=dict)  # by slide
     scores: tuple[str, ...] | None = None  # names in `SCALES`, in place of the marker's usual ones
     rules: str | None = None  # one of its guideline's rule sets
+    reader_fit: ReaderFit | None = None  # its errors against the lab's readers
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class Marker:
     thresholds: Thresholds = field(default=Thresholds(), compare=False)  # a slide may have its own
     is_calibrated: bool = field(default=False, compare=False)  # those are the lab's own
     controls: ControlReading = field(default=ControlReading(), compare=False)  # of its slide
+    reader_fit: ReaderFit | None = field(default=None, compare=False)  # gives its intervals
     rules: str = ""  # which of its `rule_sets` it is scored by
     basic_scores: tuple[ScoreKind, ...] = (kinds.PERCENT, kinds.H_SCORE)  # it always has these
     scales: tuple[str, ...] = ("allred", "irs")  # and these, unless a lab asks for others
@@ -162,6 +165,12 @@ class Marker:
         if not self.takes_cutoff:
             return self.key or ""
         return f"{self.stain} {self.cells}"
+
+    @property
+    def basis(self) -> Basis:
+        """What a fit to readers must have been made for, to hold for it."""
+        cuts = self.thresholds
+        return self.reading, cuts.positive, cuts.moderate, cuts.strong
 
     def kind(self, name: str) -> ScoreKind | None:
         """Return one of its scores by name, or None if it does not list that one."""
@@ -329,6 +338,8 @@ def marker_of(key: str | None, settings: MarkerSettings | None = None, slide: in
     marker = _read_in(usual, settings.stain or usual.stain, settings.cells or usual.cells)
     thresholds = settings.by_slide.get(slide) or settings.thresholds
     marker = replace(marker, thresholds=thresholds or USUAL_THRESHOLDS[marker.stain])
+    if settings.reader_fit and settings.reader_fit.made_for == marker.basis:
+        marker = replace(marker, reader_fit=settings.reader_fit)
     if marker.rule_sets:
         rules = settings.rules or marker.rule_sets[0]
         marker = replace(marker, rules=rules, is_calibrated=thresholds is not None)

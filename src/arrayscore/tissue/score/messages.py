@@ -30,4 +30,17 @@ class Notice(Code):
     )
     NO_GAIN = "That is no clear gain, so the thresholds stay as they were."
     BEST_THRESHOLDS = "The thresholds that fit best are {positive}, {moderate} and {strong}."
+    TOO_ALIKE = "The scores span too little to set the thresholds, which stay as they were."
+    INTERVALS_FITTED = (
+        "The intervals of percent positive are fitted to the blind scores of {readers} on {count} "
+        "spots. There they are {width:.0f} points wide on average. Referral follows them."
+    )
+    OWN_SCATTER = (
+        "By the spots that were scored twice, about {share:.0%} of the variance between machine "
+        "and reader is the reader's own."
+    )
+    TOO_FEW_BLIND = (
+        "The intervals stay the built-in ones: fitting them takes a blind percent for {needed} "
+        "spots, and there are {count}."
+    )
     BUILT_IN_CALL = "the built-in call"

@@ -18,6 +18,7 @@ KEY_COLUMNS = {
     "properties": "name",
     "markers": "name",
     "calibrations": "name",
+    "samples": "name",
     "runs": "id",
     "slides": "id",
     "spots": "id",

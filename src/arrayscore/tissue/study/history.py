@@ -26,6 +26,7 @@ class Kind(StrEnum):
     IMPORT = auto()
     MARKS = auto()
     SPREAD = auto()  # of the desk's marks to other spots
+    SAMPLE = auto()
     CALIBRATION = auto()
     CORRECTION = auto()  # of slides' densities
     CARRYING = auto()

@@ -21,7 +21,8 @@ PLACE = "place"
 
 UPGRADE = "before the upgrade"  # the sitting that restates what a study of format 1 showed
 
-How = Literal["typed", "accepted", "imported", "carried"]
+# What is "compared" was imported only to validate and calibrate, and reaches no table.
+How = Literal["typed", "accepted", "imported", "carried", "compared"]
 
 
 class Problem(Code):

@@ -165,6 +165,15 @@ def grid_of(spots: Iterable[Spot]) -> list[Position]:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """All the spots that a draw was made from, each by the id of its original."""
+
+    referred: tuple[int, ...] = ()  # by the machine, at the time; all of these are read
+    drawn: tuple[int, ...] = ()  # at random, from the rest
+    passed_over: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Contents:
     """A whole study, less its measurements."""
 

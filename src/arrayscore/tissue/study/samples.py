@@ -3,20 +3,17 @@
 from dataclasses import dataclass
 
 from arrayscore.tissue.study.database import Database, from_json, to_json
+from arrayscore.tissue.study.records import Sample
 
 
-@dataclass(frozen=True)
-class Sample:
-    """All the spots that a draw was made from, each by the id of its original."""
-
-    referred: tuple[int, ...] = ()  # by the machine, at the time; all of these are read
-    drawn: tuple[int, ...] = ()  # at random, from the rest
-    passed_over: tuple[int, ...] = ()
+def validation_name(marker: str | None) -> str:
+    """Return the name of a marker's validation sample."""
+    return f"validation {marker or ''}"
 
 
 @dataclass(frozen=True)
 class Samples:
-    """A sample changes no result, so it is no part of the history."""
+    """A marker's validation sample is drawn by a change. Others are drawn when first read."""
 
     _db: Database
 
@@ -24,6 +21,15 @@ class Samples:
         """Return a sample, which is empty if it was never drawn."""
         row = self._db.sql.execute("SELECT content FROM samples WHERE name = ?", (name,)).fetchone()
         return from_json(Sample, row[0]) if row else Sample()
+
+    def of_marker(self, marker: str | None) -> Sample:
+        """Return a marker's validation sample, in which no spot is taken for being referred."""
+        return self.get(validation_name(marker))
+
+    def every(self) -> list[Sample]:
+        """Return all that are stored."""
+        rows = self._db.sql.execute("SELECT content FROM samples ORDER BY name")
+        return [from_json(Sample, row[0]) for row in rows]
 
     def save(self, name: str, sample: Sample) -> None:
         """Store a sample."""

@@ -139,7 +139,7 @@ CREATE TABLE edits (
     PRIMARY KEY (action_id, table_name, row_key)
 );
 
--- A marker's fit to a lab's readers, and the spots that were drawn for blind reading.
+-- The held-out thresholds of each calibration, and the spots that were drawn for blind reading.
 CREATE TABLE calibrations (name TEXT PRIMARY KEY, content TEXT NOT NULL);  -- JSON
 CREATE TABLE samples (name TEXT PRIMARY KEY, content TEXT NOT NULL);  -- JSON
 

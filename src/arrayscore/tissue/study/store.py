@@ -16,6 +16,7 @@ from arrayscore.tissue.score.protocol import Protocol
 from arrayscore.tissue.score.teaching.lesson import Lesson
 from arrayscore.tissue.study import migrations, schema
 from arrayscore.tissue.study.caches import Assessments, WrittenFiles
+from arrayscore.tissue.study.calibrations import Calibrations
 from arrayscore.tissue.study.database import Database, connect, from_json, to_json, transaction
 from arrayscore.tissue.study.decisions import Decisions
 from arrayscore.tissue.study.folder import STORE, TABLE, require_free
@@ -48,6 +49,7 @@ class Study:
         self.measurements = Measurements(database)
         self.decisions = Decisions(database)
         self.history = History(database)
+        self.calibrations = Calibrations(database)
         self.samples = Samples(database)
         self.assessments = Assessments(database)
         self.written_files = WrittenFiles(database)

@@ -2,6 +2,7 @@
 import { button, byId, element } from "shared/dom.js";
 import { counted } from "shared/words.js";
 import { inTurn } from "../turns.js";
+import { startExpected } from "./expected.js";
 import { FILTERS, goTo, isToDo, loadQueue } from "./navigation.js";
 import { isBlind, state, watch } from "./state.js";
 
@@ -11,6 +12,7 @@ const LINES_AFTER = 80;
 const LISTS_TO_EMPTY = ["open", "ish", "outdated"];
 
 export function startQueue() {
+  startExpected();
   for (const name of FILTERS) {
     byId(name).onchange = () => {
       byId(name).blur();

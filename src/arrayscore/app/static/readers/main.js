@@ -38,7 +38,9 @@ function offerForm(opener, dialog, send) {
 /** A part that is hidden is neither checked nor sent. */
 function showPart(form, name, isShown) {
   form.querySelector(`.${name}`).hidden = !isShown;
-  form.elements[name].disabled = !isShown;
+  if (form.elements[name]) {
+    form.elements[name].disabled = !isShown; // a validation sample has no size to give
+  }
 }
 
 async function invite(invitation) {
