@@ -227,7 +227,8 @@ def validation(study: options.Study) -> None:
         "expected_wrong": "Expected wrong",
     }
     notes = [
-        f"{label} was taught since; calibrate it again" for label in rows.label[rows.taught_since]
+        f"{label}: the study was taught or corrected since; calibrate it again"
+        for label in rows.label[rows.taught_since]
     ]
     if (rows.expected_wrong.notna() & (rows.intervals_from == 0)).any():
         notes.append("where no intervals are fitted, the number expected wrong is a rough guess")

@@ -12,6 +12,7 @@ from arrayscore.learning.agreement import intraclass_correlation
 from arrayscore.tissue import upkeep
 from arrayscore.tissue.agreement import agreement
 from arrayscore.tissue.agreement.messages import Notice as AgreementNotice
+from arrayscore.tissue.agreement.statuses import status_agreements
 from arrayscore.tissue.changes.calibration import held_out_answers
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.messages import Notice
@@ -143,6 +144,9 @@ def test_calibration_fits_intervals_is_tested_on_held_out_answers_and_is_undone(
     _, notes = agreement(f"{lab.folder}:ann", f"{lab.folder}:machine", tmp_path / "out")
     pairs = pd.read_csv(tmp_path / "out" / "pairs.csv").query("score == 'percent_positive'")
     assert AgreementNotice.HELD_OUT in codes(notes) and not pairs["second"].astype(float).any()
+    with open_live(lab.folder) as live:
+        (for_methods,) = status_agreements(live)
+    assert for_methods.is_held_out and for_methods.share < 0.5
 
     upkeep.rewrite(lab.folder, threshold=0.3)
     assert upkeep.validation(lab.folder).intervals_from[0] == 0

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from arrayscore.tissue.score.assessment import EMPTY, RULES, Answer, Assessment,
 from arrayscore.tissue.score.buried import with_buried_cells
 from arrayscore.tissue.score.corrections import Correction, corrected, outcome_of
 from arrayscore.tissue.score.findings import NO_FINDINGS, Findings
+from arrayscore.tissue.score.markers import Thresholds
 from arrayscore.tissue.score.reasons import Why, because
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.score.stain_levels import in_line
@@ -138,6 +140,14 @@ class Assessor:
                 machine = self._assess(spot, imported, ())
             assessments[spot_id] = SpotAssessments(machine=machine, measured=measured)
         return assessments
+
+    def machine_under(self, spot: Spot, thresholds: Thresholds) -> Answer:
+        """Return the machine's own answer for a measured spot, as other thresholds make it."""
+        marker = replace(self._markers[spot.slide_id], thresholds=thresholds)
+        imported = [region for region in self._regions.get(spot.id, ()) if region.imported]
+        measurement, findings = self._study.measurements.get(spot)
+        cells = self._cells(spot, measurement, ())
+        return assess(cells, marker, findings, imported, spot.corner).answer
 
     def key(self, spot: Spot, regions: tuple[Region, ...]) -> str:
         """Return a digest of all that decides a spot's assessment and overlay."""

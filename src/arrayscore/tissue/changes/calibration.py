@@ -12,7 +12,7 @@ from arrayscore.tissue.inputs.marker_options import choose_marker
 from arrayscore.tissue.results.readings import blind_percents, blind_verdicts, typed_scores
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.weights import weigh
-from arrayscore.tissue.score.assessment import Answer, assess
+from arrayscore.tissue.score.assessment import Answer
 from arrayscore.tissue.score.calibration import ScoredSpot, calibrate_marker, fit_thresholds
 from arrayscore.tissue.score.messages import Notice as FitNotice
 from arrayscore.tissue.score.reasons import FAULTS, has_any
@@ -87,13 +87,8 @@ def held_out_answers(live: LiveStudy) -> dict[int, Answer]:
     for spot_id, result in live.results.spots.items():
         spot = result.spot
         fit = fits[spot.slide_id]
-        if not fit or spot.original_id not in fit.by_spot or not spot.measured:
-            continue
-        marker = replace(result.marker, thresholds=fit.by_spot[spot.original_id])
-        measurement, findings = live.study.measurements.get(spot)
-        cells = live.lessons.apply(spot, measurement)
-        regions = [region for region in result.verdict.regions if region.imported]
-        answers[spot_id] = assess(cells, marker, findings, regions, spot.corner).answer
+        if fit and spot.original_id in fit.by_spot and spot.measured:
+            answers[spot_id] = live.assessor.machine_under(spot, fit.by_spot[spot.original_id])
     return answers
 
 

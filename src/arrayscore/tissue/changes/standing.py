@@ -12,6 +12,8 @@ from arrayscore.tissue.results.readings import blind_verdicts
 from arrayscore.tissue.score.markers import Marker, in_usual_order
 from arrayscore.tissue.study.history import Event, Kind
 
+_MOVE_THE_SCORES = (Kind.SPREAD, Kind.MARKS, Kind.CORRECTION)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
@@ -23,7 +25,7 @@ class Standing:
         sample, sampled_from: How many of those are in its stored sample, and were there to draw.
         scored_blind: By reader, how many spots of the sample, or without one of all.
         calibrated: Whether a calibration of it is in the history, and in force.
-        taught_since: Whether marks have taught the study after that.
+        taught_since: Whether marks have taught the study after that, or slides were corrected.
         intervals_from: How many spots its intervals are fitted to; 0 if they are built in.
         interval_width: The mean width of the machine's intervals, in points of percent positive.
         referred: How many of its spots need a pathologist.
@@ -74,7 +76,7 @@ def _standing(
         for event in events
         if event.kind == Kind.CALIBRATION and event.details.get("marker") == marker.label
     ]
-    lessons = [event.id for event in events if event.kind in (Kind.SPREAD, Kind.MARKS)]
+    lessons = [event.id for event in events if event.kind in _MOVE_THE_SCORES]
     patients = {result.patient_key for result in spots if result.patient_key}
     return Standing(
         marker=marker.key or "",

@@ -1,6 +1,7 @@
 """A marker's settings in words, for telling those of a model and a study apart."""
 
 from arrayscore.tissue.score.markers import MarkerSettings, Thresholds, marker_of
+from arrayscore.tissue.score.reader_fit import ReaderFit
 from arrayscore.tissue.score.statuses import Cutoffs
 
 
@@ -19,6 +20,7 @@ def setting_words(key: str | None, settings: MarkerSettings) -> dict[str, str]:
         "thresholds": _threshold_words(settings.thresholds),
         "scores": scale_words,
         "rules": f"the {marker.rules or 'usual'} rules",
+        "reader_fit": _interval_words(settings.reader_fit),
     }
 
 
@@ -34,6 +36,13 @@ def _cutoff_words(cutoffs: Cutoffs | None) -> str:
     if not cutoffs.cuts:
         return "no status"
     return f"the {'cut-offs' if len(cutoffs.cuts) > 1 else 'cut-off'} {cutoffs.worded}"
+
+
+def _interval_words(fit: ReaderFit | None) -> str:
+    if fit is None:
+        return "the built-in intervals"
+    low, high = fit.interval(50, 1000)
+    return f"intervals fitted to {fit.spots} spots ({low:.1f} to {high:.1f}% at 50%)"
 
 
 def _threshold_words(thresholds: Thresholds | None) -> str:

@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from arrayscore import __version__
 from arrayscore.learning.survival import PERMUTATIONS
-from arrayscore.tissue.agreement.readers import first_blind_sitting, reader_case
+from arrayscore.tissue.agreement.statuses import StatusAgreement
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.export.standing import counted, spots_and_patients
 from arrayscore.tissue.outcomes import flow
@@ -48,7 +47,7 @@ def methods_text(
         of_readers = [
             *_of_teaching(scores.results, scores.lessons),
             *_of_review(scores.results),
-            *_of_blind_agreement(scores.results),
+            *_of_blind_agreement(scores.blind_agreements),
         ]
         paragraphs.append(of_readers)
     else:
@@ -143,19 +142,17 @@ def _of_verdicts(verdicts: Sequence[Verdict]) -> str:
     )
 
 
-def _of_blind_agreement(results: Results) -> Iterator[str]:
-    agreed: dict[str, list[bool]] = {result.marker.label: [] for result in results.spots.values()}
-    for result in results.spots.values():
-        case = reader_case(result, first_blind_sitting(result.entries))
-        readers_status = case.scores.marker_status if case and case.scores else None
-        machines_status = result.machine.answer.scores.marker_status
-        if readers_status and machines_status:
-            agreed[result.marker.label].append(readers_status == machines_status)
-    for label, spots in agreed.items():
-        if spots:
+def _of_blind_agreement(agreements: Sequence[StatusAgreement]) -> Iterator[str]:
+    for agreement in agreements:
+        weighed = ", weighed by their chance of being sampled" if agreement.is_weighed else ""
+        yield (
+            f"For {agreement.label}, a blinded reader and the software gave the same status on "
+            f"{agreement.share:.0%} of {counted(agreement.spots, 'spot')}{weighed}."
+        )
+        if agreement.is_held_out:
             yield (
-                f"For {label}, a blinded reader and the software gave the same status on "
-                f"{np.mean(spots):.0%} of {len(spots)} spots."
+                "Its thresholds were calibrated on those spots, so each was compared by thresholds "
+                "fitted without its patient."
             )
 
 

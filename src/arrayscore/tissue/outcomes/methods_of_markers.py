@@ -26,6 +26,11 @@ def of_marker(results: Results, lessons: Lessons, key: str, marker: Marker) -> I
     yield _of_cells(marker, used, lessons)
     yield from _of_thresholds(marker, spots)
     yield from _of_batches(results, marker, spots)
+    if marker.reader_fit:
+        yield (
+            "The 95% intervals that decided referral were fitted by cross-conformal prediction to "
+            f"blinded scores of {marker.reader_fit.spots} spots."
+        )
     yield from _of_statuses(marker)
     if marker.headline.combined == "highest":
         yield "Each patient took the highest core."

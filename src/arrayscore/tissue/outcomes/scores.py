@@ -12,6 +12,7 @@ from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.agreement.scores import STATUSES, status_rank
+from arrayscore.tissue.agreement.statuses import StatusAgreement, status_agreements
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.ids import tidy
@@ -70,6 +71,7 @@ class PatientScores:
     markers: dict[str, Marker]
     results: Results | None = None  # only a study has these two
     lessons: Lessons | None = None
+    blind_agreements: list[StatusAgreement] = field(default_factory=list)
     statuses_given: bool = False  # by a table, whose cut-offs are not known
     notes: list[Message] = field(default_factory=list)
 
@@ -136,6 +138,7 @@ def _from_study(folder: Path) -> PatientScores:
     with open_live(folder) as live:
         results = live.results
         lessons = live.lessons
+        blind_agreements = status_agreements(live)
     if not results.patients:
         raise InputError(Problem.NO_PATIENTS, path=folder)
 
@@ -151,6 +154,7 @@ def _from_study(folder: Path) -> PatientScores:
         markers=markers,
         results=results,
         lessons=lessons,
+        blind_agreements=blind_agreements,
     )
 
 

@@ -200,7 +200,7 @@ def _interval_notices(fit: ReaderFit | None, readings: Sequence[Reading]) -> lis
         return [Message(Notice.TOO_FEW_BLIND, count=count, needed=FEWEST_SPOTS)]
     intervals = np.array([fit.interval(reading.machine, reading.cells) for reading in readings])
     width = float(np.diff(intervals).mean())
-    readers = ", ".join(fit.readers)
+    readers = ", ".join(sorted({reading.reader for reading in readings}))
     notices = [Message(Notice.INTERVALS_FITTED, readers=readers, count=fit.spots, width=width)]
     if fit.own_share is not None:
         notices.append(Message(Notice.OWN_SCATTER, share=fit.own_share))

@@ -56,7 +56,7 @@ class ReaderFit:
         errors: The size of the error round that curve, at each of `CHANCES`, before `_spread`.
         own_share: How much of their variance is the reader's own scatter, if that was measured.
         lowest, highest: The machine's percents on the spots of the fit.
-        spots, readers: How many spots it rests on, and who scored them.
+        spots: How many it rests on.
         made_for: It holds only while its marker is read in this way.
     """
 
@@ -67,7 +67,6 @@ class ReaderFit:
     lowest: float
     highest: float
     spots: int
-    readers: tuple[str, ...]
     made_for: Basis
 
     def interval(self, percent: float, cells: float) -> tuple[float, float]:
@@ -148,7 +147,6 @@ def fit_readers(readings: Sequence[Reading], made_for: Basis) -> ReaderFit | Non
         lowest=round(min(reading.machine for reading in readings), 3),
         highest=round(max(reading.machine for reading in readings), 3),
         spots=len(repeats),
-        readers=tuple(sorted({reading.reader for reading in readings})),
         made_for=made_for,
     )
 

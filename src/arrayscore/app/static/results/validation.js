@@ -106,7 +106,7 @@ function aboutScores({ scored_blind: scored, sample, spots }) {
 
 function aboutCalibration({ calibrated, taught_since: taught, intervals_from: fitted, interval_width: width }) {
   if (taught) {
-    return "It was taught after its calibration. Calibrate again.";
+    return "The study was taught or corrected since. Calibrate again.";
   }
   if (fitted) {
     return `The intervals are fitted to ${counted(fitted, "spot")}, and are ${Math.round(width)} points wide on average.`;
