@@ -38,6 +38,9 @@ Groups = Annotated[
 Batch = Annotated[
     str | None, Option(metavar="FILE|NAME|none", help="Batches, which could explain the classes.")
 ]
+Marker = Annotated[
+    str | None, Option(metavar="NAME", help="Whose rows to read, if the labels are a patients.csv.")
+]
 GeneCount = Annotated[int | None, Option(metavar="N", help="Make a signature of this many genes.")]
 GenesIn = Annotated[
     str | None, Option(metavar="rows|columns", help="Which way a plain table lies, if unclear.")
@@ -86,6 +89,7 @@ def evaluate(
     classes: Classes = None,
     groups: Groups = None,
     batch: Batch = None,
+    marker: Marker = None,
     sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
@@ -119,6 +123,7 @@ def train(
     classes: Classes = None,
     groups: Groups = None,
     batch: Batch = None,
+    marker: Marker = None,
     sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     probes: Probes = None,

@@ -17,7 +17,25 @@ from arrayscore.expression.messages import Notice, Problem
 from arrayscore.expression.readers import Expression, read_expression
 from arrayscore.expression.readers.genepattern import read_cls
 from arrayscore.expression.readers.ids import tcga_patient
-from arrayscore.expression.readers.labels import find_column, join, label_column, read_cells, tidy
+from arrayscore.expression.readers.labels import (
+    find_column,
+    join,
+    label_column,
+    of_one_marker,
+    read_cells,
+    tidy,
+)
+from arrayscore.expression.readers.memory import (
+    LABELS,
+    About,
+    Matrix,
+    direction_by_length,
+    ids_in,
+    is_path,
+    named,
+    paths_among,
+    table_rows,
+)
 from arrayscore.expression.readers.table import PATIENT_NAMES
 from arrayscore.files.rows import listing, read_lines
 from arrayscore.learning.arrays import Integers
@@ -31,14 +49,41 @@ _FILE = re.compile(r".*\.(csv|tsv|txt|cls|xlsx?|gz)", re.IGNORECASE)
 class Origin:
     """Where labelled samples come from. The fields are the command line's options."""
 
-    matrix: str | Path
-    labels: str | Path
+    matrix: Matrix
+    labels: About | None
     label_column: str | None = None
     classes: str | None = None
-    groups: str | Path | None = None
+    groups: About | None = None
     sheet: str | None = None
     genes_in: str | None = None
-    batch: str | Path | None = None
+    batch: About | None = None
+    marker: str | None = None
+
+    @property
+    def matrix_name(self) -> Path:
+        """What messages call the matrix."""
+        return named(self.matrix)
+
+    @property
+    def labels_name(self) -> Path:
+        """What messages call the labels."""
+        return self.matrix_name if self.labels is None else named(self.labels, LABELS)
+
+    @property
+    def labels_in_file(self) -> bool:
+        """Whether the labels are a file's, and not an annotation or in memory."""
+        path = self.labels_name
+        return is_path(self.labels) and (path.is_file() or bool(_FILE.fullmatch(str(path))))
+
+    @property
+    def labels_in_cls(self) -> bool:
+        """Whether that file is GenePattern's."""
+        return self.labels_in_file and ".cls" in map(str.lower, self.labels_name.suffixes)
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that may be read."""
+        return paths_among(self.matrix, self.labels, self.groups, self.batch)
 
 
 @dataclass(frozen=True)
@@ -64,38 +109,79 @@ class Cohort:
         return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self.labels)))
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A matrix, and what is known of its samples, before any label is chosen."""
+
+    expression: Expression
+    table: pd.DataFrame  # the table of labels, as text, with a row for each sample
+    joining: list[Message]  # how that was joined, if there is one
+
+    @property
+    def known(self) -> pd.DataFrame:
+        """The table's columns, and then the matrix's annotations."""
+        return pd.concat([self.table, self.expression.annotations], axis=1)
+
+
 def load_cohort(source: Origin, probes: Mapping[str, str], genes: Collection[str] = ()) -> Cohort:
     """Read and join the files. ``genes`` are ids expected in the matrix, if any are."""
-    path, matrix = Path(source.labels), Path(source.matrix)
-    is_file = path.is_file() or bool(_FILE.fullmatch(str(path)))
-    is_cls = is_file and ".cls" in [suffix.lower() for suffix in path.suffixes]
-    sheets = read_cells(path) if is_file and not is_cls else []
+    reading = read_source(source, genes)
+    return make_cohort(source, reading, *read_labels(source, reading), probes)
+
+
+def read_source(source: Origin, genes: Collection[str] = ()) -> Reading:
+    """Read the matrix, and join any table of labels to it."""
+    path = source.labels_name
+    in_memory = source.labels is not None and not is_path(source.labels)
+    sheets = read_cells(path) if source.labels_in_file and not source.labels_in_cls else []
+    ids = ids_in(source.labels) | {cell for rows in sheets for row in rows for cell in row}
     expression = read_expression(
-        matrix,
+        source.matrix,
         sheet=source.sheet,
-        genes_in=source.genes_in,
-        samples={cell for rows in sheets for row in rows for cell in row},
+        genes_in=source.genes_in or direction_by_length(source.matrix, source.labels),
+        samples=ids,
         genes=genes,
     )
-    samples, notes = list(expression.values.index), list(expression.notes)
-    table = expression.annotations[[]]
-    if is_cls:
-        cells = read_cls(path, read_lines(path), len(samples))
-    elif is_file:
-        table, (joined, *other_notes) = join(path, sheets, samples)
-        column = label_column(path, table, source.label_column)
-        _take_gene(expression, str(column.name), same_as=list(column))
-        cells = list(column)
-        notes.append(Message(Notice.LABELS_FOUND, joined=joined, column=column.name))
-        notes += other_notes
-    else:
-        cells = _annotation(matrix, expression, str(source.labels), Option("labels"))
-    labels = tidy(cells)
-    known = pd.concat([table, expression.annotations], axis=1)
-    patients, named = _about(source, "groups", PATIENT_NAMES, expression, known)
-    if named:
-        notes.append(Message(Notice.GROUPED, column=named))
-    elif not source.groups and all(barcodes := list(map(tcga_patient, samples))):
+    samples = list(expression.values.index)
+    if in_memory:
+        sheets = [table_rows(source.labels, samples, "label", path)]
+    elif not source.labels_in_file or source.labels_in_cls:
+        return Reading(expression=expression, table=expression.annotations[[]], joining=[])
+    table, joining = join(path, of_one_marker(path, sheets, source.marker), samples)
+    return Reading(expression=expression, table=table, joining=joining)
+
+
+def read_labels(source: Origin, reading: Reading) -> tuple[list[str], list[Message]]:
+    """Return each sample's label, which is empty if it has none, and notes on where they were."""
+    path, expression = source.labels_name, reading.expression
+    if source.labels_in_cls:
+        return tidy(read_cls(path, read_lines(path), len(expression.values))), []
+    if not reading.joining:
+        name = source.label_column if source.labels is None else str(source.labels)
+        if not name:
+            raise InputError(Problem.NO_LABELS_GIVEN)
+        return tidy(_annotation(source.matrix_name, expression, name, Option("labels"))), []
+    column = label_column(path, reading.table, source.label_column)
+    take_gene(expression, str(column.name), same_as=list(column))
+    joined, *other_notes = reading.joining
+    found = Message(Notice.LABELS_FOUND, joined=joined, column=column.name)
+    return tidy(list(column)), [found, *other_notes]
+
+
+def make_cohort(
+    source: Origin,
+    reading: Reading,
+    labels: list[str],
+    label_notes: list[Message],
+    probes: Mapping[str, str],
+) -> Cohort:
+    """Keep the samples that have values and a label, and find their patients and batches."""
+    expression, known = reading.expression, reading.known
+    samples, notes = list(expression.values.index), [*expression.notes, *label_notes]
+    patients, heading = _about(source, "groups", PATIENT_NAMES, expression, known)
+    if heading:
+        notes.append(Message(Notice.GROUPED, column=heading))
+    elif source.groups is None and all(barcodes := list(map(tcga_patient, samples))):
         patients = barcodes
     batches, _ = _about(source, "batch", BATCH_NAMES, expression, known)
     if unlabelled := [name for name, label in zip(samples, labels, strict=True) if not label]:
@@ -116,13 +202,12 @@ def load_cohort(source: Origin, probes: Mapping[str, str], genes: Collection[str
         notes.append(Message(Notice.EMPTY_LEFT_OUT, count=int(empty.sum()), samples=names))
     (rows,) = np.nonzero(kept & ~empty)
     if not len(rows):
-        raise InputError(Problem.NO_LABELLED_SAMPLE, path=source.labels)
+        raise InputError(Problem.NO_LABELLED_SAMPLE, path=source.labels_name)
     merged = merge_genes(expression.values.iloc[rows], probes)
     if any(patients) and (loose := [samples[k] for k in rows if not patients[k]]):
-        if source.groups:
-            raise InputError(
-                Problem.SAMPLES_WITHOUT_GROUP, path=source.groups, samples=listing(loose, 4)
-            )
+        if source.groups is not None:
+            path = named(source.groups, "the groups")
+            raise InputError(Problem.SAMPLES_WITHOUT_GROUP, path=path, samples=listing(loose, 4))
         notes.append(Message(Notice.WITHOUT_PATIENT, samples=listing(loose)))
     if any(batches) and (unplaced := [samples[k] for k in rows if not batches[k]]):
         notes.append(Message(Notice.WITHOUT_BATCH, samples=listing(unplaced)))
@@ -142,20 +227,20 @@ def require_learnable(cohort: Cohort, source: Origin) -> None:
     """Refuse a cohort from which no classifier can be learned and checked."""
     sizes = Counter(cohort.labels)
     if len(sizes) < 2:
-        raise InputError(Problem.ONE_CLASS, path=source.labels, label=cohort.labels[0])
+        raise InputError(Problem.ONE_CLASS, path=source.labels_name, label=cohort.labels[0])
     if len(sizes) > min(MAX_CLASSES, len(cohort.labels) / 2):
         raise InputError(
             Problem.TOO_MANY_CLASSES,
-            path=source.labels,
+            path=source.labels_name,
             count=len(sizes),
             samples=len(cohort.labels),
             classes=listing(sizes, 4),
         )
     spread = Counter(label for label, _ in set(zip(cohort.labels, cohort.groups, strict=True)))
     if sum(count > 1 for count in spread.values()) < 2:
-        raise InputError(Problem.TOO_FEW_INDEPENDENT, path=source.labels)
+        raise InputError(Problem.TOO_FEW_INDEPENDENT, path=source.labels_name)
     if len(cohort.genes.names) < 3:
-        raise InputError(Problem.TOO_FEW_GENES, path=source.matrix)
+        raise InputError(Problem.TOO_FEW_GENES, path=source.matrix_name)
 
 
 def without_giveaways(cohort: Cohort) -> Cohort:
@@ -177,7 +262,7 @@ def require_one_scale(cohort: Cohort, source: Origin) -> None:
     tops = np.array([np.nanpercentile(row, 99) for row in cohort.genes.values])
     if 0 < tops.min() < 25 and tops.max() > 400 and not ((tops >= 25) & (tops <= 100)).any():
         logged = np.array(cohort.samples)[tops < 25]
-        raise InputError(Problem.MIXED_SCALES, path=source.matrix, samples=listing(logged, 4))
+        raise InputError(Problem.MIXED_SCALES, path=source.matrix_name, samples=listing(logged, 4))
 
 
 def choose_classes(text: str, names: Collection[str]) -> dict[str, str]:
@@ -204,7 +289,7 @@ def choose_classes(text: str, names: Collection[str]) -> dict[str, str]:
 
 def _annotation(matrix: Path, expression: Expression, name: str, option: Option) -> list[str]:
     column = find_column(expression.annotations, name)
-    cells = _take_gene(expression, name) if column is None else list(column)
+    cells = take_gene(expression, name) if column is None else list(column)
     if cells is None:
         held = listing(expression.annotations.columns, 40)
         problem = Problem.NO_SUCH_ANNOTATION if held else Problem.NO_ANNOTATIONS
@@ -212,7 +297,7 @@ def _annotation(matrix: Path, expression: Expression, name: str, option: Option)
     return cells
 
 
-def _take_gene(
+def take_gene(
     expression: Expression, name: str, same_as: list[str] | None = None
 ) -> list[str] | None:
     """Take out a column of numeric labels that was read as a gene, or it would give them away."""
@@ -230,18 +315,22 @@ def _about(
     source: Origin, option: str, usual: Sequence[str], expression: Expression, known: pd.DataFrame
 ) -> tuple[list[str], str]:
     """Return each sample's patient or batch, as asked or from a column so named, and that name."""
-    name = str(getattr(source, option) or "")
+    given = getattr(source, option)
+    in_memory = given is not None and not is_path(given)
+    name = f"the {option}" if in_memory else str(given or "")
     if name.casefold() == "none":
         return [""] * len(known), ""
-    if name and (Path(name).is_file() or _FILE.fullmatch(name)):
-        known = join(Path(name), read_cells(Path(name)), list(known.index))[0]
+    if in_memory or (name and (Path(name).is_file() or _FILE.fullmatch(name))):
+        path, samples = Path(name), list(known.index)
+        sheets = [table_rows(given, samples, usual[0], path)] if in_memory else read_cells(path)
+        known = join(path, sheets, samples)[0]
         only = list(known.columns) if known.shape[1] == 1 else []
         column = find_column(known, *usual, option.removesuffix("s"), *only)
         if column is None:
             raise InputError(Problem.COLUMN_UNCLEAR, path=name, what=option, column=usual[0])
     elif name and find_column(known, name) is None:
         expression.annotations = known
-        return tidy(_annotation(Path(source.matrix), expression, name, Option(option))), name
+        return tidy(_annotation(source.matrix_name, expression, name, Option(option))), name
     else:
         column = find_column(known, name) if name else find_column(known, *usual)
     return ([""] * len(known), "") if column is None else (tidy(list(column)), str(column.name))

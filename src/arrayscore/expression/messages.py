@@ -34,6 +34,7 @@ class Problem(Code):
     NO_ANNOTATIONS = (
         "{option} {name}: is no file, and no annotation in {matrix}; it has none, so give a file"
     )
+    NO_LABELS_GIVEN = "<labels>: is missing; give a table of labels, or an annotation's name"
     COLUMN_UNCLEAR = "{path}: does not show the {what}; name that column {column!r}"
     NO_LABELLED_SAMPLE = "{path}: no sample with values has a label; check <labels>"
     SAMPLES_WITHOUT_GROUP = "{path}: gives no group for {samples}; give every sample one"

@@ -1,8 +1,8 @@
-"""Files in, files out: evaluate, train and predict."""
+"""Evaluate, train and predict, from files or from data in memory."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,8 @@ from arrayscore.expression.model import (
     save_model,
 )
 from arrayscore.expression.readers import read_expression
+from arrayscore.expression.readers.memory import OTHER, About, Matrix, is_path, named, paths_among
+from arrayscore.expression.result import Result
 from arrayscore.expression.significance import comparisons
 from arrayscore.expression.transfer import CannotAdaptError
 from arrayscore.expression.values import SCALES, prepare
@@ -53,19 +55,9 @@ _TABLES = (
 )
 
 
-@dataclass(frozen=True)
-class Result:
-    """A command's main table, the same for reading, what was done, and what was found."""
-
-    table: pd.DataFrame
-    summary: pd.DataFrame
-    notes: list[Message]
-    answer: Sequence[str] = ()
-
-
 def evaluate(
-    matrix: File,
-    labels: File,
+    matrix: Matrix,
+    labels: About | None,
     output: File,
     *,
     methods: str | Sequence[str] | None = None,
@@ -76,7 +68,7 @@ def evaluate(
     transductive: bool = False,
     model: File | None = None,
     probes: Sequence[File] = (),
-    shared_with: File | None = None,
+    shared_with: Matrix | None = None,
     ranks: bool = False,
     genes: int | None = None,
     confidence: float = CONFIDENCE,
@@ -93,11 +85,9 @@ def evaluate(
     source, folder = Origin(matrix, labels, **reading), Path(output)
     require_own_folder(folder, report.KIND, "predictions.csv")
     written = [folder / name for name in (*_TABLES, *explanation.FILES, PAGE)]
-    require_apart(
-        written, [matrix, labels, source.groups, source.batch, model, shared_with, *probes]
-    )
+    require_apart(written, [*source.paths, *paths_among(model, shared_with, *probes)])
     if model:
-        if methods or topics or sweep or transductive or ranks or shared_with or genes:
+        if methods or topics or sweep or transductive or ranks or genes or shared_with is not None:
             raise InputError(Problem.FROZEN_MODEL_WITH_OPTIONS, path=model)
         return _test_frozen(source, Path(model), folder, probes, confidence, seed)
     chosen = [signature.NAME] * bool(genes) + choose_methods(methods)
@@ -141,21 +131,21 @@ def evaluate(
         batches=found.batches.held_out if found.batches else None,
     )
     explanation.write_explanation(folder, found.explanation)
-    answer = report.write_evaluation(folder, Path(matrix).name, cohort, protocol, found)
+    answer = report.write_evaluation(folder, source.matrix_name.name, cohort, protocol, found)
     return Result(evaluation.accuracy, report.summary(evaluation, cohort), cohort.notes, answer)
 
 
 def train(
-    matrix: File,
-    labels: File,
+    matrix: Matrix,
+    labels: About | None,
     output: File,
     *,
     method: str = "default",
     topics: int | None = None,
     probes: Sequence[File] = (),
-    shared_with: File | None = None,
+    shared_with: Matrix | None = None,
     ranks: bool = False,
-    adapt_to: File | None = None,
+    adapt_to: Matrix | None = None,
     genes: int | None = None,
     seed: int = 0,
     **reading: Any,
@@ -166,28 +156,31 @@ def train(
         raise InputError(Problem.SEVERAL_METHODS, method=method)
     if genes and methods != ["default"]:
         raise InputError(Problem.SIGNATURE_WITH_METHOD)
-    if adapt_to and shared_with and Path(adapt_to).resolve() != Path(shared_with).resolve():
-        raise InputError(Problem.ADAPTING_WITH_SHARING)
+    if adapt_to is not None:
+        if shared_with is not None and not _is_same(adapt_to, shared_with):
+            raise InputError(Problem.ADAPTING_WITH_SHARING)
+        shared_with = adapt_to
     _check(Protocol(methods, n_topics=topics, n_genes=genes))
     require_model_target(Path(output))
     mapping, source = read_probes(probes), Origin(matrix, labels, **reading)
-    cohort = _training_cohort(source, mapping, shared_with or adapt_to, ranks)
+    cohort = _training_cohort(source, mapping, shared_with, ranks)
     _require_genes(cohort, genes)
     name = signature.NAME if genes else methods[0]
     fit = partial(
         fit_model, cohort, name, probes=mapping, n_topics=topics, n_genes=genes, seed=seed
     )
     answer = batches.sentences() if (batches := count_batches(cohort)) else []
-    if adapt_to:
+    if adapt_to is not None:
+        other_name = named(adapt_to, OTHER)
         other = read_expression(adapt_to, genes=[*cohort.genes.names, *mapping]).values
         other = other[other.max(axis=1) > other.min(axis=1)]
         try:
             model = fit(others=merge_genes(other, mapping))
-            answer.append(_adapted_notice(model, Path(adapt_to), len(other), ranks))
+            answer.append(_adapted_notice(model, other_name, len(other), ranks))
         except CannotAdaptError as error:
             model = fit(ranks=True)
             answer.append(
-                Message(Notice.NOT_ADAPTED, name=Path(adapt_to).name, obstacle=error.obstacle)
+                Message(Notice.NOT_ADAPTED, name=other_name.name, obstacle=error.obstacle)
             )
     else:
         model = fit(ranks=ranks)
@@ -198,6 +191,12 @@ def train(
         weights, how = _weights(model, cohort)
         return Result(sizes, weights, notes, [*answer, how])
     return Result(sizes, sizes, notes, answer)
+
+
+def _is_same(first: Matrix, second: Matrix) -> bool:
+    if is_path(first) and is_path(second):
+        return named(first).resolve() == named(second).resolve()
+    return first is second
 
 
 def _adapted_notice(model: ExpressionModel, path: Path, samples: int, ranks: bool) -> Message:
@@ -223,7 +222,7 @@ def _require_genes(cohort: Cohort, count: int | None) -> None:
 
 
 def predict(
-    matrix: File,
+    matrix: Matrix,
     model: File,
     output: File | None = None,
     *,
@@ -233,7 +232,7 @@ def predict(
     genes_in: str | None = None,
 ) -> Result:
     """Classify each sample with a saved model. The table is the predictions."""
-    require_apart([Path(output)] if output else [], [matrix, model, *probes])
+    require_apart([Path(output)] if output else [], paths_among(matrix, model, *probes))
     _check(Protocol([], confidence=confidence))
     if output and is_workbook(Path(output)):
         raise InputError(Problem.PREDICTIONS_AS_WORKBOOK, path=output)
@@ -245,7 +244,7 @@ def predict(
     genes = merge_genes(expression.values, mapping)
     values = genes.aligned(fitted.genes)
     table, shifted = classify(
-        fitted, Path(matrix), list(expression.values.index), values, confidence
+        fitted, named(matrix), list(expression.values.index), values, confidence
     )
     if output:
         write_frame(Path(output), table)
@@ -273,13 +272,14 @@ def _check(protocol: Protocol) -> None:
 
 
 def _training_cohort(
-    source: Origin, probes: dict[str, str], shared_with: File | None, ranks: bool
+    source: Origin, probes: dict[str, str], shared_with: Matrix | None, ranks: bool
 ) -> Cohort:
     cohort = without_giveaways(load_cohort(source, probes))
     if not ranks:
         require_one_scale(cohort, source)
     notes, values = list(cohort.notes), cohort.genes.values
-    if shared_with:
+    if shared_with is not None:
+        other_name = named(shared_with, OTHER)
         other = read_expression(shared_with, genes=[*cohort.genes.names, *probes]).values
         # Only which genes the other platform has is used, never their values.
         present = merge_genes(other.iloc[:1].notna() | True, probes).aligned(cohort.genes.names)
@@ -287,18 +287,16 @@ def _training_cohort(
         if len(kept) < 10:
             raise InputError(
                 Problem.TOO_FEW_SHARED_GENES,
-                path=shared_with,
+                path=other_name,
                 count=len(kept),
-                matrix=source.matrix,
+                matrix=source.matrix_name,
             )
-        notes.append(
-            Message(Notice.SHARED_GENES_KEPT, count=len(kept), name=Path(shared_with).name)
-        )
+        notes.append(Message(Notice.SHARED_GENES_KEPT, count=len(kept), name=other_name.name))
         values = np.ascontiguousarray(values[:, kept])
         cohort = replace(cohort, genes=Genes(values, [cohort.genes.names[k] for k in kept], []))
     require_learnable(cohort, source)
     if (np.isfinite(values).mean(axis=0) >= 0.5).sum() < 3:
-        raise InputError(Problem.MOSTLY_MISSING, path=source.matrix)
+        raise InputError(Problem.MOSTLY_MISSING, path=source.matrix_name)
     if rare := [name for name, count in Counter(cohort.labels).items() if count < 3]:
         notes.append(Message(Notice.RARE_CLASSES, classes=listing(rare)))
     notes += [SCALES[prepare(values, ranks=ranks).scale], *_missing(values)]
@@ -319,7 +317,7 @@ def _test_frozen(
     mapping = model.probes | read_probes(probes)
     cohort = load_cohort(source, mapping, [*model.genes, *mapping])
     cohort.notes.extend(_missing(cohort.genes.aligned(model.genes)))
-    matrix = Path(source.matrix)
+    matrix = source.matrix_name
     cohort, predictions, measures = external.external_test(model, cohort, matrix, confidence, seed)
     row: dict[str, Any] = {"method": model.method, "repeat": 1}
     for name, value, low, high in measures.head(3).itertuples(index=False):

@@ -7,6 +7,7 @@ from pathlib import Path
 from arrayscore.errors import InputError, Message
 from arrayscore.expression.readers import arff, genepattern, geo, h5ad
 from arrayscore.expression.readers.matrix import Expression
+from arrayscore.expression.readers.memory import Matrix, is_path, matrix_in_memory, named
 from arrayscore.expression.readers.messages import Notice, Problem
 from arrayscore.expression.readers.table import Table, genes_are_rows, parse_table, to_expression
 from arrayscore.files.rows import Row, is_workbook, listing, read_lines, read_sheets, split_lines
@@ -23,7 +24,7 @@ _SIGNATURES = {
 
 
 def read_expression(
-    path: str | Path,
+    path: Matrix,
     *,
     sheet: str | None = None,
     genes_in: str | None = None,
@@ -34,10 +35,13 @@ def read_expression(
 
     The format is known by the content. For a plain table, ``genes_in`` ("rows" or "columns") says
     which way it lies; otherwise any ``samples`` or ``genes`` that are expected in it settle that.
+    In place of a path it takes a DataFrame, which is read as a plain table, or an AnnData.
     """
-    path = Path(path)
     if genes_in not in (None, "rows", "columns"):
         raise InputError(Problem.UNKNOWN_DIRECTION, given=genes_in)
+    if not is_path(path):
+        return matrix_in_memory(path, genes_in, samples, genes)
+    path = named(path)
     if path.suffix.lower() == ".h5ad":
         return h5ad.read_h5ad(path)
     notes = []

@@ -34,6 +34,21 @@ def read_cells(path: Path) -> Sheets:
     return [[row for row in rows if any(row)] for _, rows in read_sheets(path, MAX_TABLE_BYTES)]
 
 
+def of_one_marker(path: Path, sheets: Sheets, marker: str | None) -> Sheets:
+    """Keep one marker's rows of a table such as patients.csv, which has a row for each."""
+    if not marker:
+        return sheets
+    for header, *rows in filter(None, sheets):
+        if "marker" in (headings := [plain(cell) for cell in header]):
+            place = headings.index("marker")
+            rows = [row for row in rows if len(row) > place]
+            if kept := [row for row in rows if row[place].casefold() == marker.casefold()]:
+                return [[header, *kept]]
+            markers = listing(sorted({row[place] for row in rows}))
+            raise InputError(Problem.NO_SUCH_MARKER, path=path, marker=marker, markers=markers)
+    raise InputError(Problem.NO_MARKERS, path=path)
+
+
 def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFrame, list[Message]]:
     """Return the table's other columns for each sample, and notes on how they were joined."""
     match = cache(matcher(samples))
@@ -52,6 +67,8 @@ def join(path: Path, sheets: Sheets, samples: Sequence[str]) -> tuple[pd.DataFra
         earlier = found.setdefault(sample, row)
         for k, (old, new) in enumerate(zip(earlier, row, strict=True)):
             if k != key and old and new and old.casefold() != new.casefold():
+                if plain(names[k]) == "marker":
+                    raise InputError(Problem.WHICH_MARKER, path=path, first=old, second=new)
                 raise InputError(
                     Problem.SAMPLE_LISTED_TWICE, path=path, sample=sample, first=old, second=new
                 )

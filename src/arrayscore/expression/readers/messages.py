@@ -13,6 +13,10 @@ class Problem(Code):
     TOO_MANY_VALUES = "{path}: has more than {limit:,} values; keep fewer genes or samples"
     SAMPLE_WITHOUT_ID = "{path}: sample {number} has no id; give it one"
     SAMPLE_IDS_REPEAT = "{path}: sample ids repeat ({samples}); make each one unique"
+    NOT_A_MATRIX = (
+        "the matrix: is of the type {kind}; give a path, an AnnData, or a DataFrame with the ids "
+        "of samples and genes"
+    )
 
     # Plain tables
     NO_COLUMN_OF_NUMBERS = (
@@ -64,9 +68,16 @@ class Problem(Code):
         "{path}: its first labels are {labels}, in that order, which GSEA and GenePattern name "
         "differently; write the class names in place of the numbers"
     )
+    LABELS_OF_OTHER_SIZE = (
+        "{path}: has no ids, and not one value for each of the matrix's {samples} samples; give a "
+        "Series whose index holds the ids"
+    )
     SAMPLE_LISTED_TWICE = (
         "{path}: sample {sample} is listed twice, with {first!r} and {second!r}; keep one"
     )
+    WHICH_MARKER = "{path}: has rows for {first} and for {second}; choose one with <marker>"
+    NO_SUCH_MARKER = "{path}: has no rows for {marker!r}; give <marker>, one of {markers}"
+    NO_MARKERS = "{path}: has no column 'marker'; leave out <marker>"
     NO_ID_MATCHES = (
         "{path}: none of its ids ({ids}) is a sample of the matrix ({samples}); use the same ids "
         "in both"

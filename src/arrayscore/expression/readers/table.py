@@ -230,8 +230,13 @@ def _is_counter(header: Row, body: list[Row], first: int, second: int) -> bool:
     return counts and unnamed and (named or (_is_text("", ids) and len(set(ids)) == len(ids)))
 
 
+def describes_matrix(name: str) -> bool:
+    """Say whether a heading is that of notes or statistics, even if they are numbers."""
+    return plain(name) in NOT_MEASURED or bool(_STATISTIC.fullmatch(plain(name)))
+
+
 def _is_text(name: str, cells: Row) -> bool:
-    if plain(name) in NOT_MEASURED or _STATISTIC.fullmatch(plain(name)):
+    if describes_matrix(name):
         return True
     given = [cell for cell in cells if not is_missing(cell) and "inf" not in cell.lower()]
     return sum(map(looks_numeric, given)) < len(given) / 2
