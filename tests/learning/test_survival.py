@@ -81,6 +81,12 @@ def test_groups_enter_against_the_commonest_among_complete_patients():
     assert terms.to_dict("list") == {"age": [1, 2, 3], "stage: a against b": [0, 0, 1]}
 
 
+@pytest.mark.parametrize("levels", [["2", "3", "10"], ["G1", "G2", "G3"], ["I", "IIB", "IV"]])
+def test_grades_and_stages_enter_against_the_lowest(levels):
+    terms = covariate_terms(pd.DataFrame({"x": [levels[2], *levels]}))
+    assert list(terms) == [f"x: {level} against {levels[0]}" for level in levels[1:]]
+
+
 def test_cox_maximises_efrons_likelihood():
     time, event, values = cohort(1, effect=0.5)
 

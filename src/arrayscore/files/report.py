@@ -178,15 +178,18 @@ def write_report(folder: Path, report: Report) -> None:
     """Write one self-contained page, and each of its charts as a file."""
     charts = [item for own in report.sections for item in own.items if isinstance(item, Chart)]
     write_figures(folder, charts)
+    stems = {
+        figure: f"{FIGURES}/{_stem(number, figure)}" for number, figure in enumerate(charts, 1)
+    }
     template = Path(__file__).with_name("templates") / "sections.html"
-    write_page(folder / PAGE, template, **vars(report))
+    write_page(folder / PAGE, template, stems=stems, **vars(report))
 
 
 def write_figures(folder: Path, charts: Sequence[Chart]) -> None:
     """Write charts as SVG, and those for a paper as PDF too, in place of an earlier run's."""
     files = {}
     for number, figure in enumerate(charts, 1):
-        stem = f"{number:02}-{plain(figure.title)[:60].replace('_', '-')}"
+        stem = _stem(number, figure)
         files[f"{stem}.svg"] = figure.svg
         if figure.pdf:
             files[f"{stem}.pdf"] = figure.pdf
@@ -196,3 +199,7 @@ def write_figures(folder: Path, charts: Sequence[Chart]) -> None:
             old.unlink()
     for name, content in files.items():
         write_atomically(folder / FIGURES / name, content)
+
+
+def _stem(number: int, figure: Chart) -> str:
+    return f"{number:02}-{plain(figure.title)[:60].replace('_', '-')}"

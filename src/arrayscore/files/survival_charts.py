@@ -1,5 +1,6 @@
 """Survival curves and forest plots, as a journal prints them."""
 
+import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -61,11 +62,14 @@ def survival_chart(
     """
     names = short_names(curves, 40)
     last_time = max(1e-6, *(curve.times[-1] for curve in curves.values()))
+    legend_columns = 2 if max(map(len, names)) <= 24 else 1
+    legend_rows = math.ceil(len(names) / legend_columns)
 
     def draw(axes: Any) -> None:
-        axes.set_title(subject, weight="bold")
+        over_legend = 10 + _ROW_POINTS * legend_rows
+        axes.set_title(subject, weight="bold", pad=over_legend)
         if not np.isnan(log_rank):
-            axes.set_title(f"Log-rank {p_is(log_rank)}", loc="right", fontsize=9.5)
+            axes.set_title(f"Log-rank {p_is(log_rank)}", loc="right", fontsize=9.5, pad=over_legend)
         axes.set(xlim=(0, 1.02 * last_time), ylim=(0, 102))
         axes.set_xlabel(f"Time ({time_unit})" if time_unit else "Time")
         axes.set_ylabel(textwrap.fill(f"{endpoint} (%)", 40))
@@ -74,15 +78,23 @@ def survival_chart(
 
         _under_axes(axes, "Number at risk", 0, row=0, ha="right", weight="bold")
         for number, (name, curve) in enumerate(zip(names, curves.values(), strict=True)):
-            _draw_curve(axes, curve, name, number)
+            _draw_curve(axes, curve, name, number, band_opacity=min(0.14, 0.32 / len(names)))
             _under_axes(axes, name, 0, row=number + 1, ha="right")
             for tick in ticks:
                 at_risk = int((curve.follow_up >= tick).sum())
                 _under_axes(axes, str(at_risk), tick, row=number + 1, ha="center")
-        axes.legend(loc="best", handlelength=3.2, fontsize=9)
+        axes.legend(
+            loc="lower left",
+            bbox_to_anchor=(0, 1),  # above the axes, where no curve or band can be
+            ncols=legend_columns,
+            handlelength=3.2,
+            fontsize=8.5,
+            borderaxespad=0.2,
+            borderpad=0,
+        )
 
     width = 5.2 + 0.065 * max(14, *map(len, names))
-    size = (width, 4.1 + 0.18 * len(names))
+    size = (width, 4.1 + 0.18 * (len(names) + legend_rows))
     return chart(f"Kaplan-Meier curves: {subject}", draw, size, for_paper=True)
 
 
@@ -172,14 +184,16 @@ def _under_axes(axes: Any, text: str, time: float, *, row: int, ha: str, **style
     )
 
 
-def _draw_curve(axes: Any, curve: Curve, name: str, number: int) -> None:
+def _draw_curve(axes: Any, curve: Curve, name: str, number: int, *, band_opacity: float) -> None:
     """Draw one curve, with a tick wherever a follow-up ended without an event."""
     colour = COLOURS[number % len(COLOURS)]
     line = (0, _DASHES[number % len(_DASHES)])
     # A band ends where its curve falls to 0, and not one corner sooner.
     low = 100 * np.nan_to_num(curve.low)
     high = 100 * np.nan_to_num(curve.high)
-    axes.fill_between(curve.times, low, high, step="post", color=colour, alpha=0.13, linewidth=0)
+    axes.fill_between(
+        curve.times, low, high, step="post", color=colour, alpha=band_opacity, linewidth=0
+    )
     axes.step(
         curve.times, 100 * curve.shares, where="post", color=colour, linestyle=line, label=name
     )

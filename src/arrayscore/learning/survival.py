@@ -1,5 +1,6 @@
 """Survival: curves, the log-rank test, Cox models, and an honest search for a cut-off."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from arrayscore.learning.cox import fit_cox
 PERMUTATIONS = 2000
 SMALLEST_GROUP = 0.1
 COX_COLUMNS = ["term", "hazard_ratio", "low", "high", "p", "p_proportional"]
+_GRADED = re.compile(r"\d|\b(I{1,3}|IV)[A-Ca-c]?$")  # such as G2, pT1c or Stage IIIA
 _Z = float(stats.norm.ppf(0.975))
 
 
@@ -131,7 +133,8 @@ def indicators(values: "pd.Series[Any]", levels: Sequence[Any], prefix: str = ""
 def covariate_terms(covariates: pd.DataFrame) -> pd.DataFrame:
     """Return the terms of the patients who have every covariate.
 
-    Numbers enter as they are, and groups against the commonest.
+    Numbers enter as they are, grades and stages against the lowest, and other groups against the
+    commonest.
     """
     complete = covariates.dropna()
     parts = [complete[[]]]
@@ -139,12 +142,16 @@ def covariate_terms(covariates: pd.DataFrame) -> pd.DataFrame:
         if values.dtype.kind == "f":
             parts.append(values.to_frame(heading))
             continue
-        levels = sorted(set(values))
-        if levels:
-            commonest = max(levels, key=list(values).count)
-            levels.remove(commonest)
-            parts.append(indicators(values, [commonest, *levels], prefix=f"{heading}: "))
+        parts.append(indicators(values, _reference_first(list(values)), prefix=f"{heading}: "))
     return pd.concat(parts, axis=1)
+
+
+def _reference_first(groups: list[str]) -> list[str]:
+    levels = sorted(set(groups), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))
+    if all(_GRADED.search(level) for level in levels):
+        return levels
+    commonest = max(levels, key=groups.count)
+    return [commonest, *(level for level in levels if level != commonest)]
 
 
 def best_cut(time: Floats, event: Floats, values: Floats, seed: int = 0) -> Cut | None:

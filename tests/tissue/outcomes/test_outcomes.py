@@ -4,9 +4,12 @@ import pypdf
 import pytest
 
 from arrayscore.errors import InputError
+from arrayscore.tissue import upkeep
+from arrayscore.tissue.inputs.score_sheets import ScoreSheet
 from arrayscore.tissue.outcomes import command, outcomes
 from arrayscore.tissue.outcomes.messages import Notice
 from arrayscore.tissue.outcomes.subtypes import subtype
+from arrayscore.tissue.study.log import Sitting
 
 RATIO = ["hazard_ratio", "low", "high"]
 
@@ -37,13 +40,28 @@ def run(tmp_path, sheets, monkeypatch):
     return call
 
 
-def test_the_real_cohort_matches_its_reference_values(data, tmp_path):
-    sheet = {"time": "RECFREESURV_MO", "event": "RECURRENCE", "cutoff": 5}
-    files = data / "clinical" / "ki67_patients.csv", data / "clinical" / "ki67_clinical.csv"
-    found = outcomes(files[0], tmp_path, clinical=files[1], **sheet).survival.set_index("model")
-    assert found.loc["continuous", RATIO].tolist() == pytest.approx([1.051, 0.92, 1.199], abs=1e-3)
-    assert found.loc["status", RATIO].tolist() == pytest.approx([1.508, 1.048, 2.169], abs=1e-3)
-    assert found.loc["status", ["n", "events"]].tolist() == [622, 118]
+def test_the_real_cohort_matches_r(data, tmp_path, monkeypatch):
+    """The values are those of coxph and cox.zph in survival 3.8."""
+    monkeypatch.setattr(command, "report_chapters", lambda *_, **__: [])
+    found = outcomes(
+        data / "clinical" / "ki67_patients.csv",
+        tmp_path,
+        clinical=data / "clinical" / "ki67_clinical.csv",
+        time="RECFREESURV_MO",
+        event="RECURRENCE",
+        adjust="AGE_AT_DX,NodeSt,Tstage,HistologicalGrade",
+        groups="HistologicalGrade",
+        unknown="NodeSt=-1",
+    ).survival
+    from_r = [
+        [1.050489, 0.920075, 1.19939, 0.4664329, 0.0496759],
+        [1.539159, 1.057425, 2.24036, 0.0243547, 0.5074997],
+        [1.033665, 0.416545, 2.56506, 0.9430765, 0.0826213],
+        [0.955177, 0.812700, 1.12263, 0.5779201, 0.0281630],
+    ]
+    values = found[[*RATIO, "p", "p_proportional"]].to_numpy()
+    assert values[:4] == pytest.approx(np.array(from_r), rel=1e-4)
+    assert found[["n", "events"]].iloc[0].tolist() == [622, 118]
 
 
 def test_a_sheet_as_labs_save_it_gives_the_same_result(run, sheets):
@@ -238,7 +256,8 @@ def test_a_second_run_leaves_nothing_of_the_first(run, tmp_path):
     assert not (tmp_path / "out" / "cutoffs.csv").exists()
 
 
-def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_path):
+def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(command, "report_chapters", lambda *_, **__: [])
     rows = "".join(f"SIM-{k},{10 * k},{k % 2}\n" for k in range(1, 9))
     (sheet := tmp_path / "clinical.csv").write_text(f"patient,months,event\n{rows}")
     options = {"clinical": sheet, "time": "months", "event": "event"}
@@ -256,6 +275,14 @@ def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_pat
 
     from_table = outcomes(study / "patients.csv", tmp_path / "table", **options)
     assert from_table.cohort.er_excluded.equals(found.cohort.er_excluded)
+    referred = found.cohort[found.cohort.er_refer]
+    assert {"", "tissue in doubt"} <= set(referred.er_excluded)
+
+    spots = pd.read_csv(study / "spots.csv").query("used")[["slide", "spot"]]
+    spots.assign(tissue_class="tumour").to_csv(tmp_path / "classes.csv", index=False)
+    upkeep.import_scores(study, ScoreSheet(tmp_path / "classes.csv"), Sitting("ann"))
+    outcomes(study, tmp_path / "out", **options)
+    assert "nuclei of tumour cells" in (tmp_path / "out" / "methods.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

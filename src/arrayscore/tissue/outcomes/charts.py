@@ -39,7 +39,7 @@ def forest_plot(analysis: Analysis, endpoint: Endpoint) -> Chart:
             heading += ", adjusted"
         groups[f"{heading} (n = {first.n}, events = {first.events})"] = [
             ForestRow(
-                label=analysis.term_words(row["term"]),
+                label=analysis.term_words[row["term"]],
                 ratio=row["hazard_ratio"],
                 low=row["low"],
                 high=row["high"],

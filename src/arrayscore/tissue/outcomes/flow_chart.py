@@ -65,10 +65,10 @@ def _boxes(steps: Mapping[str, int]) -> list[_Box]:
         lines = [f"{why[0].upper()}{why[1:]}: {count:,}" for why, count in counts.items()]
         return [_Box([f"{name}: {sum(counts.values()):,}", *lines], True)] if counts else []
 
-    boxes = []
-    if flow.CORES_ON_MAP in steps:
-        boxes += [stage(flow.CORES_ON_MAP), *left_out(flow.CORES_LEFT_OUT), stage(flow.CORES_USED)]
-    boxes += [stage(flow.PATIENTS_WITH_CORE), *left_out(flow.PATIENTS_LEFT_OUT)]
+    boxes = [stage(flow.PATIENTS_WITH_CORE, flow.CORES_ON_MAP)]
+    if flow.CORES_USED in steps:
+        boxes += [*left_out(flow.CORES_LEFT_OUT), stage(flow.CORES_USED)]
+    boxes += left_out(flow.PATIENTS_LEFT_OUT)
     boxes.append(stage(flow.PATIENTS_ANALYSED, flow.EVENTS, flow.ANALYSED_REFERRED))
     return boxes
 

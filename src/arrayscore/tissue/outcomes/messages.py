@@ -55,7 +55,7 @@ class Notice(Code):
 
     # The models
     FEW_EVENTS = (
-        "{marker}, {model} model: {events} events for {terms} term(s) is under ten events a term, "
+        "{marker}, {model} model: there are under ten events a term ({events} for {terms}), "
         "so its hazard ratios are unreliable."
     )
     INCOMPLETE_PATIENTS = (

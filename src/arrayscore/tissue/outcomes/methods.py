@@ -190,7 +190,8 @@ def _of_patients(
     if cohort.subtypes.subtype.notna().any():
         yield (
             f"Surrogate subtypes follow Goldhirsch et al. 2013, with PR high from {PR_HIGH:g}% and "
-            f"Ki-67 high from {cohort.ki67_high:g}%."
+            f"Ki-67 high from {cohort.ki67_high:g}%; the results gave a subtype for "
+            f"{cohort.subtypes.subtype.count()} of {len(cohort.subtypes)} patients."
         )
         if flagged := cohort.subtypes.subtype_flag.count():
             yield f"ER-negative, PR-positive tumours ({flagged}) were given no subtype."

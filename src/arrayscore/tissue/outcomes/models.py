@@ -1,5 +1,6 @@
 """Each marker's survival analysis, and that of the subtypes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,6 +53,7 @@ class Analysis:
     log_rank: float  # the p-value between them
     log_rank_without_referred: float
     models: pd.DataFrame  # a row of ``COLUMNS`` for each term of each Cox model
+    term_words: dict[str, str]  # each term as a table or a figure names it
     warnings: list[Message]
     cut: Cut | None = None  # the best cut-off, if one was sought
     cut_without_referred: Cut | None = None
@@ -68,16 +70,6 @@ class Analysis:
             return np.nan
         time, event = self.patients[["time", "event"]].to_numpy(float).T
         return median_follow_up(time, event)
-
-    def term_words(self, term: str) -> str:
-        """Return a model's term as a table or a figure names it."""
-        if self.score and term == self.score.name:
-            words = step_of(self.score).words
-        elif " against " in term:
-            words = term.replace(" against ", " vs ")
-        else:
-            words = f"{term}, per unit"
-        return words[0].upper() + words[1:]
 
 
 def step_of(score: ScoreKind) -> Step:
@@ -153,8 +145,25 @@ def _analyse(
         log_rank=_log_rank(patients, groups),
         log_rank_without_referred=_log_rank(unreferred, groups),
         models=models,
+        term_words=_term_words(terms.values(), score, groups),
         warnings=_warnings(label, models, len(patients)),
     )
+
+
+def _term_words(
+    models: Iterable[pd.DataFrame], score: ScoreKind | None, groups: Groups
+) -> dict[str, str]:
+    words = {}
+    for terms in models:
+        for term in terms.columns:
+            is_yes_or_no = terms[term].dropna().isin([0, 1]).all()
+            words[term] = term.replace(" against ", " vs ") if is_yes_or_no else f"{term}, per unit"
+    if score:
+        words[score.name] = step_of(score).words
+    for group in groups.rules:
+        lowest = next(iter(groups.rules))
+        words[f"{group} against {lowest}"] = f"{groups.label(group)} vs {lowest}"
+    return {term: text[0].upper() + text[1:] for term, text in words.items()}
 
 
 def _fit(patients: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:

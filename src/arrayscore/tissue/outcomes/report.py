@@ -109,7 +109,7 @@ def _models_as_text(analysis: Analysis) -> pd.DataFrame:
     for row in analysis.models.to_dict("records"):
         cells = {
             "Model": row["model"],
-            "Term": analysis.term_words(row["term"]),
+            "Term": analysis.term_words[row["term"]],
             "Hazard ratio (95% interval)": ratio(row),
             "p": p_value(row["p"]),
             "Patients": row["n"],

@@ -45,13 +45,19 @@ def opening(analyses: Sequence[Analysis], cohort: Cohort, results: Results | Non
         sentences.append(need_a_pathologist(spot_count, len(referred)))
     if left_out:
         sentences.append(
-            f"Left out for a marker whose tissue, place or stain is in doubt: {len(left_out)}."
+            f"{_patients_are(len(left_out))} left out for a marker whose tissue, place or stain is "
+            "in doubt."
         )
     if kept:
         sentences.append(
-            f"Analysed as scored so far: {len(kept)}. Each result is also given without them."
+            f"{_patients_are(len(kept))} analysed as scored so far, and each result is also given "
+            "without those who are referred."
         )
     return sentences
+
+
+def _patients_are(count: int) -> str:
+    return "1 patient is" if count == 1 else f"{count} patients are"
 
 
 def _finding(analysis: Analysis) -> str:
