@@ -16,13 +16,14 @@ DRAWN = draw_matrix(90, 200, 2, signal=4)
 COUNTS = DRAWN.values.map(np.random.default_rng(0).poisson)
 
 
-def accuracy_from_depth(counts, methods, *, ranks, draws):
+def accuracy_from_depth(counts, methods, *, ranks, draws, form=None):
     """Thin a random half of the samples threefold, and try to find which."""
     scores, names = [], list(map(str, range(max(counts.shape))))
     for seed in range(draws):
         rng = np.random.default_rng(seed)
         thin = rng.permutation(len(counts)) % 2
         values = rng.binomial(counts.astype(int), np.where(thin, 1 / 3, 1)[:, None]).astype(float)
+        values = form(values, rng) if form else values
         genes, size = Genes(values, names[: counts.shape[1]], []), len(counts)
         cohort = Cohort(genes, names[:size], list(map(str, thin)), np.arange(size), {}, [])
         protocol = Protocol(methods, 1, 3, n_topics=3, ranks=ranks, n_genes=20)
@@ -34,6 +35,20 @@ def accuracy_from_depth(counts, methods, *, ranks, draws):
 def test_depth_alone_gives_chance(ranks):
     methods = ["default", "signature", "fsh", "svm", "logistic"]
     assert accuracy_from_depth(COUNTS.to_numpy(), methods, ranks=ranks, draws=2).max() < 0.62
+
+
+FORMS = {
+    "salmon": lambda counts, rng: counts * rng.choice([1, 0.97], counts.shape),
+    "fractions, with no zeros": lambda counts, rng: counts + rng.random(counts.shape),
+    "logged": lambda counts, rng: np.log2(counts + 1),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_depth_gives_chance_whatever_the_counts_look_like(form):
+    methods = ["default", "signature", "svm", "logistic"]
+    scores = accuracy_from_depth(COUNTS.to_numpy(), methods, ranks=False, draws=2, form=form)
+    assert scores.max() < 0.62
 
 
 @pytest.mark.parametrize("ranks", [False, True])

@@ -14,9 +14,10 @@ DRAWN = draw_matrix(60, 300, 3, signal=5)
 COUNTS = DRAWN.values.map(np.random.default_rng(0).poisson).mul(np.arange(60) % 4 + 1, axis=0)
 
 
-@pytest.mark.parametrize("scale", ["log", "intensity", "rank", "count"])
+@pytest.mark.parametrize("scale", ["log", "intensity", "rank", "count", "logged count"])
 def test_the_table_of_weights_gives_the_score_by_hand(write, tmp_path, scale):
-    values = {"log": np.log2(DRAWN.values), "count": COUNTS}.get(scale, DRAWN.values)
+    forms = {"log": np.log2(DRAWN.values), "count": COUNTS, "logged count": np.log2(COUNTS + 1)}
+    values = forms.get(scale, DRAWN.values)
     files, options = write("m", values[:45], DRAWN.labels), {"genes": 9, "ranks": scale == "rank"}
     evaluate(*files, tmp_path / "out", **options, **QUICK)
     how = train(*files, tmp_path / "model", **options).answer[-1]
@@ -24,10 +25,11 @@ def test_the_table_of_weights_gives_the_score_by_hand(write, tmp_path, scale):
     table = predict(write("new", new), tmp_path / "model").table
     if scale == "rank":
         new = (new.rank(axis=1) - 0.5) / 300
-    if scale == "count":
+    if scale == "logged count":
+        new = 2**new - 1
+    if scale not in ("log", "rank"):
         typical = pd.read_csv(tmp_path / "out" / "depth_genes.csv", index_col="gene").typical
         new = new.div((new[typical.index] / typical).median(axis=1), axis=0)
-    if scale in ("intensity", "count"):
         new = np.log2(new + float(re.search(r"log2\(.*?\+ ([\d.]+)\)", how)[1]))
     weights = pd.read_csv(tmp_path / "out" / "signature.csv", index_col="gene").filter(
         like="weight"

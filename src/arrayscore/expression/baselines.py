@@ -41,8 +41,8 @@ def fit_svm(complete: Floats, codes: Integers, groups: Integers, seed: int) -> G
 
 def fit_logistic(complete: Floats, codes: Integers, preparation: Preparation) -> GeneModel:
     """Logistic regression (C = 1) on all genes, logged and standardised."""
-    floors = {"intensity": INTENSITY_FLOOR, "ratio": RATIO_FLOOR, "count": preparation.offset}
-    floor = floors.get(preparation.scale)
+    floors = {"intensity": INTENSITY_FLOOR, "ratio": RATIO_FLOOR}
+    floor = preparation.offset if preparation.by_depth else floors.get(preparation.scale)
     # The solution lies in the span of the samples, so it is found there: exactly, and far sooner.
     squares, axes = np.linalg.eigh(kernel_svm.kernel([_logged(complete, floor)], len(codes)))
     lengths = np.sqrt(np.maximum(squares, 1e-8))

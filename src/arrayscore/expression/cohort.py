@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from arrayscore.errors import InputError, Message, Option
+from arrayscore.expression.copies import linked_groups, near_copies
 from arrayscore.expression.genes import Genes, merge_genes
 from arrayscore.expression.messages import Notice, Problem
 from arrayscore.expression.readers import Expression, read_expression
@@ -211,12 +210,14 @@ def make_cohort(
         notes.append(Message(Notice.WITHOUT_PATIENT, samples=listing(loose)))
     if any(batches) and (unplaced := [samples[k] for k in rows if not batches[k]]):
         notes.append(Message(Notice.WITHOUT_BATCH, samples=listing(unplaced)))
-    groups = _groups(merged, [patients[k] for k in rows], notes)
+    samples, labels = [samples[k] for k in rows], [labels[k] for k in rows]
+    copies = near_copies(merged.values)
+    notes += copy_notices(copies, samples, labels)
     return Cohort(
         merged,
-        [samples[k] for k in rows],
-        [labels[k] for k in rows],
-        groups,
+        samples,
+        labels,
+        linked_groups(copies, [patients[k] for k in rows]),
         {} if probes else expression.symbols,
         notes + merged.notes,
         [batches[k] or "not given" for k in rows] if any(batches) else (),
@@ -336,13 +337,18 @@ def _about(
     return ([""] * len(known), "") if column is None else (tidy(list(column)), str(column.name))
 
 
-def _groups(genes: Genes, patients: Sequence[str], notes: list[Message]) -> Integers:
-    """Link the samples of one patient, and samples with the same values."""
-    first: dict[str | int, int] = {}
-    copies = [first.setdefault(hash(row.tobytes()), k) for k, row in enumerate(genes.values)]
-    kin = [first.setdefault(name, k) if name else k for k, name in enumerate(patients)]
-    if repeats := len(copies) - len(set(copies)):
-        notes.append(Message(Notice.COPIES, count=repeats))
-    size = len(copies)
-    links = coo_array((np.ones(2 * size), ([*range(size)] * 2, copies + kin)), (size, size))
-    return np.asarray(connected_components(links, directed=False)[1])
+def copy_notices(copies: Integers, samples: Sequence[str], labels: Sequence[str]) -> list[Message]:
+    """Name each set of near copies, and apart from them those whose labels differ."""
+    sets = [np.flatnonzero(copies == number) for number in np.flatnonzero(np.bincount(copies) > 1)]
+    if not sets:
+        return []
+    named = [" = ".join(samples[k] for k in rows) for rows in sets]
+    notes = [Message(Notice.COPIES, count=sum(map(len, sets)) - len(sets), sets=", ".join(named))]
+    disagreeing = [
+        " = ".join(f"{samples[k]} ({labels[k]})" for k in rows)
+        for rows in sets
+        if len({labels[k] for k in rows}) > 1
+    ]
+    if disagreeing:
+        notes.append(Message(Notice.COPIES_DISAGREE, sets=", ".join(disagreeing)))
+    return notes

@@ -53,13 +53,13 @@ def external_test(
         )
     counted = replace(
         cohort,
-        samples=list(table["sample"][answered]),
-        labels=list(table.label[answered]),
-        groups=cohort.groups[~seen][answered],
+        samples=list(table["sample"]),
+        labels=list(table.label),
+        groups=cohort.groups[~seen],
         notes=notes,
-        batches=list(np.array(cohort.batches)[~seen][answered]) if cohort.batches else (),
+        batches=list(np.array(cohort.batches)[~seen]) if cohort.batches else (),
     )
-    return counted, table, _measures(model.classes, table[answered], counted, seed)
+    return counted, table, _measures(model.classes, table, counted, seed)
 
 
 def readable(measures: pd.DataFrame) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def readable(measures: pd.DataFrame) -> pd.DataFrame:
 def _measures(classes: list[str], table: pd.DataFrame, cohort: Cohort, seed: int) -> pd.DataFrame:
     codes = np.array([classes.index(label) for label in table.label])
     probabilities = table[[f"p_{name}" for name in classes]].to_numpy(float)
-    right, refer = probabilities.argmax(axis=1) == codes, table.refer.to_numpy(bool)
+    right, refer = (table.prediction == table.label).to_numpy(), table.refer.to_numpy(bool)
     draws = pd.DataFrame(
         class_metrics(codes[rows], probabilities[rows])
         for rows in resamples(cohort.groups, RESAMPLES, seed)

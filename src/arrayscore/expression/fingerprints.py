@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from arrayscore.expression.copies import before_gap
 from arrayscore.learning.arrays import Floats, Integers
 
 PAIRS, ENOUGH_PAIRS = 400, 40
 AGREEMENT = 0.98
+GAP = 0.6  # stricter than for near copies, since orders tell less than values
+MOST_COPIES = 4  # of one specimen in the training set
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Fingerprints:
         compared = np.abs(orders) @ np.abs(known).T
         agreed = (orders @ known.T + compared) / 2
         same = (compared >= ENOUGH_PAIRS) & (agreed >= AGREEMENT * compared)
+        # A standard error is added, so that a gap among few pairs is not taken at its word.
+        differing = (compared - agreed + np.sqrt(compared) / 2) / np.maximum(compared, 1)
+        differing[compared < ENOUGH_PAIRS] = 0.5
+        same |= before_gap(differing, GAP, min(MOST_COPIES, (len(known) + 2) // 8))
         return np.asarray(same.any(axis=1) | np.isin(_hashes(values), self.hashes))
 
 

@@ -126,7 +126,11 @@ class Notice(Code):
     )
     WITHOUT_PATIENT = "These samples have no patient, and count as independent: {samples}."
     WITHOUT_BATCH = "These samples have no batch, and count as one batch: {samples}."
-    COPIES = "{count} samples are exact copies of others, and stay in the same fold."
+    COPIES = (
+        "{count} samples are copies or near copies of others, as if one specimen was measured "
+        "again. Each set counts as one case, and stays in one fold: {sets}."
+    )
+    COPIES_DISAGREE = "These copies or near copies have different labels; check them: {sets}."
     RARE_CLASSES = "Too few samples to learn well: {classes}. <classes> can leave them out."
 
     # Genes
@@ -144,6 +148,16 @@ class Notice(Code):
     COUNTS = (
         "The values look like read counts. Each sample was divided by its sequencing depth, "
         "measured against the typical counts of the training samples."
+    )
+    LOGGED_COUNTS = (
+        "The values look logged, but the samples' levels differ, as those of log2(count + 1) do. "
+        "The log was undone, and each sample was divided by its depth, measured against the "
+        "typical values of the training samples."
+    )
+    LEVELLED_INTENSITIES = (
+        "The values look like intensities or estimated counts, not yet logged. Each sample was "
+        "divided by its depth or brightness, measured against the typical values of the training "
+        "samples."
     )
     INTENSITIES = "The values look like intensities, not yet logged. Negative ones count as 0."
     RATIOS = "The values look like ratios, not yet logged."
@@ -187,8 +201,8 @@ class Notice(Code):
         "its labels."
     )
     NOT_CLASSIFIED = (
-        "{count} samples could not be classified and are in no figure; predictions.csv says why: "
-        "{samples}."
+        "{count} samples could not be classified and count as referred and not right; "
+        "predictions.csv says why: {samples}."
     )
 
 
@@ -206,6 +220,7 @@ class Recipe(Code):
         "mean rank"
     )
     LOG_OF_COUNT = "log2(count / depth + {offset:.6g})"
+    COUNT_FROM_LOG = "{value}, where count is 2 to the power of the value given, less 1"
     LOG_OF_VALUE = "log2(value + {offset:.6g}), with negative values as 0"
     WITH_DEPTH = (
         "{recipe} A sample's depth is the median of count / typical over the genes in "

@@ -17,7 +17,7 @@ from arrayscore.expression.messages import Problem, Refusal
 from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
 from arrayscore.expression.signature import Signature
 from arrayscore.expression.transfer import SHIFTED_SIGNATURE, Adaptation, adapt, unlike_in_cohort
-from arrayscore.expression.values import Counting, Preparation, prepare
+from arrayscore.expression.values import COUNTED, Counting, Preparation, prepare
 from arrayscore.files.model import read_model, write_model
 from arrayscore.learning.arrays import Floats
 from arrayscore.learning.calibration import Calibration
@@ -202,7 +202,7 @@ def _refusal(model: ExpressionModel, row: Floats) -> Message | None:
         )
     if (share := missing[model.novelty.features].mean()) > model.max_missing + 0.1:
         return Message(Refusal.MARKER_GENES_MISSING, share=share)
-    if model.intake.scale == "count" and (row < 0).any():
+    if model.intake.scale in COUNTED and (row < 0).any():
         return NOT_COUNTS
     middle, spread = _levels(model.intake.levelled(row[None]))[0]
     (least, narrowest), (most, widest) = model.ranges
@@ -223,6 +223,6 @@ def _refusal(model: ExpressionModel, row: Floats) -> Message | None:
         narrowest=narrowest,
         widest=widest,
     )
-    if model.intake.scale == "count":
+    if model.intake.scale in COUNTED:
         levels = Message(Refusal.AT_THE_SAME_DEPTH, levels=levels)
     return Message(Refusal.OTHER_SCALE, levels=levels)

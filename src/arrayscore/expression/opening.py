@@ -1,38 +1,54 @@
 """The sentences with which an expression report gives its answer."""
 
+import numpy as np
 import pandas as pd
 
 from arrayscore.expression.cohort import Cohort
+from arrayscore.files.report import p_is
 from arrayscore.files.rows import listing
 from arrayscore.learning.comparison import wilson
+from arrayscore.learning.permutation import chance_p
+
+SIGNIFICANT = 0.05
 
 
 def against_chance(name: str, predictions: pd.DataFrame, cohort: Cohort) -> str:
     """Say how accurate a method is, and whether that is more than guessing."""
     right = predictions.label == predictions.prediction
     low, high = wilson(right.mean(), len(set(cohort.groups)))
-    majority = predictions.label.value_counts(normalize=True).max()
-    verdict = "better than" if beats_chance(predictions, cohort) else "not clearly better than"
     sentence = (
         f"{name} is right for {right.mean():.1%} of the samples (95% interval {low:.0%} to "
-        f"{high:.0%}), which is {verdict} always naming the largest class ({majority:.1%})."
+        f"{high:.0%})."
     )
-    if majority == 1:
-        return f"{sentence.partition(', which')[0]}. They are all of one class."
     by_class = right.groupby(predictions.label).mean()
-    if by_class.min() < right.mean() - 0.1 or (majority > 0.8 and len(by_class) > 1):
-        sentence += (
-            f" With every class counted equally it is right for {by_class.mean():.1%}, and least "
-            f"often for {by_class.idxmin()} ({by_class.min():.0%})."
-        )
+    if len(by_class) == 1:
+        return f"{sentence} They are all of one class."
+    p = _p_of_chance(predictions, cohort)
+    verdict = "better than" if p < SIGNIFICANT else "not clearly better than"
+    within = " within batches" if len(set(cohort.batches)) > 1 else ""
+    sentence += (
+        f" With every class counted equally it is right for {by_class.mean():.1%}, which is "
+        f"{verdict} always naming the largest class ({1 / len(by_class):.1%}), by a permutation "
+        f"test{within} ({p_is(p)})."
+    )
+    if by_class.min() < right.mean() - 0.1:
+        sentence += f" It is least often right for {by_class.idxmin()} ({by_class.min():.0%})."
     return sentence
 
 
 def beats_chance(predictions: pd.DataFrame, cohort: Cohort) -> bool:
-    """Say whether the accuracy's whole interval lies above the largest class's share."""
-    right = predictions.label == predictions.prediction
-    majority = predictions.label.value_counts(normalize=True).max()
-    return bool(wilson(right.mean(), len(set(cohort.groups)))[0] > majority)
+    """Say whether the balanced accuracy is beyond what shuffled labels give."""
+    return _p_of_chance(predictions, cohort) < SIGNIFICANT
+
+
+def _p_of_chance(predictions: pd.DataFrame, cohort: Cohort) -> float:
+    """The predictions list the cohort's samples in order, once for each repeat."""
+    named = np.column_stack([predictions.prediction == name for name in cohort.classes])
+    calls = named.reshape(-1, len(cohort.samples), len(cohort.classes)).mean(axis=0)
+    batches = np.unique(cohort.batches, return_inverse=True)[1] if cohort.batches else None
+    return chance_p(
+        cohort.codes, calls, cohort.groups, batches, cross_validated="fold" in predictions
+    )
 
 
 def choice(method: str, tests: pd.DataFrame, *, useful: bool = True) -> list[str]:
@@ -59,7 +75,13 @@ def referral(predictions: pd.DataFrame) -> str:
     right, refer = predictions.label == predictions.prediction, predictions.refer.astype(bool)
     if refer.all() or not refer.any():
         return f"It refers {'every' if refer.all() else 'no'} sample as doubtful or unfamiliar."
-    return (
+    sentence = (
         f"It refers {refer.mean():.0%} to a person as doubtful or unfamiliar, and is right for "
         f"{right[~refer].mean():.1%} of the rest."
     )
+    if right[~refer].mean() < right.mean():
+        sentence += (
+            f" That is less than for all samples ({right.mean():.1%}): here referral does not "
+            "find the errors, so an answer that is not referred is no safer."
+        )
+    return sentence

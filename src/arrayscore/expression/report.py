@@ -141,7 +141,7 @@ def write_external(
             [table],
         ),
         *_batches(batches),
-        _errors("Errors and referral", predictions, model.classes, 1),
+        _errors("Errors and referral", predictions.dropna(subset="prediction"), model.classes, 1),
         Chapter(
             "What was done to the data", items=[[n for n in cohort.notes if n not in warnings]]
         ),

@@ -38,7 +38,7 @@ from arrayscore.expression.readers.memory import OTHER, About, Matrix, is_path, 
 from arrayscore.expression.result import Result
 from arrayscore.expression.significance import comparisons
 from arrayscore.expression.transfer import CannotAdaptError
-from arrayscore.expression.values import SCALES, prepare
+from arrayscore.expression.values import LEVELLED_INTENSITIES, SCALES, prepare
 from arrayscore.files.model import require_model_target
 from arrayscore.files.report import PAGE, require_own_folder
 from arrayscore.files.rows import is_workbook, listing
@@ -185,7 +185,8 @@ def train(
     else:
         model = fit(ranks=ranks)
     save_model(Path(output), model)
-    notes = [SCALES[model.preparation.scale] if n in SCALES.values() else n for n in cohort.notes]
+    scales = [*SCALES.values(), LEVELLED_INTENSITIES]
+    notes = [model.preparation.notice if note in scales else note for note in cohort.notes]
     sizes = pd.DataFrame(sorted(Counter(cohort.labels).items()), columns=["class", "samples"])
     if genes:
         weights, how = _weights(model, cohort)
@@ -299,7 +300,7 @@ def _training_cohort(
         raise InputError(Problem.MOSTLY_MISSING, path=source.matrix_name)
     if rare := [name for name, count in Counter(cohort.labels).items() if count < 3]:
         notes.append(Message(Notice.RARE_CLASSES, classes=listing(rare)))
-    notes += [SCALES[prepare(values, ranks=ranks).scale], *_missing(values)]
+    notes += [prepare(values, ranks=ranks).notice, *_missing(values)]
     return replace(cohort, notes=notes)
 
 
@@ -324,8 +325,7 @@ def _test_frozen(
         row |= {name: value, f"{name}_low": low, f"{name}_high": high}
     accuracy, readable = pd.DataFrame([row]), external.readable(measures)
     _write_tables(folder, accuracy=accuracy, predictions=predictions, intervals=measures)
-    answered = predictions.dropna(subset="prediction")
-    answer = report.write_external(folder, matrix.name, cohort, model, readable, answered)
+    answer = report.write_external(folder, matrix.name, cohort, model, readable, predictions)
     return Result(accuracy, readable, [note for note in cohort.notes if note not in answer], answer)
 
 

@@ -89,8 +89,10 @@ def weights_table(
 
 def how_to_score(preparation: Preparation) -> Message:
     """Say how the weights are used."""
-    if preparation.scale == "count":
+    if preparation.by_depth:
         value = Message(Recipe.LOG_OF_COUNT, offset=preparation.offset)
+        if preparation.scale == "logged count":
+            value = Message(Recipe.COUNT_FROM_LOG, value=value)
         return Message(Recipe.WITH_DEPTH, recipe=Message(Recipe.WEIGH, value=value))
     if preparation.scale == "log":
         value = Message(Recipe.VALUE_AS_GIVEN)
@@ -109,7 +111,7 @@ def ranked_table(preparation: Preparation, genes: Sequence[str]) -> pd.DataFrame
 
 def depth_table(preparation: Preparation, genes: Sequence[str]) -> pd.DataFrame | None:
     """Return the typical counts against which a sample's depth is measured, if it is."""
-    if preparation.scale != "count" or not preparation.fill.any():
+    if not preparation.by_depth or not preparation.fill.any():
         return None
     return pd.DataFrame({"gene": genes, "typical": preparation.fill}).iloc[
         depth_genes(preparation.fill)

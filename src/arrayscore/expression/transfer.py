@@ -9,7 +9,7 @@ from arrayscore.errors import Message
 from arrayscore.expression.default import relevance
 from arrayscore.expression.messages import Notice, Obstacle
 from arrayscore.expression.signature import ranking
-from arrayscore.expression.values import UNLOGGED, Preparation, prepare
+from arrayscore.expression.values import Preparation, prepare
 from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.learning.novelty import Novelty
 
@@ -45,7 +45,7 @@ class Adaptation:
     def carried(self, values: Floats, target: Preparation) -> Floats:
         """Return the values that the training platform would have given."""
         logged = _logs(values, self.preparation) * self.slopes + self.intercepts
-        return 2**logged - target.offset if target.scale in UNLOGGED else logged
+        return target.as_measured(logged)
 
 
 def adapt(values: Floats, codes: Integers, others: Floats) -> Adaptation:

@@ -12,15 +12,20 @@ from arrayscore.learning.plsa import BIC_LENGTH
 
 TOP_GENES = 500
 PROFILE_GENES = 50  # among fewer, the usual order may hold much of the classes' difference
-UNLOGGED = ("count", "intensity", "ratio")
+COUNTED = ("count", "logged count")
+UNLOGGED = (*COUNTED, "intensity", "ratio")  # once they are levelled
+LEVEL_GENES = 50  # among fewer, a sample's overall level may be its biology
+LOGGED_LEVEL_GENES, UNEVEN_LEVELS = 200, 0.3  # in log2; normalised samples' levels vary less
 FEW_READS = 10  # below this, the log of a count tells more of depth than of the gene
 SCALES = {
     "count": Message(Notice.COUNTS),
+    "logged count": Message(Notice.LOGGED_COUNTS),
     "intensity": Message(Notice.INTENSITIES),
     "ratio": Message(Notice.RATIOS),
     "log": Message(Notice.LOGS),
     "rank": Message(Notice.RANKS),
 }
+LEVELLED_INTENSITIES = Message(Notice.LEVELLED_INTENSITIES)
 
 
 @dataclass(frozen=True)
@@ -32,16 +37,42 @@ class Preparation:
     offset: float  # added before taking logs, so that noise near zero is not magnified
     usable: Integers | None = None  # for ranks of counts, the genes that are seldom near 0
     profile: Floats | None = None  # for ranks, the genes' usual order, as a vector of length 1
+    could_be_counts: bool = False  # of intensities: estimated counts can look just like them
+
+    @property
+    def by_depth(self) -> bool:
+        """Whether each sample is divided by its depth."""
+        return self.scale in COUNTED or self.could_be_counts
+
+    @property
+    def notice(self) -> Message:
+        """What the values were taken for."""
+        return LEVELLED_INTENSITIES if self.could_be_counts else SCALES[self.scale]
 
     def levelled(self, values: Floats) -> Floats:
         """Return counts at the training samples' depth, and other values as they are."""
-        return values / _depths(values, self.fill) if self.scale == "count" else values
+        if self.scale not in COUNTED:
+            return values
+        counts = _unlogged(values) if self.scale == "logged count" else values
+        return counts / _depths(counts, self.fill)
 
     def complete(self, values: Floats) -> Floats:
         """Return values, or ranks, with none missing."""
-        values = _ranks(values, self.usable) if self.scale == "rank" else self.levelled(values)
+        if self.scale == "rank":
+            values = _ranks(values, self.usable)
+        elif self.could_be_counts:
+            values = values / _depths(values, self.fill)
+        else:
+            values = self.levelled(values)
         missing = np.isnan(values)
         return np.where(missing, self.fill, values) if missing.any() else values
+
+    def as_measured(self, logged: Floats) -> Floats:
+        """Return the values from which these logs would come."""
+        if self.scale not in UNLOGGED:
+            return logged
+        values = 2**logged - self.offset
+        return np.log2(np.maximum(values, 0) + 1) if self.scale == "logged count" else values
 
     def logged(self, complete: Floats) -> Floats:
         """Return a copy, logged if it is not already."""
@@ -76,17 +107,21 @@ class Counting:
 def prepare(values: Floats, *, ranks: bool = False) -> Preparation:
     """Learn the scale and the stand-ins from training values."""
     scale, usable, least = _scale(values), None, 0.0
+    if scale == "logged count":
+        values = _unlogged(values)
+    could_be_counts = scale == "intensity" and _could_be_counts(values)
+    by_depth = scale in COUNTED or could_be_counts
     if ranks:
-        if scale == "count":  # ties at 0 would carry the depth into the ranks
+        if by_depth:  # ties at 0 would carry the depth into the ranks
             solid = np.flatnonzero((values < FEW_READS).mean(axis=0) < 0.5)
             usable = solid if len(solid) >= 3 else None
-        scale, values = "rank", _ranks(values, usable)
-    elif scale == "count":
+        scale, values, could_be_counts = "rank", _ranks(values, usable), False
+    elif by_depth:
         depths = _depths(values, _medians(values / _depths(values, _medians(values))))
         values, least = values / depths, FEW_READS / float(np.quantile(depths, 0.1))
     some = _some(values)
     offset = max(float(np.median(some[some > 0])) / 4, least) if scale in UNLOGGED else 0.0
-    preparation = Preparation(scale, _medians(values), offset, usable)
+    preparation = Preparation(scale, _medians(values), offset, usable, None, could_be_counts)
     return _with_profile(preparation, values) if ranks else preparation
 
 
@@ -110,13 +145,34 @@ def _some(values: Floats) -> Floats:
 def _scale(values: Floats) -> str:
     some = _some(values)
     high = np.percentile(some, 99) > 40  # 2 to the 40th is past any scanner
-    whole, zeros = (some % 1 == 0).mean() > 0.9, (some == 0).mean() > 0.01
-    # Salmon and RSEM estimate counts in fractions, but unlike a scanner they give zeros.
-    if some.min() >= 0 and ((whole and some.max() > 25) or (high and zeros)):
-        return "count"
+    skewed = np.ptp(some) > 0 and skew(some) > 2
+    if some.min() >= 0 and some.max() > 25:
+        whole, zeros = (some % 1 == 0).mean(), (some == 0).mean()
+        # Salmon and RSEM estimate counts in fractions, but unlike a scanner they give zeros, and
+        # whole numbers for genes that share no reads with others.
+        if whole > 0.9 or ((high or skewed) and (whole > 0.25 or zeros > 0.001)):
+            return "count"
     if high:
         return "intensity"
-    return "ratio" if some.min() > 0 and np.ptp(some) > 0 and skew(some) > 2 else "log"
+    if some.min() > 0 and skewed:
+        return "ratio"
+    return "logged count" if some.min() >= 0 and _levels_differ(values) else "log"
+
+
+def _could_be_counts(values: Floats) -> bool:
+    return values.shape[1] >= LEVEL_GENES and bool(_some(values).min() >= 0)
+
+
+def _levels_differ(logs: Floats) -> bool:
+    """Say whether logs were taken with no correction for depth."""
+    if logs.shape[1] < LOGGED_LEVEL_GENES:
+        return False
+    counts = _unlogged(logs[:, :: max(1, logs.shape[1] // 1000)])
+    return bool(np.log2(_depths(counts, _medians(counts))).std() > UNEVEN_LEVELS)
+
+
+def _unlogged(logs: Floats) -> Floats:
+    return np.asarray(np.exp2(np.minimum(logs, 100)) - 1)
 
 
 def _medians(values: Floats) -> Floats:

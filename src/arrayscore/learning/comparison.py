@@ -11,10 +11,15 @@ from arrayscore.learning.arrays import Floats, Integers
 
 
 def class_metrics(codes: Integers, probabilities: Floats) -> dict[str, float]:
-    """Return accuracy, balanced accuracy and AUC: the mean of each class against the rest."""
-    right = probabilities.argmax(axis=1) == codes
+    """Return accuracy, balanced accuracy and AUC: the mean of each class against the rest.
+
+    A row of NaN is a sample that got no answer. It is not right, and has no part in the AUC.
+    """
+    answered = np.isfinite(probabilities).all(axis=1)
+    right = (probabilities.argmax(axis=1) == codes) & answered
+    recalls = [right[codes == code].mean() for code in np.unique(codes)]
+    codes, probabilities = codes[answered], probabilities[answered]
     classes = np.unique(codes)
-    recalls = [right[codes == code].mean() for code in classes]
     apart = classes[1:] if probabilities.shape[1] == 2 else classes  # two have the same area
     areas = [roc_auc_score(codes == k, probabilities[:, k]) for k in apart if len(classes) > 1]
     return {

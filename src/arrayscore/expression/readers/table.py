@@ -17,7 +17,7 @@ from arrayscore.files.rows import Row, is_missing, listing, plain
 from arrayscore.learning.arrays import Floats
 
 _ID_ENDINGS = ("", "_id", "id", "_no", "no", "_nr", "_number")
-_PERSONS = ("patient", "subject", "individual", "donor")
+_PERSONS = ("patient", "subject", "individual", "donor", "participant")
 PATIENT_NAMES = (*(word + ending for word in _PERSONS for ending in _ID_ENDINGS), "case_id")
 LABEL_NAMES = ("label", "labels", "class", "classes", "diagnosis", "phenotype", "subtype", "group")
 SAMPLE_NAMES = ("sample", "samples", "sample_id", "sampleid", "sample_name", "array")
