@@ -167,6 +167,15 @@ def test_doubtful_dates_are_refused(read, ends, message):
         read({"from": "2010-01-01|2010-01-01", "to": ends}, start="from", time="to")
 
 
+def test_groups_have_one_spelling_and_an_empty_column_is_refused(read):
+    assert set(read({"x": "Late|Late|LATE.|early"}, covariates=("x",)).covariates.x) == {
+        "Late",
+        "early",
+    }
+    with pytest.raises(InputError, match="no known value"):
+        read({"x": "|NA"}, covariates=("x",))
+
+
 def test_the_unit_is_the_headings_or_the_users(read):
     assert read({"RFS_MO": "1|2"}, time="RFS_MO").time_unit == "months"
     assert read({"time": "1|2"}, time="time").time_unit is None

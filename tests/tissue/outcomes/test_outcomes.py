@@ -153,6 +153,17 @@ def test_a_patients_rows_for_two_samples_are_one(run, sheets):
     )
 
 
+def test_an_adjusted_model_has_only_patients_with_every_value(run, sheets):
+    found = run(clinical=sheets[1].assign(site=["breast"] * 50 + [None] * 10), adjust="site")
+    assert found.survival.groupby("model").n.first()["adjusted"] == 50
+
+
+def test_a_marker_whose_patients_are_all_in_doubt_gives_an_empty_report(run, sheets):
+    scores = sheets[0].assign(refer=True, doubt="stain")
+    found = run(scores=scores, adjust="age", search_cutoff=True, draw=True)
+    assert found.survival.empty and "60 patients are left out" in found.answer[-1]
+
+
 def test_a_column_may_have_the_name_of_a_score(run, sheets):
     found = run(
         clinical=sheets[1].rename(columns={"age": "percent_positive"}), adjust="percent_positive"

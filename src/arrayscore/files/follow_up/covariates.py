@@ -16,6 +16,8 @@ MAX_GROUPS = 12
 
 def read_covariate(column: Column, decimal_mark: str, *, as_groups: bool) -> np.ndarray:
     """Return numbers with NaN for unknown, or else the names of groups with None."""
+    if not any(column.cells):
+        raise InputError(Problem.NO_VALUES, path=column.records[0].path, heading=column.heading)
     column.require_no_doubtful_code()
     if as_groups or not any(looks_numeric(text) for text in column.cells if text):
         return _groups(column)

@@ -62,6 +62,7 @@ class Problem(Code):
     NO_EVENTS = "{path}: {heading} records no event; check the column, or <event-value>"
 
     # Covariates
+    NO_VALUES = "{path}: {heading} has no known value; fill it in, or leave the column out"
     WORD_AMONG_NUMBERS = (
         "{heading} has {words} among numbers; correct that, name codes for unknown with <unknown>, "
         "or make groups of the column with <groups>"

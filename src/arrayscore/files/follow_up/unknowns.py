@@ -101,9 +101,10 @@ def says_unknown(text: str) -> bool:
 
 
 def spelling(text: str) -> str:
-    """Reduce a cell to one spelling, without case, odd spaces or the decimals of "1.0"."""
+    """Reduce a cell to one spelling, without case, odd spaces, a full stop or the ".0" of "1.0"."""
     words = normalize("NFKC", text).casefold().replace("\u2212", "-").split()
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(words))
+    without_stop = re.sub(r"(?<=[^\W\d])\.$", "", " ".join(words))
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", without_stop)
 
 
 def possible_codes(texts: Iterable[str]) -> list[str]:

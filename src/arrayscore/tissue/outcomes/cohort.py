@@ -99,7 +99,7 @@ def join_cohort(
         scores=by_marker,
         follow_up=follow_up,
         traits=traits,
-        adjusted_for=[heading for heading in traits if plain(str(heading)) in map(plain, adjust)],
+        adjusted_for=[heading for heading in labels if plain(heading) in map(plain, adjust)],
         labels=labels,
         subtypes=subtypes,
         ki67_high=ki67_high,

@@ -127,7 +127,7 @@ def _analyse(
             traits = cohort.traits.loc[marker_terms.dropna().index, cohort.adjusted_for]
             others = covariate_terms(traits.rename(columns=cohort.labels))
             same_names = {name: f"{name} (sheet)" for name in marker_terms}
-            terms[model] = marker_terms.join(others.rename(columns=same_names))
+            terms[model] = marker_terms.join(others.rename(columns=same_names), how="inner")
 
     fits = []
     unreferred = patients[~patients.refer]
@@ -168,7 +168,7 @@ def _term_words(
 
 def _fit(patients: pd.DataFrame, terms: pd.DataFrame) -> pd.DataFrame:
     """Fit one Cox model to those of the patients who have every term."""
-    complete = terms.loc[patients.index].dropna()
+    complete = terms[terms.index.isin(patients.index)].dropna()
     time, event = patients.loc[complete.index, ["time", "event"]].to_numpy(float).T
     return cox(time, event, complete).assign(n=len(complete), events=int(event.sum()))
 
