@@ -21,7 +21,8 @@ def compare_slides(study: str | Path) -> pd.DataFrame:
     "study"'s or the "model"'s.
     """
     with open_live(study) as live:
-        return pd.DataFrame(batch_rows(live.results).values(), columns=COLUMNS)
+        table = pd.DataFrame(batch_rows(live.results).values(), columns=COLUMNS)
+    return table.astype(dict.fromkeys(("counterstain", "controls", "patients"), float))
 
 
 def correct_slides(
