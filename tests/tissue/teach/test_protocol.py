@@ -8,11 +8,13 @@ import pytest
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots, upkeep
 from arrayscore.tissue.batches import correct_slides
+from arrayscore.tissue.changes.markers import settings_of
 from arrayscore.tissue.export.settings import setting_words
 from arrayscore.tissue.inputs.model import load_model, save_model
 from arrayscore.tissue.measure.measurement import detector
-from arrayscore.tissue.score.markers import MarkerSettings, Thresholds
+from arrayscore.tissue.score.markers import MarkerSettings, Thresholds, marker_of
 from arrayscore.tissue.score.protocol import PORTABLE, MarkerProtocol, Protocol, portable
+from arrayscore.tissue.score.reader_fit import CHANCES, ReaderFit
 from arrayscore.tissue.study.store import open_study
 from arrayscore.tissue.teach import train
 
@@ -98,6 +100,40 @@ def test_thresholds_do_not_pass_to_another_part_of_the_cell(model, painter, tmp_
     score_spots(study=new, marker="er", stain="cytoplasm", **slide)
     assert "cytoplasm stain here" in said(score_spots(study=new, model=model, **slide))
     assert settings(new)["er"].thresholds is None
+
+
+def calibrate(study, made_for):
+    errors = tuple(0.05 * chance for chance in CHANCES)
+    fit = ReaderFit(
+        bias=(0, 0, 0),
+        edge=1,
+        errors=errors,
+        own_share=None,
+        lowest=5,
+        highest=90,
+        spots=40,
+        made_for=made_for,
+    )
+    with open_study(study) as opened, opened.transaction():
+        opened.set_marker("er", replace(settings_of(opened, "er"), reader_fit=fit))
+
+
+def test_fitted_intervals_go_with_their_thresholds(model, painter, tmp_path):
+    calibrate(tmp_path / "first", ("nuclear tumour", 0.2, 0.5, 0.72))
+    train(tmp_path / "first", model)
+    options = {"marker": "er", "model": model, **painter.slide("c")}
+    assert "irs; intervals fitted to 40 spots" in said(
+        score_spots(study=tmp_path / "a1", **options)
+    )
+    assert settings(tmp_path / "a1") == settings(tmp_path / "first")
+    notes = said(score_spots(study=tmp_path / "a2", threshold=0.3, **options))
+    assert "the built-in intervals here" in notes and "irs; intervals" not in notes
+
+    own = tmp_path / "a3"
+    score_spots(study=own, **options | {"model": None})
+    calibrate(own, marker_of("er").basis)
+    assert "the usual thresholds here" in said(score_spots(study=own, **options))
+    assert marker_of("er", settings(own)["er"]).reader_fit
 
 
 def test_a_model_of_several_markers_asks_which_one(model, painter, tmp_path):

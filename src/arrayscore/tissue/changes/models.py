@@ -111,6 +111,8 @@ def _merged(
 ) -> MarkerSettings:
     """Take the offered settings, but for those that the study has changed by itself."""
     own = {name for name in PORTABLE if getattr(before, name) != getattr(brought, name)}
+    if "reader_fit" in own:  # which would lapse under other thresholds
+        own.add("thresholds")
     if "thresholds" in own or before.by_slide:  # which are of one part of the cell
         own.update(_OF_THE_READING)
     taken = {name: getattr(offered, name) for name in PORTABLE if name not in own}

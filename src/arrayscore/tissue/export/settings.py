@@ -20,7 +20,7 @@ def setting_words(key: str | None, settings: MarkerSettings) -> dict[str, str]:
         "thresholds": _threshold_words(settings.thresholds),
         "scores": scale_words,
         "rules": f"the {marker.rules or 'usual'} rules",
-        "reader_fit": _interval_words(settings.reader_fit),
+        "reader_fit": _interval_words(marker.reader_fit),
     }
 
 

@@ -208,8 +208,8 @@ class Notice(Code):
         "here, or train it again from its study"
     )
     MODEL_THRESHOLDS_OLDER = (
-        "{name}: its thresholds were set on cells as another release measured them; check them on "
-        "a few spots"
+        "{name}: its thresholds or intervals were set on cells as another release measured them; "
+        "check them on a few spots"
     )
     MODEL_OF_OTHER_PIXELS = (
         "{name}: was made on slides of {sizes} µm a pixel, and these have {mpp:g}, as from another "

@@ -116,8 +116,9 @@ def _about_its_age(chosen: ChosenModel) -> list[Message]:
     protocol = chosen.model.protocol
     if protocol is None:
         return [Message(Notice.MODEL_WITHOUT_SETTINGS, name=chosen.path.name)]
-    has_thresholds = any(kept.settings.thresholds for kept in protocol.markers.values())
-    if has_thresholds and protocol.detector != detector():
+    settings = [kept.settings for kept in protocol.markers.values()]
+    is_calibrated = any(told.thresholds or told.reader_fit for told in settings)
+    if is_calibrated and protocol.detector != detector():
         return [Message(Notice.MODEL_THRESHOLDS_OLDER, name=chosen.path.name)]
     return []
 
