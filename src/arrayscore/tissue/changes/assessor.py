@@ -146,6 +146,7 @@ class Assessor:
         marker = replace(self._markers[spot.slide_id], thresholds=thresholds)
         imported = [region for region in self._regions.get(spot.id, ()) if region.imported]
         measurement, findings = self._study.measurements.get(spot)
+        findings = self.usable_findings(spot, findings)
         cells = self._cells(spot, measurement, ())
         return assess(cells, marker, findings, imported, spot.corner).answer
 
