@@ -239,7 +239,6 @@ REASONS_BY_DOUBT = {
         Why.OTHER_STAIN,
         Why.STAIN_IN_ONE_PART,
         Why.STAIN_AT_RIM,
-        Why.PALER_THAN_OTHERS,
         Why.MEMBRANES_OBSCURED,
         Why.BROWN_GROUND,
         Why.STAIN_OUTSIDE_NUCLEI,
@@ -271,6 +270,7 @@ REASONS_BY_DOUBT = {
         Why.REPLICATES_DISAGREE,
         Why.CPS_DISAGREES,
         Why.PATTERNS_DIFFER,
+        Why.PALER_THAN_OTHERS,  # this and the next three refer only a spot that is stained
         Why.CONTROLS_DIFFER,
         Why.COUNTERSTAIN_DIFFERS,
         Why.STRENGTH_DIFFERS,
