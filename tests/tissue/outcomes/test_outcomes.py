@@ -9,7 +9,10 @@ from arrayscore.tissue.inputs.score_sheets import ScoreSheet
 from arrayscore.tissue.outcomes import command, outcomes
 from arrayscore.tissue.outcomes.messages import Notice
 from arrayscore.tissue.outcomes.subtypes import subtype
+from arrayscore.tissue.score.markers import Thresholds
+from arrayscore.tissue.study.calibrations import HeldOut
 from arrayscore.tissue.study.log import Sitting
+from arrayscore.tissue.study.store import open_study
 
 RATIO = ["hazard_ratio", "low", "high"]
 
@@ -282,7 +285,7 @@ def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_pat
     assert cores[0] == 16 == sum(cores[1:])
     assert "too few events" in found.answer[0]
     methods = (tmp_path / "out" / "methods.md").read_text("utf-8")
-    assert "tumour cells" not in methods and "default thresholds" in methods
+    assert "tumour cells" not in methods and "the software's defaults" in methods
 
     from_table = outcomes(study / "patients.csv", tmp_path / "table", **options)
     assert from_table.cohort.er_excluded.equals(found.cohort.er_excluded)
@@ -292,8 +295,13 @@ def test_a_study_accounts_for_every_core_and_keeps_its_own_report(study, tmp_pat
     spots = pd.read_csv(study / "spots.csv").query("used")[["slide", "spot"]]
     spots.assign(tissue_class="tumour").to_csv(tmp_path / "classes.csv", index=False)
     upkeep.import_scores(study, ScoreSheet(tmp_path / "classes.csv"), Sitting("ann"))
-    outcomes(study, tmp_path / "out", **options)
-    assert "nuclei of tumour cells" in (tmp_path / "out" / "methods.md").read_text("utf-8")
+    for fitted, is_in_force in ((Thresholds(0.3), False), (Thresholds(), True)):
+        with open_study(study) as store, store.transaction():
+            store.calibrations.save("er", None, HeldOut(start=None, fitted=fitted, by_spot={}))
+        outcomes(study, tmp_path / "out", **options)
+        methods = (tmp_path / "out" / "methods.md").read_text("utf-8")
+        assert "nuclei of tumour cells" in methods
+        assert ("were calibrated" in methods) == is_in_force
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,6 @@ from arrayscore.tissue.outcomes.subtypes import PR_HIGH
 from arrayscore.tissue.results.answers import hides_scores
 from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.results.verdicts import Verdict
-from arrayscore.tissue.score.markers import Marker
 
 _COMBINATIONS = {
     "pool": "pooling their cells",
@@ -43,7 +42,7 @@ def methods_text(
     of_markers = [analysis for analysis in analyses if analysis.key in scores.markers]
     paragraphs: list[Iterable[str]] = []
     if scores.results and scores.lessons:
-        paragraphs.append(_of_scoring(scores.results, scores.lessons, scores.markers))
+        paragraphs.append(_of_scoring(scores.results, scores.lessons, scores))
         of_readers = [
             *_of_teaching(scores.results, scores.lessons),
             *_of_review(scores.results),
@@ -68,7 +67,8 @@ def _of_a_table(scores: PatientScores, analyses: Sequence[Analysis]) -> Iterator
         yield from of_table_statuses(marker, analysis.groups, are_given=scores.statuses_given)
 
 
-def _of_scoring(results: Results, lessons: Lessons, markers: dict[str, Marker]) -> Iterator[str]:
+def _of_scoring(results: Results, lessons: Lessons, scores: PatientScores) -> Iterator[str]:
+    markers = scores.markers
     runs = [result.spot.run for result in results.spots.values() if result.spot.measured]
     pixel_sizes = " and ".join(f"{mpp:.3g}" for mpp in sorted({run.mpp or 0 for run in runs}))
     networks = ", ".join(sorted({run.detector for run in runs}))
@@ -78,7 +78,8 @@ def _of_scoring(results: Results, lessons: Lessons, markers: dict[str, Marker]) 
         "epithelium from other cells."
     )
     for key, marker in markers.items():
-        yield from of_marker(results, lessons, key, marker)
+        was_fitted = scores.calibrated.get(key) == marker.thresholds
+        yield from of_marker(results, lessons, key, marker, was_fitted=was_fitted)
     if any(marker.headline.combined != "highest" for marker in markers.values()):
         combination = _COMBINATIONS[results.contents.combine]
         yield f"Percentages of replicate cores were combined by {combination}."

@@ -19,12 +19,17 @@ _ISH_RULE = (
 )
 
 
-def of_marker(results: Results, lessons: Lessons, key: str, marker: Marker) -> Iterator[str]:
-    """Yield the sentences on how one of a study's markers was scored."""
+def of_marker(
+    results: Results, lessons: Lessons, key: str, marker: Marker, *, was_fitted: bool
+) -> Iterator[str]:
+    """Yield the sentences on how a study's marker was scored.
+
+    ``was_fitted`` says that its thresholds are still those that a calibration set.
+    """
     spots = [result for result in results.spots.values() if (result.marker_name or "") == key]
     used = [result for result in spots if not result.excluded_because]
     yield _of_cells(marker, used, lessons)
-    yield from _of_thresholds(marker, spots)
+    yield from _of_thresholds(marker, spots, was_fitted=was_fitted)
     yield from _of_batches(results, marker, spots)
     if marker.reader_fit:
         yield (
@@ -70,15 +75,19 @@ def _of_cells(marker: Marker, used: Sequence[SpotResult], lessons: Lessons) -> s
     return f"{start} epithelial cells; benign and malignant epithelium were not told apart."
 
 
-def _of_thresholds(marker: Marker, spots: Sequence[SpotResult]) -> Iterator[str]:
+def _of_thresholds(
+    marker: Marker, spots: Sequence[SpotResult], *, was_fitted: bool
+) -> Iterator[str]:
     chromogens = {result.spot.run.chromogen for result in spots}
     names = [name for key, name in (("dab", "DAB"), ("red", "red chromogen")) if key in chromogens]
-    if marker.thresholds == USUAL_THRESHOLDS[marker.stain] and not marker.is_calibrated:
-        source = "the software's default thresholds"
+    if was_fitted:
+        source = "calibrated against a reader's scores"
+    elif marker.thresholds == USUAL_THRESHOLDS[marker.stain] and not marker.is_calibrated:
+        source = "the software's defaults"
     else:
-        source = "thresholds that were set for this laboratory's stain"
+        source = "set for this laboratory's stain"
     yield (
-        f"By {source} of {' or '.join(names)} optical density, cells were "
+        f"The thresholds of {' or '.join(names)} optical density were {source}: cells were "
         f"{_thresholds(marker.thresholds)}."
     )
     for slide, of_slide in {result.slide: result.marker for result in spots}.items():

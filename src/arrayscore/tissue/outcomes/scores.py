@@ -36,6 +36,7 @@ from arrayscore.tissue.score.markers import (
     MARKERS,
     Marker,
     MarkerSettings,
+    Thresholds,
     in_usual_order,
     marker_key,
     marker_of,
@@ -72,6 +73,8 @@ class PatientScores:
     results: Results | None = None  # only a study has these two
     lessons: Lessons | None = None
     blind_agreements: list[StatusAgreement] = field(default_factory=list)
+    # By marker's key, the thresholds that its last calibration set. They may have changed since.
+    calibrated: dict[str, Thresholds] = field(default_factory=dict)
     statuses_given: bool = False  # by a table, whose cut-offs are not known
     notes: list[Message] = field(default_factory=list)
 
@@ -139,6 +142,10 @@ def _from_study(folder: Path) -> PatientScores:
         results = live.results
         lessons = live.lessons
         blind_agreements = status_agreements(live)
+        calibrated = {}
+        for key in set(results.marker_names.values()):
+            if calibration := live.study.calibrations.get(results.marker(key).key, None):
+                calibrated[key or ""] = calibration.fitted
     if not results.patients:
         raise InputError(Problem.NO_PATIENTS, path=folder)
 
@@ -155,6 +162,7 @@ def _from_study(folder: Path) -> PatientScores:
         results=results,
         lessons=lessons,
         blind_agreements=blind_agreements,
+        calibrated=calibrated,
     )
 
 
