@@ -40,11 +40,19 @@ MACHINES: dict[str, Bias] = {
 }
 
 
-def simulated_spots(machine: Bias, count: int, rng: np.random.Generator) -> pd.DataFrame:
-    """Return spots with a machine's percent, and two readings by a reader who rounds."""
-    truth = rng.beta(1.2, 3.5, count)
+def simulated_spots(
+    machine: Bias, patients: int, rng: np.random.Generator, cores: int = 1
+) -> pd.DataFrame:
+    """Return spots with a machine's percent, and two readings by a reader who rounds.
+
+    A patient's cores share their truth and the machine's bias, and no other error.
+    """
+    truth = rng.beta(1.2, 3.5, patients)
+    biased = machine(truth, rng).clip(0, 1).repeat(cores)
+    truth = truth.repeat(cores)
+    count = patients * cores
     cells = np.exp(rng.uniform(np.log(100), np.log(3000), count)).astype(int)
-    seen = _odds_times(machine(truth, rng).clip(0, 1), np.exp(rng.normal(0, 0.2, count)))
+    seen = _odds_times(biased, np.exp(rng.normal(0, 0.2, count)))
     spots = pd.DataFrame({"cells": cells, "machine": 100 * rng.binomial(cells, seen) / cells})
     for name in ("first", "second"):
         spots[name] = (100 * _odds_times(truth, np.exp(rng.normal(0, 0.25, count)))).round()
@@ -69,46 +77,68 @@ def fitted(spots: pd.DataFrame, sittings: tuple[str, ...] = ("first",)) -> Reade
 
 
 def simulated_lab(
-    machine: Bias, rng: np.random.Generator, scored: int = 40, *, twice: bool = False
+    machine: Bias,
+    rng: np.random.Generator,
+    scored: int = 40,
+    *,
+    twice: bool = False,
+    cores: int = 1,
 ) -> dict[str, float]:
-    """Fit to a sample, and test on 100 other patients with a spot each."""
+    """Fit to a sample, and test on 100 other patients. Returns shares of those.
+
+    "Left" is what remains once the 20 likeliest to change have been read.
+    """
     sittings = ("first", "second") if twice else ("first",)
     fit = fitted(simulated_spots(machine, scored, rng), sittings)
-    rows = []
-    for spot in simulated_spots(machine, 100, rng).itertuples():
-        low, high = fit.interval(spot.machine, spot.cells)
-        scores = Scores(spot.cells, spot.machine, low, high)
-        status = KI67.status.level(spot.machine)
-        part = Part(scores=scores, weight=1, is_read=False, fit=fit)
-        wrong = status != KI67.status.level(spot.usual if twice else spot.first)
-        rows.append(
-            (
-                low <= spot.first <= high,
-                high - low,
-                chance_outside([part], KI67.status, status),
-                wrong,
-            )
-        )
-    return dict(zip(("held", "width", "expected", "wrong"), np.mean(rows, axis=0), strict=True))
+    spots = simulated_spots(machine, 100, rng, cores)
+    parts = []
+    for spot in spots.itertuples():
+        scores = Scores(spot.cells, spot.machine, *fit.interval(spot.machine, spot.cells))
+        parts.append(Part(scores=scores, weight=spot.cells, is_read=False, fit=fit))
+    low, high = np.transpose([part.scores.interval for part in parts])
+
+    def statuses(column: str) -> np.ndarray:
+        percents = spots[column].to_numpy().reshape(-1, cores)
+        pooled = np.average(percents, axis=1, weights=spots.cells.to_numpy().reshape(-1, cores))
+        return np.array([KI67.status.level(percent) for percent in pooled])
+
+    machines = statuses("machine")
+    wrong = machines != statuses("usual" if twice else "first")
+    chances = np.array(
+        [
+            chance_outside(parts[cores * patient : cores * (patient + 1)], KI67.status, status)
+            for patient, status in enumerate(machines)
+        ]
+    )
+    unread = np.argsort(-chances)[20:]
+    return {
+        "held": spots["first"].between(low, high).mean(),
+        "width": (high - low).mean(),
+        "expected": chances.mean(),
+        "wrong": wrong.mean(),
+        "expected_left": chances[unread].sum() / len(chances),
+        "wrong_left": wrong[unread].sum() / len(chances),
+    }
 
 
 def simulation(labs: int = 200, seed: int = 0) -> pd.DataFrame:
     """Return the means over simulated labs, for each kind of machine."""
     rng = np.random.default_rng(seed)
-    cases = {name: (machine, 40, False) for name, machine in MACHINES.items()}
-    cases["Unbiased, read twice"] = (MACHINES["Unbiased"], 40, True)
-    cases["Odds doubled, read twice"] = (MACHINES["Odds doubled"], 40, True)
-    cases["Unbiased, 20 spots"] = (MACHINES["Unbiased"], 20, False)
-    cases["Unbiased, 10 spots"] = (MACHINES["Unbiased"], 10, False)
+    cases: dict[str, tuple[str, dict]] = {name: (name, {}) for name in MACHINES}
+    for name in ("Unbiased", "A third of the slides pale"):
+        cases[f"{name}; two cores a patient"] = name, {"cores": 2}
+    cases["Unbiased; sample read twice"] = "Unbiased", {"twice": True}
+    cases["Unbiased; 10 spots"] = "Unbiased", {"scored": 10}
     rows = {}
-    for name, (machine, scored, twice) in cases.items():
-        found = pd.DataFrame(simulated_lab(machine, rng, scored, twice=twice) for _ in range(labs))
-        rows[name] = {
-            "Interval holds the reader": f"{found.held.mean():.1%}",
-            "In the worst tenth of labs, under": f"{found.held.quantile(0.1):.0%}",
+    for title, (name, options) in cases.items():
+        found = pd.DataFrame(simulated_lab(MACHINES[name], rng, **options) for _ in range(labs))
+        mean = 100 * found.mean()
+        rows[title] = {
+            "Holds the reader": f"{mean.held:.1f}%",
+            "Worst tenth of labs, under": f"{found.held.quantile(0.1):.0%}",
             "Width, points": f"{found.width.mean():.0f}",
-            "Wrong statuses in 100: expected": f"{100 * found.expected.mean():.1f}",
-            "found": f"{100 * found.wrong.mean():.1f}",
+            "Wrong in 100: expected, found": f"{mean.expected:.1f}, {mean.wrong:.1f}",
+            "After 20 are read": f"{mean.expected_left:.1f}, {mean.wrong_left:.1f}",
         }
     return pd.DataFrame(rows).T.rename_axis("Simulated machine")
 

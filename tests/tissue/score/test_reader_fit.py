@@ -17,6 +17,8 @@ def test_intervals_and_expected_errors_hold_in_simulation(machine):
     labs = pd.DataFrame(simulated_lab(MACHINES[machine], rng) for _ in range(40)).mean()
     assert 0.93 <= labs.held <= 0.98
     assert labs.expected == pytest.approx(labs.wrong, rel=0.2)
+    assert labs.expected_left == pytest.approx(labs.wrong_left, abs=0.02)
+    assert labs.wrong_left < 0.6 * labs.wrong  # any 20 of the 100 would leave 0.8
 
 
 def readings(percents, machine, **more):

@@ -53,7 +53,7 @@ def get_page(request: Request, address: Manager) -> HTMLResponse:
 def post_report(address: Manager, body: Sides) -> Json:
     """Write the report, and return its opening."""
     from arrayscore.tissue.agreement import agreement  # it takes seconds to import
-    from arrayscore.tissue.agreement.summary import opening
+    from arrayscore.tissue.agreement.summary import headline, opening
 
     folder = address.study.folder
     first = body.first.rpartition(":")[2]  # so that it names no other study
@@ -68,7 +68,11 @@ def post_report(address: Manager, body: Sides) -> Json:
             all_decisions=body.all_decisions,
             marker=body.marker or None,
         )
-    return {"answer": opening(measures, first, second), "notes": [*map(for_page, notes)]}
+    return {
+        "answer": opening(measures, first, second),
+        "figures": headline(measures),
+        "notes": [*map(for_page, notes)],
+    }
 
 
 @routes.get("/agreement/files/{name:path}")

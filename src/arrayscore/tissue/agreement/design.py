@@ -43,6 +43,14 @@ def unmatched(first: Side, second: Side, matching: Matching) -> tuple[pd.DataFra
             second=count + len(matching.only_second),
         )
     ]
+    both = [(pair.first, pair.second) for pair in matching.pairs]
+    for side, pairs in ((first, both), (second, [(own, other) for other, own in both])):
+        if alone := [_name(own) for own, other in pairs if own.scores and not other.scores]:
+            notes.append(
+                Message(
+                    Notice.SCORED_BY_ONE, side=side.name, count=len(alone), names=listing(alone)
+                )
+            )
     rows = []
     for side, cases in ((first, matching.only_first), (second, matching.only_second)):
         rows += [(side.name, case.slide, case.marker, case.spot, case.patient) for case in cases]

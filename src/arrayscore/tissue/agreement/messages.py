@@ -80,7 +80,8 @@ class Notice(Code):
         "{marker}: of one part of the sample, the referred spots or the others, none was read. The "
         "figures say nothing of those {count} spot(s)."
     )
-    CASES_IN_BOTH = "Cases in both: {count}, of {first} and {second}."
+    CASES_IN_BOTH = "Cases in both: {count}, of the first side's {first} and the second's {second}."
+    SCORED_BY_ONE = "Only {side} gave scores to {count} of those, so none are compared: {names}."
     UNMATCHED = "Only in {side}, and left out: {names}. unmatched.csv lists all {count}."
     SPOTS_WEIGH_ALIKE = (
         "A table has no counts of cells, so each of a patient's spots weighs the same."

@@ -67,6 +67,7 @@ def headline(measures: pd.DataFrame) -> dict[str, str]:
     """Return the figures for the top of the report, by their captions."""
     leading = measures[
         (measures.subset == "all")
+        & (measures.n >= FEWEST_TO_GRADE)
         & measures.measure.isin(["agreement", "icc"])
         & measures.score.isin([STATUS.name, PERCENT.name, CLASS])
     ]

@@ -128,11 +128,13 @@ if (byId("score").elements.reader) {
 
 onSubmit(byId("compare"), "Comparing…", async ({ first }) => {
   const { marker } = chosen;
-  const { answer, notes } = await post("agreement/report", { first, second: "machine", marker });
+  const { answer, figures, notes } = await post("agreement/report", { first, second: "machine", marker });
   if (marker !== chosen.marker) {
     return;
   }
   byId("answer").replaceChildren(...answer.map((sentence) => element("p", "", sentence)));
+  const chips = Object.entries(figures).map(([caption, value]) => element("span", "chip", `${value} ${caption}`));
+  byId("figures").replaceChildren(...chips);
   byId("notes").replaceChildren(...notes.map((note) => element("div", "", note)));
   byId("written").hidden = false;
   byId("written").scrollIntoView({ block: "nearest" });
