@@ -113,8 +113,14 @@ def test_the_tutorial(demo, tmp_path, command):
     # The slide is then known by its content, and is not analysed again.
     shutil.copytree(demo[0], tmp_path / "study", ignore=shutil.ignore_patterns("simulated"))
     for line in "".join(examples("docs/tutorial.md", "sh")).replace("\\\n", "").splitlines():
-        if "tissue review" not in line:
+        if line.endswith("--blind"):  # the simulated truth stands in for the reader at the desk
+            truth = pd.read_csv(demo[0] / "truth.csv").dropna(subset="true_percent")
+            sheet = {"slide": "slide", "spot": truth.spot, "percent": truth.true_percent.round()}
+            pd.DataFrame(sheet).to_csv(tmp_path / "blind.csv", index=False)
+            assert command("tissue import study blind.csv --reader anna")[0] == 0
+        elif "tissue review" not in line:
             assert command(line.removeprefix("arrayscore "))[0] == 0, line
+    assert "cross-conformal" in (tmp_path / "outcomes" / "methods.md").read_text(encoding="utf-8")
     assert "Kaplan-Meier" in (tmp_path / "outcomes" / "report.html").read_text(encoding="utf-8")
 
 
