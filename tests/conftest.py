@@ -85,7 +85,8 @@ def painter(tmp_path, monkeypatch):
 def command(tmp_path, monkeypatch, capsys):
     def call(line):
         monkeypatch.chdir(tmp_path)
-        monkeypatch.setattr(sys, "argv", ["arrayscore", *line.split()])
+        words = line.split() if isinstance(line, str) else line
+        monkeypatch.setattr(sys, "argv", ["arrayscore", *words])
         with pytest.raises(SystemExit) as stop:
             main()
         return stop.value.code, capsys.readouterr().err

@@ -119,7 +119,7 @@ def test_the_tutorial(demo, tmp_path, command):
             pd.DataFrame(sheet).to_csv(tmp_path / "blind.csv", index=False)
             assert command("tissue import study blind.csv --reader anna")[0] == 0
         elif "tissue review" not in line:
-            assert command(line.removeprefix("arrayscore "))[0] == 0, line
+            assert command(shlex.split(line)[1:])[0] == 0, line
     assert "cross-conformal" in (tmp_path / "outcomes" / "methods.md").read_text(encoding="utf-8")
     assert "Kaplan-Meier" in (tmp_path / "outcomes" / "report.html").read_text(encoding="utf-8")
 
