@@ -172,7 +172,7 @@ def test_a_slide_is_changed_found_again_and_removed(app, page, study, tmp_path):
     page.get_by_label("Marker of renamed").select_option("PR")
     page.get_by_role("button", name="Save").press("Enter")
     agree(page, "get a row for PR")
-    assert "with marker pr" in upkeep.history(study).change.iloc[-1]
+    assert "with the marker pr" in upkeep.history(study).change.iloc[-1]
     expect(page.locator("#slides .chip.good")).to_have_text("All")
 
     page.get_by_role("button", name="Change renamed").press("Enter")

@@ -111,7 +111,7 @@ def test_the_commands_print_the_preview(lab):
     assert "SIM-2, ER: status positive to negative" in dry_run and "Tables:" not in dry_run
     assert dry_run.rpartition("This was")[0] in run("report", "--cutoff", "80", "--reader", "ann")
     assert "SIM-2, ER: status negative to positive" in run("undo")
-    assert "ann set cutoff 80" in run("history").splitlines()[-2]
+    assert "ann set the cut-off 80%" in run("history").splitlines()[-2]
 
 
 @pytest.mark.parametrize("name", ["patients.csv", "spots.csv", "scores.xlsx"])

@@ -72,7 +72,7 @@ def test_the_history_says_who_changed_what_and_for_whom(lab):
     lab.type_percent("B-5", 55, reader="ann")
     upkeep.undo(lab.folder, reader="ben")
     cutoff, typed, undo = upkeep.history(lab.folder).to_dict("records")[-3:]
-    assert (cutoff["reader"], cutoff["change"]) == ("Ann", "set cutoff 80 for er")
+    assert (cutoff["reader"], cutoff["change"]) == ("Ann", "set the cut-off 80% for er")
     assert "SIM-2" in cutoff["patients"] and "SIM-1" not in cutoff["patients"]
     assert (typed["reader"], typed["in_force"]) == ("Ann", False)
     assert "55%" in typed["change"] and "slide/B-5 (SIM-2, ER)" in typed["change"]
@@ -97,7 +97,7 @@ def test_an_earlier_change_is_taken_back_unless_a_later_one_rests_on_it(lab):
     cutoff = len(upkeep.history(lab.folder))
     upkeep.rewrite(lab.folder, threshold=0.9, reader="ben")
     upkeep.rewrite(lab.folder, combine="max")
-    with pytest.raises(InputError, match=r"ben later set threshold 0\.9"):
+    with pytest.raises(InputError, match=r"ben later set a stain threshold of 0\.9"):
         upkeep.undo(lab.folder, cutoff)
     upkeep.undo(lab.folder, cutoff + 1)
     upkeep.undo(lab.folder, cutoff)

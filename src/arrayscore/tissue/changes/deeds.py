@@ -8,6 +8,7 @@ from arrayscore.errors import Message
 from arrayscore.files.rows import listing
 from arrayscore.tissue.changes.effects import full_name
 from arrayscore.tissue.changes.messages import Deed
+from arrayscore.tissue.changes.option_words import option_words
 from arrayscore.tissue.export import wording
 from arrayscore.tissue.grid.fit import in_words
 from arrayscore.tissue.results.cohort import Results
@@ -38,14 +39,14 @@ class Narrator:
                 return self._decision(self._entries[event.id])
             case Kind.SCORING:
                 code = Deed.SCORED_WITH if details["options"] else Deed.SCORED
-                options = _options(details["options"])
+                options = option_words(details["options"])
                 return Message(code, images=listing(details["images"]), options=options)
             case Kind.REMOVAL:
                 return Message(Deed.REMOVED, images=listing(details["images"]))
             case Kind.SETTINGS:
                 subject = _subject(details)
                 code = Deed.SET_FOR if subject else Deed.SET
-                return Message(code, options=_options(details["settings"]), subject=subject)
+                return Message(code, options=option_words(details["settings"]), subject=subject)
             case Kind.ORIENTATION:
                 lies = in_words(details["orientation"])
                 return Message(Deed.ORIENTED, slide=details["slide"], lies=lies)
@@ -102,10 +103,6 @@ def _map_deed(details: Mapping[str, Any]) -> Message:
         return Message(Deed.GAVE_MAP, slide=slide, file=details["file"])
     lies = in_words(details["orientation"])
     return Message(Deed.LAID_MAP, slide=slide, file=details["file"], lies=lies)
-
-
-def _options(values: Mapping[str, object]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items())
 
 
 def _subject(details: Mapping[str, Any]) -> str:

@@ -21,6 +21,7 @@ from arrayscore.tissue.changes.change import Change, apply, propose
 from arrayscore.tissue.changes.heirs import inherit
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice, Problem
+from arrayscore.tissue.changes.option_words import as_text
 from arrayscore.tissue.changes.previews import MOST_NAMED
 from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.inputs.options import ImageOptions, ScoreOptions
@@ -200,7 +201,7 @@ def _given_options(options: ScoreOptions) -> dict[str, str]:
     given = {}
     for name, value in vars(options).items():
         if name not in ("inputs", "rows") and value not in (None, ""):
-            given[name] = Path(value).name if name in _FILE_OPTIONS else str(value)
+            given[name] = Path(value).name if name in _FILE_OPTIONS else as_text(value)
     return given or _shared_settings(options.rows)
 
 

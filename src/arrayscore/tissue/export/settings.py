@@ -16,7 +16,7 @@ def setting_words(key: str | None, settings: MarkerSettings) -> dict[str, str]:
     return {
         "stain": f"{marker.stain} stain",
         "cells": f"{marker.cells} cells",
-        "cutoffs": _cutoff_words(settings.cutoffs),
+        "cutoffs": cutoff_words(settings.cutoffs),
         "thresholds": _threshold_words(settings.thresholds),
         "scores": scale_words,
         "rules": f"the {marker.rules or 'usual'} rules",
@@ -30,7 +30,8 @@ def told_words(key: str | None, settings: MarkerSettings) -> list[str]:
     return [text for name, text in words.items() if getattr(settings, name) is not None]
 
 
-def _cutoff_words(cutoffs: Cutoffs | None) -> str:
+def cutoff_words(cutoffs: Cutoffs | None) -> str:
+    """Word a lab's cut-offs, or with None the guideline's."""
     if cutoffs is None:
         return "its usual status"
     if not cutoffs.cuts:
