@@ -1,7 +1,7 @@
 import copy
 import pickle
 
-from arrayscore.errors import Code, InputError, Message, Option
+from arrayscore.errors import Code, InputError, Message, Option, filled
 
 
 class Example(Code):
@@ -33,3 +33,9 @@ def test_an_error_keeps_its_code_on_the_way_from_a_worker():
         assert str(arrived) == str(error)
         assert arrived.message.code is Example.NO_SCALE
         assert arrived.message.values == {"path": "a.png"}
+
+
+def test_words_agree_with_their_number():
+    text = "{count} {count:spot lies|spots lie} on {share:.0%} of {name}"
+    assert filled(text, count=1, share=0.5, name="a|b") == "1 spot lies on 50% of a|b"
+    assert filled(text, count=0, share=0.5, name="a") == "0 spots lie on 50% of a"

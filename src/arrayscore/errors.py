@@ -3,12 +3,16 @@
 Each folder lists its codes in its own ``messages.py``. A code's text names a value as ``{path}``,
 an option as ``<mpp>``, and a command as ``<tissue remove>``. The edge decides what those are
 called: the command line says ``--mpp``, and a page says "Pixel size" and offers that field.
+
+Words that depend on a number are given for one and for many:
+``{count} {count:spot is|spots are}``.
 """
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
+from string import Formatter
 from typing import Any, Self
 
 Naming = Callable[[str], str]  # from an option or a command to what the user knows it as
@@ -88,4 +92,17 @@ def _worded(code: Code, values: dict[str, Any], naming: Naming) -> str:
             words[name] = naming(value.name)
         else:
             words[name] = value
-    return text.format(**words)
+    return filled(text, **words)
+
+
+class _Wording(Formatter):
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if "|" not in format_spec:
+            return format(value, format_spec)
+        for_one, for_many = format_spec.split("|")
+        return for_one if value == 1 else for_many
+
+
+def filled(text: str, /, *values: Any, **named: Any) -> str:
+    """Fill in a text as `str.format` does, and choose between its words for one and for many."""
+    return _Wording().vformat(text, values, named)

@@ -131,7 +131,7 @@ def test_the_command_spreads_the_desks_marks(folder, table, command):
 
     assert command("tissue spread copy/study --reader CD")[0] == 0
     assert table(folder)["er/n2"]["tissue_class"] == "normal"
-    assert history(folder).change.iloc[-1] == "taught the study from the marks on 6 spot(s)"
+    assert history(folder).change.iloc[-1] == "taught the study from the marks on 6 spots"
     undo(folder)
     assert table(folder)["er/n2"] == before["er/n2"]
 

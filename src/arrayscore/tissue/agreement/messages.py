@@ -11,9 +11,9 @@ class Problem(Code):
     )
     NO_SPOT_COLUMN = "{path}: does not show which spot each row is; name that column spot"
     HOLDS_DECISIONS = (
-        "{path}: has readers' decisions on {count} spot(s) in place of the machine's, so a reader "
-        "could be compared with herself; give STUDY:machine or STUDY:READER, or <all-decisions> "
-        "to use it as it is"
+        "{path}: has readers' decisions on {count} {count:spot|spots} in place of the machine's, "
+        "so a reader could be compared with herself; give STUDY:machine or STUDY:READER, or "
+        "<all-decisions> to use it as it is"
     )
     NO_READERS = "{path}: has no reader {reader!r}; give machine"
     NO_SUCH_READER = "{path}: has no reader {reader!r}; give machine or one of {known}"
@@ -38,13 +38,15 @@ class Problem(Code):
 class Notice(Code):
     """What the user should know of a comparison."""
 
-    HOLDS_DECISIONS = "{path}: has readers' decisions on {count} spot(s) in place of the machine's."
+    HOLDS_DECISIONS = (
+        "{path}: has readers' decisions on {count} {count:spot|spots} in place of the machine's."
+    )
     SEVERAL_SITTINGS = (
-        "{reader} scored {count} spot(s) in several blind sittings, of which the first counts; "
-        "{reader}@SITTING names another."
+        "{reader} scored {count} {count:spot|spots} in several blind sittings, of which the first "
+        "counts; {reader}@SITTING names another."
     )
     OPEN_LEFT_OUT = (
-        "What {reader} decided with other answers in view was left out: {count} spot(s)."
+        "What {reader} decided with other answers in view was left out: {count} {count:spot|spots}."
     )
     ONLY_OPEN = "{reader} decided with other answers in view, which inflates agreement."
     OPEN_INCLUDED = (
@@ -78,7 +80,7 @@ class Notice(Code):
     )
     SOME_UNSEEN = (
         "{marker}: of one part of the sample, the referred spots or the others, none was read. The "
-        "figures say nothing of those {count} spot(s)."
+        "figures say nothing of the {count} {count:spot|spots} in it."
     )
     CASES_IN_BOTH = "Cases in both: {count}, of the first side's {first} and the second's {second}."
     SCORED_BY_ONE = "Only {side} gave scores to {count} of those, so none are compared: {names}."

@@ -26,7 +26,7 @@ class Notice(Code):
         "{name}: {missed} of {count} corrections are over {reach:g} µm from the centre of any "
         "nucleus, and change nothing"
     )
-    OTHERS_STAY = "{name}: its earlier corrections on {count} other spot(s) stay"
+    OTHERS_STAY = "{name}: its earlier corrections on {count} other {count:spot|spots} stay"
 
 
 def imported_corrections(

@@ -74,14 +74,15 @@ class Notice(Code):
     )
     TO_ANALYSE = "{spots} would be analysed"
     AWAIT_ANALYSIS = "the results of {patients} would follow from that analysis: {names}"
-    OVERRULES = "it overrules other readers on {count} spot(s); <undo> takes it back"
+    OVERRULES = "it overrules other readers on {count} {count:spot|spots}; <undo> takes it back"
     ONLY_COMPARED = (
         "these scores are kept to validate and calibrate, and the tables keep the machine's; "
         "<not-validation> puts them in the tables"
     )
     REPLACES_MACHINE = (
-        "these scores replace the machine's in the tables, on {count} of its {total} spot(s); to "
-        "use them only to validate and calibrate, import them with <validation> instead"
+        "these scores replace the machine's in the tables, on {count} of its {total} "
+        "{total:spot|spots}; to use them only to validate and calibrate, import them with "
+        "<validation> instead"
     )
     SAMPLE_DRAWN = "{marker}: {count} of its {total} spots with tissue are drawn, at random."
     FITTED_AFRESH = (
@@ -90,8 +91,8 @@ class Notice(Code):
     )
     FIT_GIVEN_UP = "The fit shows no clear gain any more, so those thresholds come back."
     OTHER_MARKS_STAY = (
-        "{name}: its earlier marks on {count} other spot(s) stay; <undo> takes back one import at "
-        "a time"
+        "{name}: its earlier marks on {count} other {count:spot|spots} stay; <undo> takes back one "
+        "import at a time"
     )
     MARKS_MISSED = (
         "{name}: {missed} of {count} points are over {reach:g} µm from any nucleus that was "
@@ -117,8 +118,8 @@ class Deed(Code):
     TOOK_MAP_AWAY = "took the map of {slide} away"
     IMPORTED = "imported {file}"
     MARKED = "marked cells from {file}"
-    SPREAD = "taught the study from the marks on {count} spot(s)"
-    SAMPLED = "drew a validation sample of {count} spot(s) of {subject}"
+    SPREAD = "taught the study from the marks on {count} {count:spot|spots}"
+    SAMPLED = "drew a validation sample of {count} {count:spot|spots} of {subject}"
     CALIBRATED = "calibrated {subject}"
     CARRIED = "carried regions or a class from {sources} to {targets}"
     CORRECTED = "corrected the densities of {slides} by the {way}"

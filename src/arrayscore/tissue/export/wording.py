@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from arrayscore.errors import Message
+from arrayscore.errors import Message, filled
 from arrayscore.files.rows import listing
 from arrayscore.tissue.export.messages import Notice
 from arrayscore.tissue.results.spots import SpotResult
@@ -189,8 +189,8 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.SCORES_CONTRADICT: "The reader's scores contradict each other",
     Why.SCORE_WITHOUT_EPITHELIUM: "It was given a score, but is classed as {0}",
     Why.NO_USABLE_SPOT: "No usable spot",
-    Why.ALL_AWAIT_REVIEW: "No usable spot; {0} await review",
-    Why.SPOTS_LEFT_OUT: "{0} referred spot(s) were left out",
+    Why.ALL_AWAIT_REVIEW: "No usable spot; {0} {0:awaits|await} review",
+    Why.SPOTS_LEFT_OUT: "{0} referred {0:spot was|spots were} left out",
     Why.REPLICATES_DISAGREE: "Replicates disagree: {0:.1f} to {1:.1f}% positive",
     Why.CPS_DISAGREES: "Replicates disagree: their CPS is from {0:.1f} to {1:.1f}",
     Why.PATTERNS_DIFFER: _patterns_differ,
@@ -231,7 +231,7 @@ _VERBS = {
 def words(reason: Reason) -> str:
     """Return a reason as a sentence without its full stop."""
     form = _WORDS[reason.why]
-    text = form.format(*reason.values) if isinstance(form, str) else form(*reason.values)
+    text = filled(form, *reason.values) if isinstance(form, str) else form(*reason.values)
     return f"{reason.spot}: {text}" if reason.spot else text
 
 

@@ -89,11 +89,12 @@ class Doubt(Code):
     MAP_TOO_SMALL = "the map is too small for its grid; check that it is this block's"
     CANNOT_LIE_SO = "the slide cannot show the map {lies}"
     STRAYS_AS_GIVEN = (
-        "{lies}, {count} spot(s) lie where the map has no core; it may be another block's"
+        "{lies}, {count} {count:spot lies|spots lie} where the map has no core; it may be another "
+        "block's"
     )
     STRAYS_ANY_WAY = (
-        "however it is laid, {count} spot(s) lie where the map has no core; it may be another "
-        "block's"
+        "however it is laid, {count} {count:spot lies|spots lie} where the map has no core; it may "
+        "be another block's"
     )
     SEVERAL_FITS = "its gaps cannot tell for sure how the map lies"
     MOST_CORES_ABSENT = "most of the map's cores are not on the slide, so it may be another block's"
@@ -118,7 +119,7 @@ class Notice(Code):
     CHECK_PLACES = "check the place of {spots}, and then empty their doubt in grid.csv"
 
     # Which map a file has
-    NOT_IN_THE_MAP = "{count} file(s) are not in the map, such as {example}"
+    NOT_IN_THE_MAP = "{count} {count:file is|files are} not in the map, such as {example}"
     KEEPS_ANOTHER_MAP = (
         "{file}: is of block {block} too, but keeps another map; score it with <map>"
     )

@@ -181,18 +181,26 @@ class Notice(Code):
         "{name}: shows {count} arrays, each with a grid of its own; give each its map with "
         "<array>, or give <area> all if they are one array"
     )
-    ARRAYS_LEFT_OUT = "{name}: shows {count} more array(s), which are not scored; see <array>"
+    ARRAYS_LEFT_OUT = (
+        "{name}: shows {count} more {count:array, which is|arrays, which are} not scored; see "
+        "<array>"
+    )
     SETTING_REPLACED = (
-        "{count} image(s) had another {setting} in an earlier run; this run's replaces it"
+        "{count} {count:image|images} had another {setting} in an earlier run; this run's replaces "
+        "it"
     )
     REMOVED_IMAGES_RETURN = (
-        "{count} image(s) that were removed from the study return with the marker, block and map "
-        "that they had, where you give no other"
+        "{count} {count:image that was|images that were} removed from the study "
+        "{count:returns|return} with the marker, block and map that {count:it|they} had, where you "
+        "give no other"
     )
 
     # Markers and models
     NEW_MARKER = "{label} is taken for a new marker. If you meant {close}, score it again so"
-    SLIDES_KEEP_THRESHOLDS = "{count} slide(s) keep their own thresholds; change those with <slide>"
+    SLIDES_KEEP_THRESHOLDS = (
+        "{count} {count:slide keeps its|slides keep their} own thresholds; change those with "
+        "<slide>"
+    )
     MODEL_AS_BEFORE = "the trained model is used as before; <model> none drops it"
     MODEL_LESSONS_LEFT_OUT = (
         "the model's taught cell types are left out, since an earlier release measured their "
@@ -221,24 +229,31 @@ class Notice(Code):
     )
 
     # Regions and marks
-    REGIONS_TOUCH = "{name}: its regions touch {count} spot(s)"
+    REGIONS_TOUCH = "{name}: its regions touch {count} {count:spot|spots}"
     SPOTS_PASSED_OVER = (
-        "{name}: has no region to score on {count} spot(s), which are scored whole and referred"
+        "{name}: has no region to score on {count} {count:spot, which is|spots, which are} scored "
+        "whole and referred"
     )
     UNCLASSED_REGIONS = (
         "{name}: {names} have no class, so they are scored; class any to leave out as Ignore*"
     )
-    SHAPES_LEFT_OUT = "{name}: {count} shape(s) were left out: {classes}"
-    CELLS_UNCHANGED = "{name}: {count} cell(s) are as they were exported, and mark nothing"
-    SHAPES_ON_NO_SPOT = "{name}: {count} shape(s) lie on no spot"
+    SHAPES_LEFT_OUT = "{name}: {count} {count:shape was|shapes were} left out: {classes}"
+    CELLS_UNCHANGED = (
+        "{name}: {count} {count:cell is as it was|cells are as they were} exported, and "
+        "{count:marks|mark} nothing"
+    )
+    SHAPES_ON_NO_SPOT = "{name}: {count} {count:shape lies|shapes lie} on no spot"
     COLUMNS_NOT_USED = "{name}: these columns were not used: {columns}"
-    ROWS_WITHOUT_CELL_TYPE = "{name}: {count} row(s) have no cell type"
+    ROWS_WITHOUT_CELL_TYPE = "{name}: {count} {count:row has|rows have} no cell type"
     QUPATH_ORIGIN = (
         "{name}: is a table of QuPath's, so x and y count from the corner of the scanned area"
     )
 
     # The study after a run
-    IMAGES_CHANGED = "{count} image(s) changed since the last run; their old results left the table"
+    IMAGES_CHANGED = (
+        "{count} {count:image|images} changed since the last run; {count:its|their} old results "
+        "left the table"
+    )
     CUTOFF_IN_USE = "all {marker} spots in this study use your cut-off of {cutoff}"
     NO_STATUS_IN_USE = "{marker} has no status in this study, as you asked with <cutoff>"
     CUTOFFS_READ = "the cut-offs are {cutoffs}, and the statuses are {statuses}"
@@ -246,7 +261,8 @@ class Notice(Code):
         "your cut-off makes the status of {marker}; for retained or lost, set <cutoff> to guideline"
     )
     LOOKS_RED = (
-        "{slide}: {count} spot(s) look stained with a red chromogen; if so, set <chromogen> to red"
+        "{slide}: {count} {count:spot looks|spots look} stained with a red chromogen; if so, set "
+        "<chromogen> to red"
     )
     STAIN_WARNING = "{slide}: {words}"
     BATCH_WARNING = (
@@ -271,5 +287,6 @@ class Notice(Code):
         "with <patients>"
     )
     IMAGES_GONE = (
-        "{count} image(s) are gone but their rows stay, such as {path}; <tissue remove> drops rows"
+        "{count} {count:image is|images are} gone but {count:its|their} rows stay, such as {path}; "
+        "<tissue remove> drops rows"
     )

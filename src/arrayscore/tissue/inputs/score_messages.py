@@ -72,7 +72,7 @@ class Problem(Code):
 class Notice(Code):
     """Notices."""
 
-    READ = "{name}: read {fields} for {count} spot(s)"
+    READ = "{name}: read {fields} for {count} {count:spot|spots}"
     UNREAD_COLUMNS = "{name}: these columns were not read: {headings}"
     TAKEN_AS_QUICKSCORE = "for Allred's proportion, give <score> allred_proportion"
 

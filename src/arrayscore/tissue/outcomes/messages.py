@@ -46,12 +46,14 @@ class Notice(Code):
     )
 
     # The clinical sheet
-    PATIENTS_READ = "{file}: read {count} patients from the column {heading}."
+    PATIENTS_READ = "{file}: read {count} {count:patient|patients} from the column {heading}."
     SUMMARY_ROW = "The row {text!r} is no patient."
     NAME_THE_ENDPOINT = "For the figures and the methods, name the endpoint with <endpoint>."
     NAME_THE_UNIT = "For the figures and the methods, give the unit of time with <time-unit>."
-    UNMATCHED = "{count} patient(s), of whom each {why}: {patients}."
-    LOOSELY_MATCHED = "{count} id(s) differ only in case or leading zeros: {matches}."
+    UNMATCHED = "{count} {count:patient|patients, of whom each} {why}: {patients}."
+    LOOSELY_MATCHED = (
+        "{count} {count:id differs|ids differ} only in case or leading zeros: {matches}."
+    )
 
     # The models
     FEW_EVENTS = (
@@ -59,8 +61,8 @@ class Notice(Code):
         "so its hazard ratios are unreliable."
     )
     INCOMPLETE_PATIENTS = (
-        "{marker}, {model} model: {count} patient(s) lack one of its values, and were left out "
-        "of it."
+        "{marker}, {model} model: {count} {count:patient lacks|patients lack} one of its values, "
+        "and {count:was|were} left out of it."
     )
     NOT_ESTIMABLE = (
         "{marker}, {model} model: {terms} cannot be estimated. A group has no events or "

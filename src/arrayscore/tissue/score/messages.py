@@ -11,9 +11,9 @@ class Problem(Code):
         "{where}: {text!r} is not known; give some of {scales}, with commas, or none, or default"
     )
     TOO_FEW_SCORES = (
-        "The study has typed or imported scores for {count} patient(s) of this marker, and "
-        "{needed} are needed; score more spots, from negative to strong, or give <slide> for a "
-        "slide that has its own thresholds"
+        "The study has typed or imported scores for {count} {count:patient|patients} of this "
+        "marker, and {needed} are needed; score more spots, from negative to strong, or give "
+        "<slide> for a slide that has its own thresholds"
     )
     SCORES_TOO_ALIKE = (
         "The typed or imported scores of this marker are too much alike to set its thresholds; "

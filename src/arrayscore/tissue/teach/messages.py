@@ -91,7 +91,8 @@ class Notice(Code):
     RARE_CLASSES = "Left out of the classes, with under {least} spots (or misspelt): {names}."
     NO_CLASSIFIER = "No classifier was trained, since {cause}."
     FEW_SCORES = (
-        "Only {count} spots have scores; a mapping needs {least}, and about {useful} to be useful."
+        "Only {count} {count:spot has|spots have} scores; a mapping needs {least}, and about "
+        "{useful} to be useful."
     )
     NO_PATIENT = (
         "{count} of {total} spots have no patient, and each counts as one. If some share a "
@@ -102,9 +103,12 @@ class Notice(Code):
         "No class is called tumour, only {names}, so no spot will count towards a patient. Rename "
         "the class if it is tumour."
     )
-    IMAGES_WITHOUT_TISSUE = "{count} image(s) show no tissue, and were left out: {names}."
+    IMAGES_WITHOUT_TISSUE = (
+        "{count} {count:image shows|images show} no tissue, and {count:was|were} left out: {names}."
+    )
     IMAGES_WITHOUT_EPITHELIUM = (
-        "{count} image(s) show no DAB-stained epithelium, so their scores were left out: {names}."
+        "{count} {count:image shows|images show} no DAB-stained epithelium, so {count:its|their} "
+        "scores were left out: {names}."
     )
     NO_WHOLE_SPOTS = (
         "No classes or Quickscore were learned: too few spots have a reader's class or score."

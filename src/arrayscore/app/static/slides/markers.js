@@ -1,5 +1,6 @@
 // The markers' settings.
 import { button, byId, element } from "shared/dom.js";
+import { counted } from "shared/words.js";
 import { choose } from "../chooser.js";
 import { say } from "../message.js";
 import { propose } from "../preview.js";
@@ -41,7 +42,7 @@ export function showMarkers({ markers, combine }, refresh) {
 function markerRow(marker, refresh) {
   const change = button("quiet", () => startChanging(marker, refresh), "Change…");
   change.ariaLabel = `Change ${marker.label}`;
-  const apart = marker.slides_apart ? `; ${marker.slides_apart} slide(s) have their own` : "";
+  const apart = marker.slides_apart ? `; others on ${counted(marker.slides_apart, "slide")}` : "";
   const cells = [
     `${STAINS[marker.stain]} of ${CELLS[marker.cells]}`,
     statusSource(marker),

@@ -6,8 +6,8 @@ from arrayscore.errors import Code
 class Notice(Code):
     """How teaching stands."""
 
-    MARKED = "{cells} cells are marked, on {spots} spot(s)."
-    UNSPREAD = "The newest marks, on {spots} spot(s), teach no other spot yet."
+    MARKED = "{cells} {cells:cell is|cells are} marked, on {spots} {spots:spot|spots}."
+    UNSPREAD = "The newest marks, on {spots} {spots:spot|spots}, teach no other spot yet."
     MEASURED_EARLIER = (
         "Only the marked cells change, since an earlier release measured these spots. Run "
         "<tissue score> on them again, and your marks will teach the rest."
