@@ -61,6 +61,19 @@ def test_one_class_or_a_few_samples_fall_back_to_ranks(write, fit, cohort, cause
     assert balanced(predict(write("new", cohort), model).table) > 0.8
 
 
+def test_a_varied_class_that_fills_the_cohort_is_not_taken_for_an_even_mix():
+    rng = np.random.default_rng(0)
+
+    def cohort(codes):
+        values = rng.normal(8, 1, (len(codes), 300))
+        values[:, :15] += np.where(codes, 4, rng.normal(0, 1.3, len(codes)))[:, None]
+        return values
+
+    ours, theirs = np.arange(120) % 2, (np.arange(200) < 36).astype(int)
+    shares = adapt(cohort(ours), ours, cohort(theirs) + rng.normal(0, 1, 300)).shares
+    assert shares[1] == pytest.approx(0.18, abs=0.03)
+
+
 def test_a_few_true_markers_are_enough(write, tmp_path):
     rng, labels = np.random.default_rng(0), DRAWN.labels[:100]
     values = pd.DataFrame(rng.normal(8, 1, (100, 200)), labels.index, OURS.columns)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import median_abs_deviation
+from scipy.stats import median_abs_deviation, multivariate_normal
 
 from arrayscore.errors import Message
 from arrayscore.expression.default import relevance
@@ -15,6 +15,8 @@ from arrayscore.learning.novelty import Novelty
 
 MIN_SAMPLES = 20
 MARKERS = 30  # genes by which the new cohort's classes are estimated
+ROUNDS = 20  # of standardising and classifying
+POOLED_SAMPLES = 3  # the weight of all classes' spread in that of each
 MIN_SHARE = 0.25  # of an even share, for every class
 MIN_SEPARATION = 0.72  # of the classes' distance in training
 LUCK = 0.6  # over the root of a cohort's size, the separation that chance may add
@@ -49,7 +51,7 @@ class Adaptation:
 
 
 def adapt(values: Floats, codes: Integers, others: Floats) -> Adaptation:
-    """Match each gene's centre and spread, with every class weighing the same in both cohorts."""
+    """Match each gene's centre and spread, with the training classes mixed as in the new cohort."""
     if len(others) < MIN_SAMPLES:
         raise CannotAdaptError(
             Message(Obstacle.TOO_FEW_SAMPLES, count=len(others), needed=MIN_SAMPLES)
@@ -63,9 +65,11 @@ def adapt(values: Floats, codes: Integers, others: Floats) -> Adaptation:
     by_ranks = _nearest(new_ranks / unit, _centroids(ranks / unit, codes, codes.max() + 1))
     guess = _estimate_classes(known[:, genes], codes, new[:, genes], by_ranks)
     _require_missing_class_to_show(known[:, genes], codes)
+    guess = _refine_classes(known[:, genes], codes, new[:, genes], guess)
     shares = np.bincount(guess) / len(guess)
     _require_same_mix(ranked.logs(all_ranks), codes, ranked.logs(all_new_ranks), shares)
-    (centre, spread), (new_centre, new_spread) = _moments(known, codes), _moments(new, guess)
+    centre, spread = _moments(known, (shares / np.bincount(codes))[codes])
+    new_centre, new_spread = _moments(new, np.full(len(new), 1 / len(new)))
     logged = ours.logged(ours.complete(values))
     level, width = logged.mean(), logged.std(axis=1).mean()
     slopes = spread / new_spread
@@ -120,12 +124,44 @@ def _estimate_classes(known: Floats, codes: Integers, new: Floats, by_ranks: Int
     usual = separation(known, _nearest(_standard(known, codes), goal))
     needed = usual * (MIN_SEPARATION + LUCK / np.sqrt(len(new)))
     for guess in (by_ranks, np.zeros_like(by_ranks)):
-        for _ in range(20):
+        for _ in range(ROUNDS):
             guess = _nearest(_standard(new, guess), goal)
-        fewest = np.bincount(guess, minlength=n_classes).min()
-        if fewest >= max(3, MIN_SHARE * len(new) / n_classes) and separation(new, guess) >= needed:
+        if _has_every_class(guess, n_classes) and separation(new, guess) >= needed:
             return guess
     raise CannotAdaptError(Message(Obstacle.CLASS_MISSING))
+
+
+def _refine_classes(known: Floats, codes: Integers, new: Floats, guess: Integers) -> Integers:
+    """Classify again, allowing for how common each class is and how widely it spreads.
+
+    The nearest centroid hands the fringe of a large or varied class to its neighbour, and so makes
+    every cohort seem more evenly mixed than it is.
+    """
+    n_classes = int(codes.max()) + 1
+    standard = _standard(known, codes)
+    centroids = _centroids(standard, codes, n_classes)
+    contrasts = np.linalg.qr((centroids[1:] - centroids[0]).T)[0]
+    centres = centroids @ contrasts
+    offsets = standard @ contrasts - centres[codes]
+    pooled = offsets.T @ offsets / len(offsets) + 1e-6 * np.eye(contrasts.shape[1])
+    classes = []
+    for code, centre in enumerate(centres):
+        members = offsets[codes == code]
+        spread = (members.T @ members + POOLED_SAMPLES * pooled) / (len(members) + POOLED_SAMPLES)
+        classes.append(multivariate_normal(centre, spread))
+    for _ in range(ROUNDS):
+        places = _standard(new, guess) @ contrasts
+        likelihoods = np.column_stack([normal.logpdf(places) for normal in classes])
+        sizes = np.bincount(guess, minlength=n_classes)
+        guess = (likelihoods + np.log(sizes + 1)).argmax(axis=1)
+    if not _has_every_class(guess, n_classes):
+        raise CannotAdaptError(Message(Obstacle.CLASS_MISSING))
+    return guess
+
+
+def _has_every_class(guess: Integers, n_classes: int) -> bool:
+    fewest = np.bincount(guess, minlength=n_classes).min()
+    return bool(fewest >= max(3, MIN_SHARE * len(guess) / n_classes))
 
 
 def _centroids(rows: Floats, codes: Integers, n_classes: int) -> Floats:
@@ -138,7 +174,8 @@ def _nearest(rows: Floats, centres: Floats) -> Integers:
 
 
 def _standard(logs: Floats, codes: Integers) -> Floats:
-    centre, spread = _moments(logs, codes)
+    """Standardise with every class weighing the same."""
+    centre, spread = _moments(logs, 1 / np.bincount(codes)[codes] / len(np.unique(codes)))
     return (logs - centre) / spread
 
 
@@ -146,8 +183,7 @@ def _logs(values: Floats, preparation: Preparation) -> Floats:
     return preparation.logs(preparation.complete(values))
 
 
-def _moments(logs: Floats, codes: Integers) -> tuple[Floats, Floats]:
-    weights = 1 / np.bincount(codes)[codes] / len(np.unique(codes))
+def _moments(logs: Floats, weights: Floats) -> tuple[Floats, Floats]:
     centre = weights @ logs
     spread = np.sqrt(weights @ (logs - centre) ** 2)
     return centre, np.maximum(spread, np.median(spread) / 10 + 1e-9)
