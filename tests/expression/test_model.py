@@ -65,12 +65,12 @@ def test_a_small_class_is_not_given_up_for_a_large_one(write, tmp_path):
     drawn = draw_matrix(500, 200, 2, signal=1.2)
     old, new = pd.concat([drawn.values[:200:2], drawn.values[1:30:2]]), drawn.values[200:]
     found = {}
-    for method in ("default", "logistic"):
+    for method in ("default", "svm"):
         train(*write("old", old, drawn.labels), tmp_path / "model", method=method)
         calls = predict(write("new", new), tmp_path / "model").table.prediction.to_numpy()
         found[method] = (calls == drawn.labels[200:]).groupby(drawn.labels).mean()
-    assert found["default"].mean() > found["logistic"].mean()
-    assert found["default"]["type B"] > found["logistic"]["type B"] + 0.1
+    assert found["default"].mean() > found["svm"].mean()
+    assert found["default"]["type B"] > found["svm"]["type B"] + 0.1
 
 
 def test_damaged_models_are_refused_and_inputs_never_overwritten(write, model):

@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.special import log_softmax
 
 from arrayscore.expression.values import Preparation, best_genes
-from arrayscore.learning import kernel_svm
+from arrayscore.learning import kernel_svm, ridge_logistic
 from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.learning.calibration import Calibration, calibrate
-from arrayscore.learning.folds import splits
+from arrayscore.learning.folds import Split, splits
 
 INTENSITY_FLOOR = 20.0
 RATIO_FLOOR = 1e-3
+COSTS = (0.001, 0.01, 0.1, 1.0)
+VARIABLE_GENES = 1000
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,52 @@ def fit_svm(complete: Floats, codes: Integers, groups: Integers, seed: int) -> G
     return GeneModel(genes, None, linear, calibrate(scores, codes))
 
 
-def fit_logistic(complete: Floats, codes: Integers, preparation: Preparation) -> GeneModel:
-    """Logistic regression (C = 1) on all genes, logged and standardised."""
+def fit_logistic(
+    complete: Floats, codes: Integers, groups: Integers, preparation: Preparation, seed: int
+) -> GeneModel:
+    """Class-weighted ridge logistic regression on logged, standardised genes.
+
+    Inner folds choose the cost, and between all genes and the 1,000 most variable.
+    """
     floors = {"intensity": INTENSITY_FLOOR, "ratio": RATIO_FLOOR}
     floor = preparation.offset if preparation.by_depth else floors.get(preparation.scale)
-    # The solution lies in the span of the samples, so it is found there: exactly, and far sooner.
-    squares, axes = np.linalg.eigh(kernel_svm.kernel([_logged(complete, floor)], len(codes)))
-    lengths = np.sqrt(np.maximum(squares, 1e-8))
-    fitted = LogisticRegression(max_iter=5000).fit(axes * lengths, codes)
-    duals = axes / lengths * (squares > 1e-8) @ fitted.coef_.T
-    linear = kernel_svm.weights_of([_logged(complete, floor)], duals, fitted.intercept_)
-    n_classes = len(fitted.classes_)
-    unchanged = Calibration(0.5 if n_classes == 2 else 1.0, np.zeros(n_classes))
-    return GeneModel(np.arange(complete.shape[1]), floor, linear, unchanged)
+    logged = _logged(complete, floor)
+    choices = [np.arange(logged.shape[1])]
+    if logged.shape[1] > VARIABLE_GENES:
+        choices.append(best_genes(logged.var(axis=0), VARIABLE_GENES))
+    grams = [kernel_svm.kernel([logged[:, genes]], len(codes)) for genes in choices]
+    folds = splits(codes, groups, 3, seed)
+    merits = {
+        (choice, cost): _merit(scores, codes)
+        for choice, gram in enumerate(grams)
+        for cost, scores in zip(COSTS, _held_out_scores(gram, codes, folds), strict=True)
+    }
+    choice, cost = max(merits, key=merits.__getitem__)
+    (solution,) = ridge_logistic.solve(grams[choice], codes, [cost])
+    linear = kernel_svm.weights_of([logged[:, choices[choice]]], *solution)
+    return GeneModel(choices[choice], floor, linear, Calibration(1.0, np.zeros(codes.max() + 1)))
+
+
+def _held_out_scores(gram: Floats, codes: Integers, folds: list[Split]) -> Floats:
+    """Return costs by samples by classes, with NaN where the other folds lack a class."""
+    scores = np.full((len(COSTS), len(codes), codes.max() + 1), np.nan)
+    for train, test in folds:
+        if len(np.unique(codes[train])) == scores.shape[2]:
+            solutions = ridge_logistic.solve(gram[np.ix_(train, train)], codes[train], COSTS)
+            across = gram[np.ix_(test, train)]
+            scores[:, test] = [across @ duals + intercepts for duals, intercepts in solutions]
+    return scores
+
+
+def _merit(scores: Floats, codes: Integers) -> tuple[float, float]:
+    """Return the balanced accuracy and, to break ties, the balanced log-likelihood."""
+    scored = np.isfinite(scores).all(axis=1)
+    scores, codes = scores[scored], codes[scored]
+    if not len(codes):
+        return 0, 0
+    weights = 1 / np.bincount(codes)[codes]
+    likelihoods = log_softmax(scores, axis=1)[np.arange(len(codes)), codes]
+    return round(float(weights @ (scores.argmax(axis=1) == codes)), 9), float(weights @ likelihoods)
 
 
 def _logged(values: Floats, floor: float | None) -> Floats:

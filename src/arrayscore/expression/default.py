@@ -1,79 +1,51 @@
-"""The default method: ridge regression on genes, topic mixtures and Fisher scores together."""
+"""The default method: logistic regression on genes, each weighted by how it follows the classes."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike
+from scipy.special import softmax
 
-from arrayscore.expression.values import Counting, best_genes
-from arrayscore.learning import kernel_svm
+from arrayscore.learning import ridge_logistic
 from arrayscore.learning.arrays import Floats, Integers
-from arrayscore.learning.calibration import Calibration, calibrate
+from arrayscore.learning.calibration import calibrate
 from arrayscore.learning.folds import splits
-from arrayscore.learning.plsa import TOL, Topics, fit_topics
-from arrayscore.learning.score_space import INNER_FOLDS, ROUGH
-from arrayscore.learning.spaces import Folded, fisher
 
-TOPIC_COUNTS = (4, 8, 12)
-PENALTY = 0.25  # every sample's features have length 1
-HEADROOM = 0.05  # below a gene's lowest log, so that no count is 0
+COST = 10.0  # of an error, for features whose mean squared length is 1
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Views:
-    """Three views of a sample, of equal weight: its genes, its topics and its Fisher scores."""
+class WeightedGenes:
+    """Each class's score is its intercept plus its weights times a sample's normalised logs."""
 
-    centre: Floats
-    relevance: Floats  # each gene's correlation with the classes
-    counting: Counting
-    models: list[Topics]
-    means: list[Floats]  # of each topic view
-    inverse_scales: list[Floats]
-
-    def blocks(self, logs: Floats, topic_views: Iterable[Floats] | None = None) -> Iterator[Floats]:
-        """Yield each view's features. Any ``topic_views`` given are standardised already."""
-        genes = logs - self.centre
-        genes *= self.relevance
-        yield _unit(genes, 1 / 3)
-        if topic_views is None:
-            raw = _topic_views(self.counting.counts(logs), self.models, logs.dtype)
-            parts = zip(raw, self.means, self.inverse_scales, strict=True)
-            topic_views = ((view - mean) * inverse for view, mean, inverse in parts)
-        for view in topic_views:
-            yield _unit(view, 1 / 3 / len(self.models))
-
-
-@dataclass(frozen=True)
-class DefaultModel:
-    """Weights on the views, and their calibration."""
-
-    views: Views
-    weights: Floats
+    weights: Floats  # genes by classes
     intercepts: Floats
-    calibration: Calibration
 
     def scores(self, logs: Floats) -> Floats:
         """Return samples-by-classes scores."""
-        return np.hstack(list(self.views.blocks(logs))) @ self.weights + self.intercepts
+        return logs @ self.weights + self.intercepts
 
     def probabilities(self, logs: Floats) -> Floats:
-        """Return samples-by-classes probabilities."""
-        return self.calibration.probabilities(self.scores(logs))
+        """Return samples-by-classes probabilities, for classes that are equally common."""
+        return np.asarray(softmax(self.scores(logs), axis=1))
 
 
-def fit_default(logs: Floats, codes: Integers, groups: Integers, seed: int) -> DefaultModel:
-    """Fit, calibrating on folds in which even the choice of genes is made again."""
-    n_classes = int(codes.max()) + 1
-    scores = np.full((len(codes), n_classes), np.nan)
-    single = logs.astype(np.float32)  # these folds only calibrate, so a few digits are enough
+def fit_default(
+    logs: Floats, codes: Integers, groups: Integers, seed: int, *, ranks: bool = False
+) -> WeightedGenes:
+    """Fit, calibrating on folds in which the genes are weighted again.
+
+    ``ranks`` are for other platforms, whose bias for single genes evens out only over many. The
+    weight is then spread more widely.
+    """
+    power = 1 if ranks else 2
+    scores = np.full((len(codes), codes.max() + 1), np.nan)
     for train, test in splits(codes, groups, INNER_FOLDS, seed):
-        if len(np.unique(codes[train])) > 1:
-            fitted = _fit(single[train], codes[train], n_classes, seed, ROUGH)
-            scores[test] = fitted.scores(single[test])
-    # Ridge regression shrinks towards the large classes, which the calibration undoes.
-    calibration = calibrate(scores, codes, balanced=True)
-    return replace(_fit(logs, codes, n_classes, seed, TOL), calibration=calibration)
+        if len(np.unique(codes[train])) == scores.shape[1]:
+            scores[test] = _fit(logs[train], codes[train], power).scores(logs[test])
+    slope = calibrate(scores, codes, balanced=True).slope
+    fitted = _fit(logs, codes, power)
+    return WeightedGenes(slope * fitted.weights, slope * fitted.intercepts)
 
 
 def relevance(logs: Floats, codes: Integers) -> tuple[Floats, Floats]:
@@ -85,35 +57,13 @@ def relevance(logs: Floats, codes: Integers) -> tuple[Floats, Floats]:
     return between / (logs.std(axis=0) + 1e-9), between
 
 
-def class_counting(logs: Floats, between: Floats) -> Counting:
-    """Count the 500 genes whose class means differ most."""
-    genes = best_genes(between)
-    return Counting(genes, logs[:, genes].min(axis=0) - HEADROOM)
-
-
-def _fit(logs: Floats, codes: Integers, n_classes: int, seed: int, tol: float) -> DefaultModel:
-    correlation, between = relevance(logs, codes)
-    counting = class_counting(logs, between)
-    counts = counting.counts(logs)
-    models = [fit_topics(counts, size, seed, tol=tol) for size in TOPIC_COUNTS]
-    raw = _topic_views(counts, models, logs.dtype)
-    standard, means, inverses = zip(*kernel_svm.standardised(raw, len(logs)), strict=True)
-    views = Views(logs.mean(axis=0), correlation, counting, models, list(means), list(inverses))
-    blocks, targets = list(views.blocks(logs, standard)), np.eye(n_classes)[codes]
-    shares, gram = targets.mean(axis=0), sum(block @ block.T for block in blocks)
-    duals = np.linalg.solve(gram + PENALTY * np.eye(len(logs)), targets - shares).astype(logs.dtype)
-    weights = np.vstack([block.T @ duals for block in blocks])
-    return DefaultModel(views, weights, shares, Calibration(1.0, np.zeros(n_classes)))
-
-
-def _topic_views(counts: Floats, models: list[Topics], precision: DTypeLike) -> Iterator[Floats]:
-    for model in models:
-        folded = Folded(counts.astype(float), model)
-        folded = folded.in_single_precision() if precision == np.float32 else folded
-        scores = np.hstack(list(fisher([folded], np.ones(1))))
-        yield from (folded.mixtures, scores)
-
-
-def _unit(view: Floats, weight: float) -> Floats:
-    view *= np.sqrt(weight / (np.vecdot(view, view) + 1e-12))[:, None]
-    return view
+def _fit(logs: Floats, codes: Integers, power: int) -> WeightedGenes:
+    emphasis = relevance(logs, codes)[0] ** power
+    centre = logs.mean(axis=0)
+    features = logs - centre
+    features *= emphasis
+    gram = features @ features.T
+    size = np.trace(gram) / len(gram) + 1e-12
+    ((duals, intercepts),) = ridge_logistic.solve(gram / size, codes, [COST])
+    weights = features.T @ duals * (emphasis / size)[:, None]
+    return WeightedGenes(weights, intercepts - centre @ weights)

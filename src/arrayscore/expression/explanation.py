@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from arrayscore.expression.cohort import Cohort
-from arrayscore.expression.default import class_counting, relevance
-from arrayscore.expression.values import best_genes, paper_counting, prepare
+from arrayscore.expression.default import relevance
+from arrayscore.expression.values import Counting, best_genes, paper_counting, prepare
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.guarding import as_text
 from arrayscore.files.tables import write_frame
@@ -17,6 +17,7 @@ from arrayscore.learning.plsa import best_size, bic_curve, fit_topics
 from arrayscore.learning.plsa_em import fold_in
 
 GENES_LISTED = 50
+HEADROOM = 0.05  # below a gene's lowest log, so that no count is 0
 FILES = ("topics.gmt", "topic_genes.csv", "sample_topics.csv", "class_genes.csv")
 
 
@@ -32,13 +33,14 @@ class Explanation:
 
 
 def explain(cohort: Cohort, *, n_topics: int | None, ranks: bool, seed: int) -> Explanation:
-    """Fit topics to the genes that the default method counts, and list what marks each."""
+    """Fit topics to the genes whose class means differ most, and list what marks each."""
     preparation = prepare(cohort.genes.values, ranks=ranks)
     complete = preparation.complete(cohort.genes.values)
     paper_counts = paper_counting(complete, preparation.scale).counts(complete)
     bic = bic_curve(paper_counts, patience=4, random_state=seed)
     logs, codes = preparation.logs(complete), cohort.codes
-    counting = class_counting(logs, relevance(logs, codes)[1])
+    counted = best_genes(relevance(logs, codes)[1])
+    counting = Counting(counted, logs[:, counted].min(axis=0) - HEADROOM)
     counts = counting.counts(logs)
     size = n_topics or max(best_size(bic_curve(counts, random_state=seed)), len(cohort.classes), 4)
     words = fit_topics(counts, size, seed, n_init=3).words

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from arrayscore.errors import InputError
 from arrayscore.expression.baselines import GeneModel, fit_logistic, fit_svm
-from arrayscore.expression.default import DefaultModel, fit_default
+from arrayscore.expression.default import WeightedGenes, fit_default
+from arrayscore.expression.former_default import FormerDefault
 from arrayscore.expression.messages import Problem
 from arrayscore.expression.signature import Signature, fit_signatures
 from arrayscore.expression.values import Counting, Preparation, paper_counting
@@ -26,7 +27,7 @@ class SpaceModel:
     model: ScoreSpaceModel
 
 
-Classifier = DefaultModel | SpaceModel | GeneModel | Signature
+Classifier = WeightedGenes | FormerDefault | SpaceModel | GeneModel | Signature
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Samples:
 
     def probabilities(self, classifier: Classifier) -> Floats:
         """Return samples-by-classes probabilities."""
-        if isinstance(classifier, DefaultModel):
+        if isinstance(classifier, WeightedGenes | FormerDefault):
             return classifier.probabilities(self.logs)
         if isinstance(classifier, Signature):
             return classifier.probabilities(self.preparation.logged(self.complete))
@@ -87,10 +88,13 @@ class Training:
     def fit(self, method: str) -> Classifier:
         """Fit the default method or a baseline."""
         if method == "default":
-            return fit_default(self.samples.logs, self.codes, self.groups, self.seed)
+            ranks = self.samples.preparation.scale == "rank"
+            return fit_default(self.samples.logs, self.codes, self.groups, self.seed, ranks=ranks)
         if method == "svm":
             return fit_svm(self.samples.complete, self.codes, self.groups, self.seed)
-        return fit_logistic(self.samples.complete, self.codes, self.samples.preparation)
+        return fit_logistic(
+            self.samples.complete, self.codes, self.groups, self.samples.preparation, self.seed
+        )
 
     def fit_signatures(self, sizes: Sequence[int]) -> list[Signature]:
         """Fit a signature with each number of genes."""

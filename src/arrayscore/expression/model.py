@@ -10,7 +10,8 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.expression.baselines import GeneModel
 from arrayscore.expression.cohort import Cohort
-from arrayscore.expression.default import DefaultModel, Views
+from arrayscore.expression.default import WeightedGenes
+from arrayscore.expression.former_default import FormerDefault, Views
 from arrayscore.expression.fingerprints import Fingerprints, take_fingerprints
 from arrayscore.expression.genes import Genes
 from arrayscore.expression.messages import Problem, Refusal
@@ -115,7 +116,8 @@ _PARTS: dict[str, type] = {
     "linear": Linear,
     "embedding": Embedding,
     "fingerprints": Fingerprints,
-    "default_model": DefaultModel,
+    "weighted_genes": WeightedGenes,
+    "default_model": FormerDefault,
     "views": Views,
     "gene_model": GeneModel,
     "signature": Signature,

@@ -35,7 +35,7 @@ PAPER = (
 )
 MOST_ERRORS = 15
 METHODS = {
-    "default": "ridge regression, a linear model, on genes, topics and Fisher scores together",
+    "default": "logistic regression on all genes, each weighted by how it follows the classes",
     "signature": "logistic regression on a few genes, chosen anew in each fold",
     "tpm": "an SVM on each sample's mixture of topics",
     "fsh": "an SVM on Fisher scores",
@@ -45,7 +45,7 @@ METHODS = {
     "fess_l3": "an SVM on how well each class's topic model fits a sample, gene by gene",
     "pd": "an SVM on how far each class's topic model would move to take a sample in",
     "svm": "an SVM on the 500 most variable genes",
-    "logistic": "logistic regression on all genes",
+    "logistic": "plain logistic regression, with its penalty and genes tuned in each fold",
 }
 TERMS = {
     "SVM": "An SVM, or support vector machine, draws a flat boundary between the classes.",

@@ -55,6 +55,6 @@ def calibrate(
         gradient = np.r_[np.vdot(residuals, scores), residuals.sum(axis=0) + offsets]
         return float(offsets @ offsets / 2 - np.vdot(shares * targets, logits)), gradient
 
-    bounds = [(1e-3, 1e4)] + [(-20, 20) if shift or balanced else (0, 0)] * n_classes
+    bounds = [(1e-3, 1e4)] + [(-20, 20) if shift else (0, 0)] * n_classes
     best = minimize(loss, np.r_[1.0, np.zeros(n_classes)], jac=True, bounds=bounds).x
     return Calibration(float(best[0] / unit), best[1:])

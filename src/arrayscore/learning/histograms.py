@@ -110,7 +110,7 @@ def _fit_svm(
     trials, shares = [], 1 / np.bincount(codes)[codes] if balanced else np.ones(len(codes))
     for width, cost in product(grams, COSTS):
         scores = kernel_svm.out_of_fold(grams[width], codes, folds, cost)
-        calibration = calibrate(scores, codes, balanced=balanced)
+        calibration = calibrate(scores, codes, shift=balanced, balanced=balanced)
         # Log loss, since accuracy ties too often to choose by.
         own = calibration.probabilities(np.nan_to_num(scores))[np.arange(len(codes)), codes]
         trials.append((-np.log(own + 1e-9) @ shares, width, cost, calibration))
