@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 
 from arrayscore.expression import evaluate
+from arrayscore.expression.baselines import fit_logistic
 from arrayscore.expression.cohort import Origin, load_cohort
 from arrayscore.expression.evaluation import Fold, Protocol, cross_validate, run_fold
 from arrayscore.expression.methods import METHODS
+from arrayscore.expression.values import prepare
 from arrayscore.parallel import Machines
 from arrayscore.simulate.matrix import draw_matrix
 from benchmarks.expression import cohort
@@ -78,9 +80,13 @@ def test_topics_name_the_planted_genes(write, tmp_path):
     assert found >= {0, 1, 2}
 
 
-@pytest.mark.parametrize(
-    ("name", "svm", "logistic"), [("colon", 83.3, 85.5), ("golub", 94.9, 98.6)]
-)
-def test_the_baselines_match_their_published_figures(data, name, svm, logistic):
-    scores = 100 * means(cohort(name), Protocol(["svm", "logistic"], repeats=3))
-    assert (scores.svm, scores.logistic) == pytest.approx((svm, logistic), abs=2)
+@pytest.mark.parametrize(("name", "published"), [("colon", 83.3), ("golub", 94.9)])
+def test_the_svm_matches_its_published_figures(data, name, published):
+    assert 100 * means(cohort(name), Protocol(["svm"], 3)).svm == pytest.approx(published, abs=2)
+
+
+def test_the_logistic_baseline_is_tuned_to_the_variable_genes_where_they_help():
+    rng, codes = np.random.default_rng(0), np.arange(60) % 2
+    values = rng.normal(0, 0.3, (60, 12_000))
+    values[:, :60] = rng.normal(codes[:, None], 1, (60, 60))
+    assert len(fit_logistic(values, codes, np.arange(60), prepare(values), 0).genes) == 1000

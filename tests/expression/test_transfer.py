@@ -61,17 +61,16 @@ def test_one_class_or_a_few_samples_fall_back_to_ranks(write, fit, cohort, cause
     assert balanced(predict(write("new", cohort), model).table) > 0.8
 
 
-def test_a_varied_class_that_fills_the_cohort_is_not_taken_for_an_even_mix():
-    rng = np.random.default_rng(0)
-
-    def cohort(codes):
-        values = rng.normal(8, 1, (len(codes), 300))
-        values[:, :15] += np.where(codes, 4, rng.normal(0, 1.3, len(codes)))[:, None]
-        return values
-
-    ours, theirs = np.arange(120) % 2, (np.arange(200) < 36).astype(int)
-    shares = adapt(cohort(ours), ours, cohort(theirs) + rng.normal(0, 1, 300)).shares
-    assert shares[1] == pytest.approx(0.18, abs=0.03)
+def test_a_varied_class_that_fills_the_cohort_is_not_taken_for_an_even_mix(data):
+    theirs, ours = (
+        load_cohort(Origin(folder / "expression.csv.gz", folder / "labels.csv"), {})
+        for folder in (data / "cohorts" / "scanb", data / "cohorts" / "tcga100")
+    )
+    known = ours.genes.aligned(theirs.genes.names)
+    shared = np.isfinite(known).any(axis=0)
+    rows = np.r_[np.flatnonzero(theirs.codes == 0)[-80:], np.flatnonzero(theirs.codes == 1)[-20:]]
+    adaptation = adapt(known[:, shared], ours.codes, theirs.genes.values[rows][:, shared])
+    assert adaptation.shares[0] == pytest.approx(0.8, abs=0.08)
 
 
 def test_a_few_true_markers_are_enough(write, tmp_path):

@@ -56,15 +56,16 @@ def fit_logistic(
         choices.append(best_genes(logged.var(axis=0), VARIABLE_GENES))
     grams = [kernel_svm.kernel([logged[:, genes]], len(codes)) for genes in choices]
     folds = splits(codes, groups, 3, seed)
-    merits = {
-        (choice, cost): _merit(scores, codes)
+    tried = {
+        (choice, cost): scores
         for choice, gram in enumerate(grams)
         for cost, scores in zip(COSTS, _held_out_scores(gram, codes, folds), strict=True)
     }
-    choice, cost = max(merits, key=merits.__getitem__)
+    choice, cost = max(tried, key=lambda settings: _merit(tried[settings], codes))
     (solution,) = ridge_logistic.solve(grams[choice], codes, [cost])
     linear = kernel_svm.weights_of([logged[:, choices[choice]]], *solution)
-    return GeneModel(choices[choice], floor, linear, Calibration(1.0, np.zeros(codes.max() + 1)))
+    calibration = calibrate(tried[choice, cost], codes, balanced=True)
+    return GeneModel(choices[choice], floor, linear, calibration)
 
 
 def _held_out_scores(gram: Floats, codes: Integers, folds: list[Split]) -> Floats:

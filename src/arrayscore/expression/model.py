@@ -11,8 +11,8 @@ from arrayscore.errors import InputError, Message
 from arrayscore.expression.baselines import GeneModel
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.default import WeightedGenes
-from arrayscore.expression.former_default import FormerDefault, Views
 from arrayscore.expression.fingerprints import Fingerprints, take_fingerprints
+from arrayscore.expression.former_default import FormerDefault, Views
 from arrayscore.expression.genes import Genes
 from arrayscore.expression.messages import Problem, Refusal
 from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
