@@ -17,13 +17,19 @@ from arrayscore.tissue.measure.cell_table import RADII
 from arrayscore.tissue.measure.network import MPP
 from arrayscore.tissue.measure.outlines import nucleus_outlines
 from benchmarks import accuracy, cell_types, data, speed
+from training.atlas import TEST_SLIDES
 from training.browning import strengths
 from training.teacher import picture
 
 OUTLINES_MPP = 0.25
 BORDER_PX = 4  # the furthest that a drawn border lies from its nucleus
-# Factors for the densities of haematoxylin and DAB. A gamma of 0.5 halves both.
-STAININGS = ((0.5, 1), (1.5, 1), (1, 0.5), (0.5, 0.5))
+# What each change does to the densities of red, green and blue.
+STAININGS = {
+    "half the counterstain": strengths(0.5, 1),
+    "1.5 times the counterstain": strengths(1.5, 1),
+    "half the DAB": strengths(1, 0.5),
+    "gamma 0.5": np.eye(3, dtype=np.float32) * 0.5,
+}
 PIXEL_ERRORS = (0.87, 1.13)
 
 Row = tuple[str, str, str]  # the measure, its result, and the aim
@@ -61,6 +67,17 @@ def _gap(cells: pd.DataFrame) -> float:
     return float(100 * (counted[True] - counted[False]))
 
 
+def atlas_row() -> Row:
+    """Count the false positives on the atlas's slides that no network learned from."""
+    shares = []
+    for slide in TEST_SLIDES:
+        paths = sorted((data.DATA / "atlas" / slide).iterdir())
+        fields = (data.Case(path.name, read_rgb(path), MPP) for path in paths)
+        shares.append(f"{accuracy.share_positive(detect_nuclei, fields):.1%}")
+    names = ", ".join(f"`{slide}`" for slide in TEST_SLIDES)
+    return f"Nuclei called positive in {names}, where none is stained", ", ".join(shares), ""
+
+
 def changes(cases: Iterable[data.Case]) -> pd.DataFrame:
     """Return each spot's change of percent, and of cells counted, under each simulated change."""
     rows = []
@@ -69,8 +86,8 @@ def changes(cases: Iterable[data.Case]) -> pd.DataFrame:
         density = optical_density(image)
         percent, count = _score(image, MPP)
         scores = {error: _score(image, MPP * error) for error in PIXEL_ERRORS}
-        for factors in STAININGS:
-            scores[factors] = _score(picture(cv2.transform(density, strengths(*factors))), MPP)
+        for name, matrix in STAININGS.items():
+            scores[name] = _score(picture(cv2.transform(density, matrix)), MPP)
         for change, (new_percent, new_count) in scores.items():
             rows.append((str(change), abs(new_percent - percent), abs(new_count / count - 1)))
     return pd.DataFrame(rows, columns=["change", "points", "cells"])
@@ -148,5 +165,5 @@ def cost_rows() -> Iterator[Row]:
 
 def table() -> pd.DataFrame:
     """Measure it all."""
-    rows = [*marked_rows(), change_row(), outline_row(), *cost_rows()]
+    rows = [*marked_rows(), atlas_row(), change_row(), outline_row(), *cost_rows()]
     return pd.DataFrame(rows, columns=["Measure", "Result", "Aim"]).set_index("Measure")
