@@ -104,6 +104,8 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.OTHER_DETECTOR: "Measured by another model than this marker's other spots: score it again",
     Why.CELL_TYPE: "Cell type is doubtful: {0} of {1} nuclei look epithelial, {2} clearly so",
     Why.STAINED_STRAYS: "Cell type is doubtful: {0} of {1} positive nuclei do not look epithelial",
+    Why.UNCOUNTED_STAIN: "{0} positive nuclei were not counted, but may be tumour: with them, "
+    "{1:.0f}% would be positive",
     Why.TRACE_OF_EPITHELIUM: "Too few nuclei look epithelial to call it epithelium: {0}",
     Why.MOSTLY_NORMAL: "By your teaching, {0} cells are normal epithelium and {1} are tumour: "
     "check that the glands are benign",

@@ -70,6 +70,9 @@ def doubts_about(
     reasons = []
     if marker.stain == "nuclear":
         reasons += referral.stain_reasons(spot, scores)
+    # Where other cells are meant to be stained, their stain is no sign of tumour.
+    if marker.stain == "nuclear" and marker.cells == "tumour" and not marker.patterns:
+        reasons += referral.uncounted_stain(spot)
     if marker.cells == "tumour":  # immune cells gather in one place of their own accord
         reasons += evenness.uneven_stain(spot)
     reasons += referral.score_reasons(scores, posteriors, marker)

@@ -47,6 +47,7 @@ class Why(StrEnum):
     CROSSES_CUTOFF = auto()
     UNCERTAIN_SCORE = auto()
     WIDE_INTERVAL = auto()
+    UNCOUNTED_STAIN = auto()
     STAIN_IN_ONE_PART = auto()
     STAIN_AT_RIM = auto()
     PALER_THAN_OTHERS = auto()
@@ -255,6 +256,7 @@ REASONS_BY_DOUBT = {
         Why.POOLED_CROSSES_CUTOFF,
         Why.UNCERTAIN_SCORE,
         Why.WIDE_INTERVAL,
+        Why.UNCOUNTED_STAIN,
         Why.MAY_BE_BENIGN,
         Why.HER2_EQUIVOCAL,
         Why.HER2_CLOSE,

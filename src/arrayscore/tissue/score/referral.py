@@ -27,6 +27,10 @@ MAX_MPP = 1.0
 # Each is about as wide as the levels that the limits of entropy allow.
 MAX_INTERVAL = 40.0
 MAX_INTERVAL_OUTSIDE = 75.0
+# Small or crushed tumour cells pass for stroma. These limits are set by judgement.
+MAY_BE_TUMOUR = 0.05  # the probability from which a cell that is not counted is in doubt
+MAX_UNCOUNTED_SHARE = 0.25  # of the stained cells that are or may be tumour
+MAX_UNCOUNTED_POINTS = 5.0  # by which counting them would raise percent positive
 FEWEST_UNSTAINED = 50  # nuclei, from which a counterstain is judged
 FEWEST_STAINED = 15  # cells, from which a stain's strength is judged
 LEAST_STAINED_SHARE = 0.03  # of all cells; fewer may be only noise
@@ -79,6 +83,21 @@ def stain_reasons(spot: CalledSpot, scores: Scores) -> list[Reason]:
         if np.median(cells.ground[counted]) > max(PLAIN_DAB, usual_stain / 3):
             on_brown_ground = True
     return [because(Why.BROWN_GROUND)] if on_brown_ground else []
+
+
+def uncounted_stain(spot: CalledSpot) -> list[Reason]:
+    """Return the doubt about a percent that leaves out many stained cells that may be tumour."""
+    cells = spot.nuclei
+    counted = int(cells.counted.sum())
+    positive = int((cells.counted & cells.stained).sum())
+    in_doubt = int((cells.stained & ~cells.counted & (cells.p_counted > MAY_BE_TUMOUR)).sum())
+    if counted < MIN_NUCLEI or in_doubt <= MAX_UNCOUNTED_SHARE * (positive + in_doubt):
+        return []
+    percent = 100 * positive / counted
+    percent_with_them = 100 * (positive + in_doubt) / (counted + in_doubt)
+    if percent_with_them - percent <= MAX_UNCOUNTED_POINTS:
+        return []
+    return [because(Why.UNCOUNTED_STAIN, in_doubt, percent_with_them)]
 
 
 def score_reasons(scores: Scores, posteriors: Posteriors, marker: Marker) -> list[Reason]:
