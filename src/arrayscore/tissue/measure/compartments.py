@@ -88,7 +88,8 @@ def dab_densities(image: NDArray[np.uint8], hue: Values) -> NDArray[Any]:
 def _thin_lines(dab: Any) -> Any:
     side = round(RIDGE_UM / MPP)
     ridges = cv2.morphologyEx(dab, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
-    return np.minimum(dab, RIDGE_GAIN * ridges, out=ridges)
+    ridges *= RIDGE_GAIN
+    return np.minimum(dab, ridges, out=ridges)
 
 
 def _territories(shape: tuple[int, ...], points: NDArray[Any]) -> Values:

@@ -24,6 +24,7 @@ RADIUS_STEP_UM = 0.1
 
 GRAIN = 16  # the network's coarsest step; sizes and tile offsets are multiples of it
 TILE = 1280  # pixels that the network takes at once
+SHARE_OF_TILE = 0.7  # in an image over two tiles wide, whose own pixels fill memory
 MARGIN = 64  # pixels by which tiles overlap, so that they leave no seams
 
 # A logarithm of density gives a pale counterstain as much range as near-black DAB.
@@ -133,7 +134,8 @@ def _stretch(wanted: Any, length: int) -> tuple[int, int]:
 
 def _spans(begin: int, end: int) -> list[_Span]:
     """Split a stretch into tiles of equal size."""
-    count = max(1, ceil((end - begin) / TILE))
+    longest = TILE if end - begin <= 2 * TILE else SHARE_OF_TILE * TILE
+    count = max(1, ceil((end - begin) / longest))
     step = max(1, ceil((end - begin) / (count * GRAIN))) * GRAIN
     spans = []
     for start in range(begin, end, step):
