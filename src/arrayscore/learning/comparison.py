@@ -29,7 +29,7 @@ def class_metrics(codes: Integers, probabilities: Floats) -> dict[str, float]:
     }
 
 
-def wilson(share: float, n: int) -> tuple[float, float]:
+def wilson(share: float, n: float) -> tuple[float, float]:
     """Return the 95% score interval of a share of ``n`` independent cases."""
     z = stats.norm.ppf(0.975)
     centre, half = share + z**2 / (2 * n), z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
