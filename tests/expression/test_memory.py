@@ -30,7 +30,7 @@ def anndata(form=np.asarray):
         (VALUES.T.reset_index(), LABELS[::-1].reset_index()),
         (VALUES.rename_axis(None), list(LABELS)),
         (VALUES.T.rename_axis(None), LABELS.to_numpy()),
-        (VALUES.assign(label=LABELS, age=50), "label"),
+        (VALUES.assign(er=LABELS, age=50).rename_axis(None), "er"),
         (VALUES.astype(object).convert_dtypes(), LABELS),
         (NUMBERED, LABELS.reset_index(drop=True)[::-1]),
         (NUMBERED, pd.DataFrame({"label": list(LABELS), "months": np.arange(24)[::-1] + 2})),

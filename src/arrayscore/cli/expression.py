@@ -25,7 +25,8 @@ Matrix = Annotated[
     Argument(metavar="MATRIX", help="CSV, TSV, xlsx, GCT, RES, GEO, ARFF or h5ad; may be gzipped."),
 ]
 Labels = Annotated[
-    str, Option(metavar="FILE|NAME", help="A table, a CLS file, or an annotation in the matrix.")
+    str | None,
+    Option(metavar="FILE|NAME", help="A table, a CLS file, or an annotation in the matrix."),
 ]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The table's column of labels.")]
 Classes = Annotated[
@@ -40,6 +41,19 @@ Batch = Annotated[
 ]
 Marker = Annotated[
     str | None, Option(metavar="NAME", help="Whose rows to read, if the labels are a patients.csv.")
+]
+LabelType = Annotated[
+    str | None, Option(metavar="classes|number", help="What labels that are numbers stand for.")
+]
+Time = Annotated[
+    str | None, Option(metavar="COLUMN", help="Time to the event or last follow-up: for survival.")
+]
+Event = Annotated[str | None, Option(metavar="COLUMN", help="1 or a word such as dead; 0 if none.")]
+Adjust = Annotated[
+    str, Option(metavar="a,b", help="Clinical columns, to which the genes may add something.")
+]
+Categories = Annotated[
+    str, Option(metavar="a,b", help="Those of them whose numbers name categories.")
 ]
 GeneCount = Annotated[int | None, Option(metavar="N", help="Make a signature of this many genes.")]
 GenesIn = Annotated[
@@ -63,14 +77,15 @@ Confidence = Annotated[
 @app.command()
 def evaluate(
     matrix: Matrix,
-    labels: Labels,
     output: options.Folder,
+    labels: Labels = None,
     methods: Annotated[
         str | None,
         Option(
             metavar="a,b",
             help="Of default, tpm, fsh, top, llr, fess_l2, fess_l3, pd (these seven: spaces), svm "
-            "and logistic; all by default.",
+            "and logistic; all by default. For survival or a number: default, tpm, fsh, "
+            "fess_l2 and fess_l3.",
         ),
     ] = None,
     repeats: options.Repeats = 10,
@@ -90,6 +105,17 @@ def evaluate(
     groups: Groups = None,
     batch: Batch = None,
     marker: Marker = None,
+    label_type: LabelType = None,
+    time: Time = None,
+    event: Event = None,
+    start: options.Start = None,
+    time_unit: options.TimeUnit = None,
+    endpoint: options.Endpoint = None,
+    event_value: options.EventValue = "",
+    censored_value: options.CensoredValue = "",
+    adjust: Adjust = "",
+    categories: Categories = "",
+    unknown: options.Unknown = "",
     sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
@@ -101,7 +127,7 @@ def evaluate(
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Measure how well the classes can be told apart, and explain them."""
+    """Measure how well the genes predict classes, survival or a number."""
     given: dict[str, Any] = locals() | {"sweep": _numbers(sweep), "probes": probes or []}
     from arrayscore.expression import run
 
@@ -115,8 +141,8 @@ def evaluate(
 @app.command()
 def train(
     matrix: Matrix,
-    labels: Labels,
     output: options.ModelOutput,
+    labels: Labels = None,
     method: Annotated[str, Option(metavar="NAME", help="Any one of evaluate's.")] = "default",
     topics: Topics = None,
     label_column: LabelColumn = None,
@@ -124,6 +150,17 @@ def train(
     groups: Groups = None,
     batch: Batch = None,
     marker: Marker = None,
+    label_type: LabelType = None,
+    time: Time = None,
+    event: Event = None,
+    start: options.Start = None,
+    time_unit: options.TimeUnit = None,
+    endpoint: options.Endpoint = None,
+    event_value: options.EventValue = "",
+    censored_value: options.CensoredValue = "",
+    adjust: Adjust = "",
+    categories: Categories = "",
+    unknown: options.Unknown = "",
     sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
@@ -138,7 +175,7 @@ def train(
     ] = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Train a classifier on every labelled sample, and save it."""
+    """Train a model on every labelled sample, and save it."""
     given: dict[str, Any] = locals() | {"probes": probes or []}
     from arrayscore.expression import run
 
@@ -157,10 +194,14 @@ def predict(
     confidence: Confidence = 0.8,
     sheet: options.Sheet = None,
     genes_in: GenesIn = None,
+    clinical: Annotated[
+        Path | None, Option(metavar="FILE", help="The columns of a model trained with --adjust.")
+    ] = None,
+    unknown: options.Unknown = "",
 ) -> None:
-    """Classify new samples, referring the doubtful and the unfamiliar.
+    """Give new samples their class, risk or number, referring the doubtful and the unfamiliar.
 
-    Exit status: 0 done, 1 some samples could not be classified, 2 bad input.
+    Exit status: 0 done, 1 some samples got no answer, 2 bad input.
     """
     given: dict[str, Any] = locals() | {"probes": probes or []}
     from arrayscore.expression import run
@@ -169,7 +210,8 @@ def predict(
     conclude(result.answer)
     show(result.summary, result.notes)
     print(f"\nPredictions: {output}")
-    raise typer.Exit(int(result.table.prediction.isna().any()))
+    answers = result.table["risk" if "risk" in result.table else "prediction"]
+    raise typer.Exit(int(answers.isna().any()))
 
 
 def _numbers(text: str | None) -> list[int]:

@@ -1,6 +1,19 @@
-"""Classifying expression arrays with topic models."""
+"""Predicting classes, survival and numbers from gene expression."""
 
+from arrayscore.expression.estimators import (
+    ExpressionClassifier,
+    ExpressionRegressor,
+    ExpressionSurvival,
+)
 from arrayscore.expression.readers import read_expression
 from arrayscore.expression.run import evaluate, predict, train
 
-__all__ = ["evaluate", "predict", "read_expression", "train"]
+__all__ = [
+    "ExpressionClassifier",
+    "ExpressionRegressor",
+    "ExpressionSurvival",
+    "evaluate",
+    "predict",
+    "read_expression",
+    "train",
+]

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError, Message, Option
+from arrayscore.errors import Code, InputError, Message, Option
 from arrayscore.expression.copies import linked_groups, near_copies
 from arrayscore.expression.genes import Genes, merge_genes
 from arrayscore.expression.messages import Notice, Problem
+from arrayscore.expression.outcome import Outcome
 from arrayscore.expression.readers import Expression, read_expression
 from arrayscore.expression.readers.genepattern import read_cls
 from arrayscore.expression.readers.ids import tcga_patient
@@ -28,7 +29,7 @@ from arrayscore.expression.readers.memory import (
     LABELS,
     About,
     Matrix,
-    direction_by_length,
+    direction_by_labels,
     ids_in,
     is_path,
     named,
@@ -36,6 +37,7 @@ from arrayscore.expression.readers.memory import (
     table_rows,
 )
 from arrayscore.expression.readers.table import PATIENT_NAMES
+from arrayscore.files.follow_up.unknowns import Codes
 from arrayscore.files.rows import listing, read_lines
 from arrayscore.learning.arrays import Integers
 
@@ -57,6 +59,17 @@ class Origin:
     genes_in: str | None = None
     batch: About | None = None
     marker: str | None = None
+    label_type: str | None = None
+    time: str | None = None
+    event: str | None = None
+    start: str | None = None
+    time_unit: str | None = None
+    endpoint: str | None = None
+    event_value: str | Sequence[str] = ""
+    censored_value: str | Sequence[str] = ""
+    adjust: str | Sequence[str] = ""
+    categories: str | Sequence[str] = ""
+    unknown: Codes = ""
 
     @property
     def matrix_name(self) -> Path:
@@ -73,6 +86,11 @@ class Origin:
         """Whether the labels are a file's, and not an annotation or in memory."""
         path = self.labels_name
         return is_path(self.labels) and (path.is_file() or bool(_FILE.fullmatch(str(path))))
+
+    @property
+    def labels_in_matrix(self) -> bool:
+        """Whether the labels are an annotation's, which is named."""
+        return is_path(self.labels) and not self.labels_in_file
 
     @property
     def labels_in_cls(self) -> bool:
@@ -96,6 +114,8 @@ class Cohort:
     symbols: dict[str, str]
     notes: list[Message]
     batches: Sequence[str] = ()
+    outcome: Outcome | None = None  # follow-up or a number, which is then learned, not the labels
+    covariates: pd.DataFrame | None = None  # the clinical columns, by sample
 
     @property
     def classes(self) -> list[str]:
@@ -134,10 +154,11 @@ def read_source(source: Origin, genes: Collection[str] = ()) -> Reading:
     in_memory = source.labels is not None and not is_path(source.labels)
     sheets = read_cells(path) if source.labels_in_file and not source.labels_in_cls else []
     ids = ids_in(source.labels) | {cell for rows in sheets for row in rows for cell in row}
+    column = source.time if source.labels is None else source.labels
     expression = read_expression(
         source.matrix,
         sheet=source.sheet,
-        genes_in=source.genes_in or direction_by_length(source.matrix, source.labels),
+        genes_in=source.genes_in or direction_by_labels(source.matrix, column),
         samples=ids,
         genes=genes,
     )
@@ -173,6 +194,7 @@ def make_cohort(
     labels: list[str],
     label_notes: list[Message],
     probes: Mapping[str, str],
+    left_out: Code = Notice.UNLABELLED_LEFT_OUT,
 ) -> Cohort:
     """Keep the samples that have values and a label, and find their patients and batches."""
     expression, known = reading.expression, reading.known
@@ -184,9 +206,7 @@ def make_cohort(
         patients = barcodes
     batches, _ = _about(source, "batch", BATCH_NAMES, expression, known)
     if unlabelled := [name for name, label in zip(samples, labels, strict=True) if not label]:
-        notes.append(
-            Message(Notice.UNLABELLED_LEFT_OUT, count=len(unlabelled), samples=listing(unlabelled))
-        )
+        notes.append(Message(left_out, count=len(unlabelled), samples=listing(unlabelled)))
     if source.classes:
         chosen = choose_classes(source.classes, set(labels) - {""})
         if others := sorted(set(labels) - {"", *chosen}):

@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError, Message
+from arrayscore.errors import Message
 from arrayscore.expression.baselines import GeneModel
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.default import WeightedGenes
 from arrayscore.expression.fingerprints import Fingerprints, take_fingerprints
 from arrayscore.expression.former_default import FormerDefault, Views
 from arrayscore.expression.genes import Genes
-from arrayscore.expression.messages import Problem, Refusal
 from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
+from arrayscore.expression.screening import bounds_of, refusals_of
 from arrayscore.expression.signature import Signature
 from arrayscore.expression.transfer import SHIFTED_SIGNATURE, Adaptation, adapt, unlike_in_cohort
-from arrayscore.expression.values import COUNTED, Counting, Preparation, prepare
+from arrayscore.expression.values import Counting, Preparation, prepare
 from arrayscore.files.model import read_model, write_model
 from arrayscore.learning.arrays import Floats
 from arrayscore.learning.calibration import Calibration
@@ -30,11 +30,6 @@ from arrayscore.learning.spaces import SPACES
 
 KIND = "expression"
 CONFIDENCE = 0.8
-MAX_MISSING = 0.2
-NOT_COUNTS = Message(Refusal.NOT_COUNTS)
-# How far past the training samples' range a sample's spread may lie. Only the default method
-# standardises each sample, so to the others even another base of logarithm is another scale.
-LOOSE_FACTOR, TIGHT_FACTOR = 2.0, 1.15
 
 
 @dataclass(frozen=True)
@@ -57,6 +52,11 @@ class ExpressionModel:
     def intake(self) -> Preparation:
         """How the samples that it is meant for are prepared."""
         return self.adaptation.preparation if self.adaptation else self.preparation
+
+    @property
+    def needs_same_logs(self) -> bool:
+        """Only the default method standardises each sample, and takes any base of logarithm."""
+        return self.method != "default" and self.intake.scale == "log" and not self.adaptation
 
 
 def fit_model(
@@ -89,7 +89,7 @@ def fit_model(
         (classifier,) = training.fit_spaces([method], training.n_topics(n_topics))
     else:
         classifier = training.fit(method)
-    levels = _levels((adaptation or samples).preparation.levelled(served))
+    ranges, max_missing = bounds_of((adaptation or samples).preparation, served)
     return ExpressionModel(
         method,
         cohort.classes,
@@ -98,15 +98,15 @@ def fit_model(
         samples.preparation,
         classifier,
         fit_novelty(samples.logs, cohort.codes, cohort.groups, seed),
-        np.quantile(levels, [0.02, 0.98], axis=0),
-        max(MAX_MISSING, float(np.quantile(np.isnan(served).mean(axis=1), 0.9))),
+        ranges,
+        max_missing,
         take_fingerprints(values),
         adaptation,
     )
 
 
 # Model files hold these tags, so none may change.
-_PARTS: dict[str, type] = {
+PARTS: dict[str, type] = {
     "expression_model": ExpressionModel,
     "preparation": Preparation,
     "novelty": Novelty,
@@ -129,22 +129,19 @@ _PARTS: dict[str, type] = {
 
 def save_model(path: Path, model: ExpressionModel) -> None:
     """Write a model file."""
-    write_model(path, KIND, model, _PARTS)
+    write_model(path, KIND, model, PARTS)
 
 
 def load_model(path: str | Path) -> ExpressionModel:
     """Read a model file."""
-    return read_model(Path(path), KIND, ExpressionModel, _PARTS)
+    return read_model(Path(path), KIND, ExpressionModel, PARTS)
 
 
 def classify(
     model: ExpressionModel, path: Path, names: Sequence[str], values: Floats, confidence: float
 ) -> tuple[pd.DataFrame, list[Message]]:
     """Answer for each sample, with notes. One that cannot be judged has a reason instead."""
-    refusals = [_refusal(model, row) for row in values]
-    if all(refusals) or refusals.count(NOT_COUNTS) > len(refusals) / 2:
-        refusal = NOT_COUNTS if NOT_COUNTS in refusals else refusals[0]
-        raise InputError(Problem.CANNOT_CLASSIFY, path=path, refusal=refusal)
+    refusals = refusals_of(model, path, values)
     if model.adaptation:
         values = model.adaptation.carried(values, model.preparation)
     samples = Samples(values, model.preparation)
@@ -182,49 +179,3 @@ def answers(
     return pd.DataFrame(
         {"sample": names, "prediction": predictions, **columns, "refer": refer, "reason": reasons}
     )
-
-
-def _levels(values: Floats) -> Floats:
-    """Return each sample's median and spread. The spread reaches the sparse upper tail."""
-    low, middle, high = np.array([np.nanpercentile(row, [5, 50, 95]) for row in values]).T
-    return np.column_stack([middle, high - low])
-
-
-def _refusal(model: ExpressionModel, row: Floats) -> Message | None:
-    """Say why a sample cannot be judged, if it cannot."""
-    missing = np.isnan(row)
-    if missing.all():
-        return Message(Refusal.NO_VALUES)
-    if missing.mean() > model.max_missing:
-        return Message(
-            Refusal.GENES_MISSING,
-            count=int(missing.sum()),
-            total=len(row),
-            example=model.genes[missing.argmax()],
-        )
-    if (share := missing[model.novelty.features].mean()) > model.max_missing + 0.1:
-        return Message(Refusal.MARKER_GENES_MISSING, share=share)
-    if model.intake.scale in COUNTED and (row < 0).any():
-        return NOT_COUNTS
-    middle, spread = _levels(model.intake.levelled(row[None]))[0]
-    (least, narrowest), (most, widest) = model.ranges
-    if not spread > 0 and narrowest > 0:
-        return Message(Refusal.ALL_THE_SAME)
-    tight = model.method != "default" and model.intake.scale == "log" and not model.adaptation
-    factor = TIGHT_FACTOR if tight else LOOSE_FACTOR
-    margin = max((most - least) / 2, widest / 20) if tight else widest / 2
-    fits = narrowest / factor <= spread <= widest * factor
-    if model.preparation.scale == "rank" or (fits and least - margin <= middle <= most + margin):
-        return None
-    levels = Message(
-        Refusal.LEVELS,
-        median=middle,
-        spread=spread,
-        least=least,
-        most=most,
-        narrowest=narrowest,
-        widest=widest,
-    )
-    if model.intake.scale in COUNTED:
-        levels = Message(Refusal.AT_THE_SAME_DEPTH, levels=levels)
-    return Message(Refusal.OTHER_SCALE, levels=levels)

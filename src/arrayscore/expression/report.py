@@ -9,6 +9,7 @@ import pandas as pd
 
 from arrayscore.expression import charts, opening
 from arrayscore.expression.batches import Batches, count_batches
+from arrayscore.expression.clinical.comparison import Comparison
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.evaluation import Evaluation, Protocol
 from arrayscore.expression.explanation import Explanation
@@ -70,7 +71,12 @@ class Findings:
 
 
 def write_evaluation(
-    folder: Path, name: str, cohort: Cohort, protocol: Protocol, found: Findings
+    folder: Path,
+    name: str,
+    cohort: Cohort,
+    protocol: Protocol,
+    found: Findings,
+    comparison: Comparison | None = None,
 ) -> list[str]:
     """Write the report of a cross-validation, and return its opening."""
     evaluation, method = found.evaluation, protocol.featured
@@ -114,10 +120,8 @@ def write_evaluation(
     )
     about = _about(cohort, f"{len(cohort.genes.names):,} genes; {how}")
     answer, headline = _beside_batches(answer, _headline(own, method, cohort), found.batches)
-    write_report(
-        folder, Report(KIND, f"Cross-validation of {name}", about, answer, headline, sections)
-    )
-    return answer
+    page = Report(KIND, f"Cross-validation of {name}", about, answer, headline, sections)
+    return write_page(folder, page, comparison)
 
 
 def write_external(
@@ -127,6 +131,7 @@ def write_external(
     model: ExpressionModel,
     table: pd.DataFrame,
     predictions: pd.DataFrame,
+    comparison: Comparison | None = None,
 ) -> list[str]:
     """Write the report of a frozen model on labelled samples, and return its opening."""
     unit = "patients" if len(set(cohort.groups)) < len(cohort.samples) else "samples"
@@ -156,10 +161,15 @@ def write_external(
     answer, headline = _beside_batches(
         answer, _headline(predictions, model.method, cohort), batches
     )
-    write_report(
-        folder, Report(KIND, f"External test on {name}", about, answer, headline, sections)
-    )
-    return answer
+    page = Report(KIND, f"External test on {name}", about, answer, headline, sections)
+    return write_page(folder, page, comparison)
+
+
+def write_page(folder: Path, page: Report, comparison: Comparison | None) -> list[str]:
+    """Write a report, with any comparison with clinical columns, and return its opening."""
+    page = comparison.leading(page) if comparison else page
+    write_report(folder, page)
+    return page.answer
 
 
 def _beside_batches(

@@ -10,19 +10,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import InputError, Message
+from arrayscore.errors import InputError, Message, Option
 from arrayscore.expression import explanation, external, report, signature
 from arrayscore.expression.batches import count_batches, leave_batches_out
+from arrayscore.expression.clinical import messages as clinical_messages
+from arrayscore.expression.clinical.comparison import require_enough
+from arrayscore.expression.clinical.of_classes import compare_cross_validated, compare_external
+from arrayscore.expression.clinical.stored import with_clinical_risks
 from arrayscore.expression.cohort import (
     Cohort,
     Origin,
-    load_cohort,
     require_learnable,
     require_one_scale,
     without_giveaways,
 )
 from arrayscore.expression.evaluation import Protocol, cross_validate
 from arrayscore.expression.genes import Genes, merge_genes, read_probes
+from arrayscore.expression.labelling import load_labelled, without_copied_outcome
 from arrayscore.expression.messages import Notice, Problem, Recipe
 from arrayscore.expression.methods import choose_methods
 from arrayscore.expression.model import (
@@ -30,29 +34,28 @@ from arrayscore.expression.model import (
     ExpressionModel,
     classify,
     fit_model,
-    load_model,
     save_model,
 )
 from arrayscore.expression.readers import read_expression
 from arrayscore.expression.readers.memory import OTHER, About, Matrix, is_path, named, paths_among
-from arrayscore.expression.result import Result
+from arrayscore.expression.regression import messages as regression_messages
+from arrayscore.expression.regression import run as regression
+from arrayscore.expression.regression.model import RegressionModel, answer_for, load_any_model
+from arrayscore.expression.result import TABLES, Result, with_scale_of, write_tables
 from arrayscore.expression.significance import comparisons
 from arrayscore.expression.transfer import CannotAdaptError
-from arrayscore.expression.values import LEVELLED_INTENSITIES, SCALES, prepare
+from arrayscore.expression.values import prepare
+from arrayscore.files.follow_up.unknowns import Codes
 from arrayscore.files.model import require_model_target
 from arrayscore.files.report import PAGE, require_own_folder
 from arrayscore.files.rows import is_workbook, listing
-from arrayscore.files.tables import require_apart, write_frame, write_frames
+from arrayscore.files.tables import require_apart, write_frame
 from arrayscore.learning.spaces import TRANSDUCTIVE
+from arrayscore.learning.targets import Classes
 from arrayscore.parallel import Machines, Progress
 
 File = str | Path
 MAX_TOPICS = 100
-_TABLES = (
-    *("accuracy.csv", "predictions.csv", "comparisons.csv", "sweep.csv", "intervals.csv"),
-    *("batches.csv", "signature.csv", "gene_counts.csv", "genes_chosen.csv", "depth_genes.csv"),
-    "ranked_genes.csv",
-)
 
 
 def evaluate(
@@ -80,11 +83,14 @@ def evaluate(
 ) -> Result:
     """Cross-validate methods, or test a frozen ``model``. The table is that of accuracy.csv.
 
-    ``reading`` takes label_column, classes, groups, batch, sheet and genes_in, as the command does.
+    ``matrix`` is a path, a DataFrame, an AnnData or what `read_expression` returns. ``labels`` is a
+    path, an annotation's name, a Series or DataFrame with the samples' ids, or a list in their
+    order; or None, if ``time`` and ``event`` are annotations. ``reading`` takes the command's other
+    options, such as label_column, groups, batch, time, event and adjust.
     """
     source, folder = Origin(matrix, labels, **reading), Path(output)
     require_own_folder(folder, report.KIND, "predictions.csv")
-    written = [folder / name for name in (*_TABLES, *explanation.FILES, PAGE)]
+    written = [folder / name for name in (*TABLES, *explanation.FILES, PAGE)]
     require_apart(written, [*source.paths, *paths_among(model, shared_with, *probes)])
     if model:
         if methods or topics or sweep or transductive or ranks or genes or shared_with is not None:
@@ -98,7 +104,13 @@ def evaluate(
     cohort = _training_cohort(source, read_probes(probes), shared_with, ranks)
     _require_genes(cohort, genes)
     machines = Machines(workers, scheduler)
+    if cohort.outcome:
+        _refuse_for(cohort.outcome.kind, sweep=sweep, transductive=transductive)
+        chosen = [signature.NAME] * bool(genes) + regression.choose_methods(methods, cohort.outcome)
+        protocol, name = replace(protocol, methods=chosen), source.matrix_name.name
+        return regression.evaluate(cohort, protocol, folder, name, machines, progress)
     evaluation = cross_validate(cohort, protocol, machines, progress)
+    comparison = compare_cross_validated(cohort, protocol, evaluation.predictions, machines)
     found = report.Findings(
         evaluation,
         comparisons(evaluation),
@@ -121,17 +133,20 @@ def evaluate(
             "ranked_genes": signature.ranked_table(whole.preparation, whole.genes),
         }
         found = replace(found, signature=(weights, how))
-    _write_tables(
+    write_tables(
         folder,
         accuracy=evaluation.accuracy,
         predictions=evaluation.predictions,
         **tables,
         comparisons=found.tests,
+        adjusted=comparison.table if comparison else None,
         sweep=evaluation.sweep if sweep else None,
         batches=found.batches.held_out if found.batches else None,
     )
     explanation.write_explanation(folder, found.explanation)
-    answer = report.write_evaluation(folder, source.matrix_name.name, cohort, protocol, found)
+    answer = report.write_evaluation(
+        folder, source.matrix_name.name, cohort, protocol, found, comparison
+    )
     return Result(evaluation.accuracy, report.summary(evaluation, cohort), cohort.notes, answer)
 
 
@@ -150,7 +165,10 @@ def train(
     seed: int = 0,
     **reading: Any,
 ) -> Result:
-    """Train one method on every labelled sample and save it. The table counts the classes."""
+    """Train one method on every labelled sample and save it. The table counts the samples.
+
+    The data and ``reading`` are as for `evaluate`.
+    """
     methods = choose_methods(method or "default")
     if len(methods) > 1:
         raise InputError(Problem.SEVERAL_METHODS, method=method)
@@ -165,33 +183,46 @@ def train(
     mapping, source = read_probes(probes), Origin(matrix, labels, **reading)
     cohort = _training_cohort(source, mapping, shared_with, ranks)
     _require_genes(cohort, genes)
+    if cohort.covariates is not None and not source.time:
+        raise InputError(clinical_messages.Problem.NOT_KEPT)
     name = signature.NAME if genes else methods[0]
+    others, others_name = None, named(adapt_to, OTHER)
+    if adapt_to is not None:
+        other = read_expression(adapt_to, genes=[*cohort.genes.names, *mapping]).values
+        others = merge_genes(other[other.max(axis=1) > other.min(axis=1)], mapping)
+    if cohort.outcome:
+        regression.choose_methods(methods, cohort.outcome)
+        protocol = Protocol([name], n_topics=topics, ranks=ranks, seed=seed, n_genes=genes)
+        return regression.train(cohort, protocol, Path(output), mapping, others, others_name.name)
     fit = partial(
         fit_model, cohort, name, probes=mapping, n_topics=topics, n_genes=genes, seed=seed
     )
     answer = batches.sentences() if (batches := count_batches(cohort)) else []
-    if adapt_to is not None:
-        other_name = named(adapt_to, OTHER)
-        other = read_expression(adapt_to, genes=[*cohort.genes.names, *mapping]).values
-        other = other[other.max(axis=1) > other.min(axis=1)]
+    if others:
         try:
-            model = fit(others=merge_genes(other, mapping))
-            answer.append(_adapted_notice(model, other_name, len(other), ranks))
+            model = fit(others=others)
+            answer.append(_adapted_notice(model, others_name, len(others.values), ranks))
         except CannotAdaptError as error:
             model = fit(ranks=True)
             answer.append(
-                Message(Notice.NOT_ADAPTED, name=other_name.name, obstacle=error.obstacle)
+                Message(Notice.NOT_ADAPTED, name=others_name.name, obstacle=error.obstacle)
             )
     else:
         model = fit(ranks=ranks)
     save_model(Path(output), model)
-    scales = [*SCALES.values(), LEVELLED_INTENSITIES]
-    notes = [model.preparation.notice if note in scales else note for note in cohort.notes]
+    notes = with_scale_of(model.preparation, cohort.notes)
     sizes = pd.DataFrame(sorted(Counter(cohort.labels).items()), columns=["class", "samples"])
     if genes:
         weights, how = _weights(model, cohort)
         return Result(sizes, weights, notes, [*answer, how])
     return Result(sizes, sizes, notes, answer)
+
+
+def _refuse_for(kind: str, **options: object) -> None:
+    for name, value in options.items():
+        if value:
+            problem = regression_messages.Problem.ONLY_FOR_CLASSES
+            raise InputError(problem, option=Option(name), what=kind)
 
 
 def _is_same(first: Matrix, second: Matrix) -> bool:
@@ -231,27 +262,41 @@ def predict(
     confidence: float = CONFIDENCE,
     sheet: str | None = None,
     genes_in: str | None = None,
+    clinical: About | None = None,
+    unknown: Codes = "",
 ) -> Result:
-    """Classify each sample with a saved model. The table is the predictions."""
-    require_apart([Path(output)] if output else [], paths_among(matrix, model, *probes))
+    """Give each sample its class, risk or number by a saved model. The table is the predictions.
+
+    ``clinical`` is a table of the columns with which a survival model was trained.
+    """
+    require_apart([Path(output)] if output else [], paths_among(matrix, model, clinical, *probes))
     _check(Protocol([], confidence=confidence))
     if output and is_workbook(Path(output)):
         raise InputError(Problem.PREDICTIONS_AS_WORKBOOK, path=output)
-    fitted = load_model(model)
+    fitted = load_any_model(model)
+    if clinical is not None and not (isinstance(fitted, RegressionModel) and fitted.clinical):
+        raise InputError(clinical_messages.Problem.MODEL_HAS_NONE, path=model)
     mapping = fitted.probes | read_probes(probes)
     expression = read_expression(
         matrix, sheet=sheet, genes_in=genes_in, genes=[*fitted.genes, *mapping]
     )
     genes = merge_genes(expression.values, mapping)
     values = genes.aligned(fitted.genes)
-    table, shifted = classify(
-        fitted, named(matrix), list(expression.values.index), values, confidence
-    )
+    samples = list(expression.values.index)
+    notes = expression.notes + genes.notes + _missing(values)
+    if isinstance(fitted, RegressionModel):
+        table, shifted = answer_for(fitted, named(matrix), samples, values)
+        if fitted.clinical and clinical is not None:
+            table, reading = with_clinical_risks(fitted.clinical, table, clinical, unknown)
+            notes += reading
+        summary = regression.summarise(fitted, table)
+    else:
+        table, shifted = classify(fitted, named(matrix), samples, values, confidence)
+        counts = table.groupby(table.prediction.fillna("not classified")).refer.agg(["size", "sum"])
+        summary = counts.reset_index().set_axis(["prediction", "samples", "referred"], axis=1)
     if output:
         write_frame(Path(output), table)
-    counts = table.groupby(table.prediction.fillna("not classified")).refer.agg(["size", "sum"])
-    summary = counts.reset_index().set_axis(["prediction", "samples", "referred"], axis=1)
-    return Result(table, summary, expression.notes + genes.notes + _missing(values), shifted)
+    return Result(table, summary, notes, shifted)
 
 
 def _check(protocol: Protocol) -> None:
@@ -275,7 +320,9 @@ def _check(protocol: Protocol) -> None:
 def _training_cohort(
     source: Origin, probes: dict[str, str], shared_with: Matrix | None, ranks: bool
 ) -> Cohort:
-    cohort = without_giveaways(load_cohort(source, probes))
+    cohort = load_labelled(source, probes)
+    outcome = cohort.outcome
+    cohort = without_copied_outcome(cohort, outcome) if outcome else without_giveaways(cohort)
     if not ranks:
         require_one_scale(cohort, source)
     notes, values = list(cohort.notes), cohort.genes.values
@@ -295,11 +342,17 @@ def _training_cohort(
         notes.append(Message(Notice.SHARED_GENES_KEPT, count=len(kept), name=other_name.name))
         values = np.ascontiguousarray(values[:, kept])
         cohort = replace(cohort, genes=Genes(values, [cohort.genes.names[k] for k in kept], []))
-    require_learnable(cohort, source)
+    if outcome:
+        notes += regression.require_learnable(cohort, outcome, source)
+    else:
+        require_learnable(cohort, source)
+        if rare := [name for name, count in Counter(cohort.labels).items() if count < 3]:
+            notes.append(Message(Notice.RARE_CLASSES, classes=listing(rare)))
+    if cohort.covariates is not None:
+        target = outcome.target if outcome else Classes(cohort.codes, len(cohort.classes))
+        notes += require_enough(cohort.covariates, target)
     if (np.isfinite(values).mean(axis=0) >= 0.5).sum() < 3:
         raise InputError(Problem.MOSTLY_MISSING, path=source.matrix_name)
-    if rare := [name for name, count in Counter(cohort.labels).items() if count < 3]:
-        notes.append(Message(Notice.RARE_CLASSES, classes=listing(rare)))
     notes += [prepare(values, ranks=ranks).notice, *_missing(values)]
     return replace(cohort, notes=notes)
 
@@ -314,23 +367,35 @@ def _missing(values: np.ndarray) -> list[Message]:
 def _test_frozen(
     source: Origin, path: Path, folder: Path, probes: Sequence[File], confidence: float, seed: int
 ) -> Result:
-    model = load_model(path)
+    model = load_any_model(path)
+    is_survival = isinstance(model, RegressionModel) and model.is_survival
+    if is_survival and not source.time:
+        raise InputError(regression_messages.Problem.MODEL_OF_SURVIVAL, path=path)
+    if source.time and not is_survival:
+        raise InputError(regression_messages.Problem.MODEL_NOT_OF_SURVIVAL, path=path)
+    if not is_survival:
+        label_type = "number" if isinstance(model, RegressionModel) else "classes"
+        source = replace(source, label_type=label_type)
     mapping = model.probes | read_probes(probes)
-    cohort = load_cohort(source, mapping, [*model.genes, *mapping])
+    cohort = load_labelled(source, mapping, [*model.genes, *mapping])
     cohort.notes.extend(_missing(cohort.genes.aligned(model.genes)))
     matrix = source.matrix_name
+    if isinstance(model, RegressionModel):
+        return regression.evaluate_frozen(model, cohort, folder, matrix, seed)
     cohort, predictions, measures = external.external_test(model, cohort, matrix, confidence, seed)
+    comparison = compare_external(cohort, model.classes, predictions, seed)
     row: dict[str, Any] = {"method": model.method, "repeat": 1}
     for name, value, low, high in measures.head(3).itertuples(index=False):
         row |= {name: value, f"{name}_low": low, f"{name}_high": high}
     accuracy, readable = pd.DataFrame([row]), external.readable(measures)
-    _write_tables(folder, accuracy=accuracy, predictions=predictions, intervals=measures)
-    answer = report.write_external(folder, matrix.name, cohort, model, readable, predictions)
+    write_tables(
+        folder,
+        accuracy=accuracy,
+        predictions=predictions,
+        intervals=measures,
+        adjusted=comparison.table if comparison else None,
+    )
+    answer = report.write_external(
+        folder, matrix.name, cohort, model, readable, predictions, comparison
+    )
     return Result(accuracy, readable, [note for note in cohort.notes if note not in answer], answer)
-
-
-def _write_tables(folder: Path, **tables: pd.DataFrame | None) -> None:
-    """An earlier run's explanation goes too, since a frozen model's test writes none."""
-    for name in explanation.FILES if (folder / PAGE).exists() else ():
-        (folder / name).unlink(missing_ok=True)
-    write_frames(folder, dict.fromkeys(Path(name).stem for name in _TABLES) | tables)

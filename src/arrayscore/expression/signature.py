@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from arrayscore.errors import Message
+from arrayscore.errors import Code, Message
 from arrayscore.expression.messages import Recipe
 from arrayscore.expression.values import Preparation, depth_genes
 from arrayscore.learning.arrays import Floats, Integers
@@ -87,20 +87,20 @@ def weights_table(
     return table.join(pd.DataFrame(weights).set_axis([f"weight_{n}" for n in classes], axis=1))
 
 
-def how_to_score(preparation: Preparation) -> Message:
+def how_to_score(preparation: Preparation, weigh: Code = Recipe.WEIGH) -> Message:
     """Say how the weights are used."""
     if preparation.by_depth:
         value = Message(Recipe.LOG_OF_COUNT, offset=preparation.offset)
         if preparation.scale == "logged count":
             value = Message(Recipe.COUNT_FROM_LOG, value=value)
-        return Message(Recipe.WITH_DEPTH, recipe=Message(Recipe.WEIGH, value=value))
+        return Message(Recipe.WITH_DEPTH, recipe=Message(weigh, value=value))
     if preparation.scale == "log":
         value = Message(Recipe.VALUE_AS_GIVEN)
     elif preparation.scale == "rank":
         value = Message(Recipe.RANK)
     else:
         value = Message(Recipe.LOG_OF_VALUE, offset=preparation.offset)
-    return Message(Recipe.WEIGH, value=value)
+    return Message(weigh, value=value)
 
 
 def ranked_table(preparation: Preparation, genes: Sequence[str]) -> pd.DataFrame | None:

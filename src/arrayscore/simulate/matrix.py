@@ -38,3 +38,13 @@ def draw_matrix(
         pd.Series([f"type {chr(65 + code)}" for code in codes], samples, name="label"),
         pd.DataFrame(programmes, columns=genes),
     )
+
+
+def draw_follow_up(log_hazards: "pd.Series[float]", seed: int = 0) -> pd.DataFrame:
+    """Draw each sample's ``time`` in months and its ``event``, under proportional hazards."""
+    rng = np.random.default_rng(seed)
+    to_event = rng.exponential(60 * np.exp(log_hazards.mean() - log_hazards.to_numpy()))
+    to_last_visit = rng.uniform(24, 150, len(log_hazards))
+    time = np.minimum(to_event, to_last_visit).round(1) + 0.1
+    columns = {"time": time.round(1), "event": (to_event <= to_last_visit).astype(int)}
+    return pd.DataFrame(columns, log_hazards.index)

@@ -86,9 +86,13 @@ def ids_in(about: Any) -> set[str]:
     return {text for cells in columns for text in _texts(cells)}
 
 
-def direction_by_length(matrix: Any, about: Any) -> str | None:
-    """Labels without ids show the way that a DataFrame lies, if they fit only one of its sides."""
-    if not isinstance(matrix, pd.DataFrame) or _has_ids(about) or np.ndim(about) != 1:
+def direction_by_labels(matrix: Any, about: Any) -> str | None:
+    """Say where a DataFrame's genes lie, if the labels are one of its columns or a list."""
+    if not isinstance(matrix, pd.DataFrame) or _has_ids(about):
+        return None
+    if isinstance(about, str) and about in matrix.columns:
+        return "columns"
+    if np.ndim(about) != 1:
         return None
     return "columns" if len(about) == len(matrix) else "rows"
 
@@ -103,9 +107,8 @@ def table_rows(about: Any, samples: Sequence[str], heading: str, path: Path) -> 
     columns = [[_text(name), *_texts(cells)] for name, cells in table.items()]
     if _index_has_ids(table, samples):
         name = _text(table.index.name)
-        columns.insert(
-            0, [name if plain(name) in PATIENT_NAMES else "sample", *_texts(table.index)]
-        )
+        ids_heading = name if plain(name) in PATIENT_NAMES else "sample"
+        columns.insert(0, [ids_heading, *_texts(table.index)])
     return [list(row) for row in zip(*columns, strict=True)]
 
 

@@ -1,0 +1,1 @@
+"""Clinical columns, and whether the genes add anything to them."""

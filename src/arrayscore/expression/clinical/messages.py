@@ -1,0 +1,45 @@
+"""What users are told about clinical columns."""
+
+from arrayscore.errors import Code
+
+
+class Problem(Code):
+    """Why they cannot be used."""
+
+    NO_SUCH_COLUMN = "{path}: has no column {column!r}; give {option}, one of {columns}"
+    NO_COLUMNS = "{path}: has no column {column!r}; give a table that has it with <labels>"
+    OF_SAMPLE = "{path}, sample {sample}: {problem}"
+    WORD_AMONG_NUMBERS = (
+        "{heading} has {words} among numbers; correct that, name codes for unknown with <unknown>, "
+        "or make categories of the column with <categories>"
+    )
+    NOT_A_COVARIATE = "<categories>: {heading} is not read; name it with <adjust> too"
+    TOO_FEW_COMPLETE = (
+        "<adjust>: only {count} samples have all of {columns}, too few to compare models; leave "
+        "out the column that is most often unknown"
+    )
+    NOT_KEPT = (
+        "<adjust>: only a survival model keeps clinical columns; leave it out here, and give it to "
+        "<expression evaluate>"
+    )
+    MODEL_HAS_NONE = "{path}: was trained without <adjust>; leave out <clinical>"
+    MODELS_COLUMNS_ABSENT = "{path}: lacks {columns}, which the model needs; add or rename them"
+    NOT_NUMBERS = "{path}: {heading} has words, and the model learned it as numbers; code it alike"
+
+
+class Notice(Code):
+    """How they were used."""
+
+    AS_NUMBERS = "Taken as numbers, with the same effect for each step: {columns}."
+    INCOMPLETE = (
+        "{count} samples lack some of {columns}, and are not in the comparison with them: "
+        "{samples}."
+    )
+    NO_CLINICAL_RISK = (
+        "{count} samples lack some of {columns}, or have a category that training had not, and get "
+        "a risk from the genes only: {samples}."
+    )
+    KEPT = (
+        "The model also holds Cox models of {columns}, alone and with the genes. <expression "
+        "predict> gives their risks with <clinical>."
+    )
