@@ -6,6 +6,7 @@ import pytest
 
 from arrayscore.expression import evaluate, predict, train
 from arrayscore.expression.cohort import Origin, load_cohort
+from arrayscore.expression.genes import read_probes
 from arrayscore.expression.model import load_model
 from arrayscore.expression.transfer import (
     ONE_SIDED,
@@ -62,8 +63,9 @@ def test_one_class_or_a_few_samples_fall_back_to_ranks(write, fit, cohort, cause
 
 
 def test_a_varied_class_that_fills_the_cohort_is_not_taken_for_an_even_mix(data):
+    probes = read_probes((data / "cohorts" / "tcga100").glob("probes.csv"))
     theirs, ours = (
-        load_cohort(Origin(folder / "expression.csv.gz", folder / "labels.csv"), {})
+        load_cohort(Origin(folder / "expression.csv.gz", folder / "labels.csv"), probes)
         for folder in (data / "cohorts" / "scanb", data / "cohorts" / "tcga100")
     )
     known = ours.genes.aligned(theirs.genes.names)
