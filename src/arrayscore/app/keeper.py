@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from arrayscore.app.messages import Notice
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.changes.live import LiveStudy
-from arrayscore.tissue.changes.outputs import write_only_tables
+from arrayscore.tissue.changes.outputs import tables_are_current, write_only_tables
 
 LOOK_EVERY_SECONDS = 0.3
 REST_FACTOR = 10  # it rests this much longer than it has worked, so that it never slows a reader
@@ -33,7 +33,7 @@ def keeping_up(live: LiveStudy, lock: threading.Lock) -> Iterator[None]:
 
 
 def _keep_up(live: LiveStudy, lock: threading.Lock, ending: threading.Event) -> None:
-    written_version = None  # a crash may have left the tables behind the store
+    tried_version = None
     rest = LOOK_EVERY_SECONDS
     while not ending.wait(rest):
         start = time.monotonic()
@@ -43,11 +43,12 @@ def _keep_up(live: LiveStudy, lock: threading.Lock, ending: threading.Event) -> 
                 live.catch_up(SPOTS_AT_A_TIME)
                 is_behind = bool(live.stale)
                 version = live.version
+                is_written = tables_are_current(live)  # a crash may have left them behind
             if is_behind:
                 rest = 0.003
                 continue
-            if version != written_version:
-                written_version = version  # first, so that a failure is reported only once
+            if not is_written and version != tried_version:
+                tried_version = version  # first, so that a failure is reported only once
                 for notice in write_only_tables(live, lock):
                     _log.warning(notice)
         except (OSError, sqlite3.Error, InputError) as error:

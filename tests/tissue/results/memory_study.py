@@ -76,7 +76,7 @@ class MemoryStudy:
                 stored_path=path.name,
                 fingerprint=path.name,
                 box=(100 * column, 0, 100, 100),
-                outline=None,
+                stored_outline=None,
                 position=Position(
                     name=f"A-{column}", row=1, column=column, x=100 * column, y=0, diameter=80
                 ),

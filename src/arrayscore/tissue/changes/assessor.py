@@ -40,11 +40,9 @@ class AssessmentCache:
     def get(self, spot_id: int, key: str) -> Assessment | None:
         """Return an assessment that was made from what ``key`` stands for."""
         if (spot_id, key) not in self._known:
-            stored = self._study.assessments.get(spot_id, key)
-            if not stored:
-                return None
-            self._known[spot_id, key] = stored
-        return self._known[spot_id, key]
+            for stored_id, stored in self._study.assessments.from_spot(spot_id, key).items():
+                self._known[stored_id, key] = stored
+        return self._known.get((spot_id, key))
 
     def add(self, spot_id: int, key: str, assessment: Assessment) -> None:
         """Remember a new assessment. The store gets it only on `save`."""

@@ -30,6 +30,9 @@ def _no_collection() -> Iterator[None]:
         yield
     finally:
         if was_on:
+            # This files the rows as long-lived. Otherwise they are searched twice to find that out.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
 
 

@@ -35,6 +35,7 @@ from arrayscore.tissue.study.store import Study
 Turn = AbstractContextManager[Any]  # a lock, for a program whose threads share the study
 _ALONE = nullcontext()
 _RELEASE = "release"  # stands among the written files, for the one that wrote the tables
+_VERSION = "version"  # likewise, for the state of the study that they show
 _THIS_RELEASE = [f"{__version__}/{RULES}"]
 
 
@@ -49,7 +50,7 @@ def write_outputs(live: LiveStudy, turn: Turn = _ALONE) -> list[Message]:
         results = live.results
         write_tables(Path(name), results.spots.values(), results.patients)
         write_workbook(Path(name), results)
-        notices = _publish(live.study, Path(name), _ALONE)
+        notices = _publish(live.study, Path(name), live.version, _ALONE)
         _draw_overlays(live)
         write_report(folder, results)
     return notices
@@ -64,8 +65,9 @@ def write_only_tables(live: LiveStudy, turn: Turn = _ALONE) -> list[Message]:
             live.cache.save()
             spots = list(live.results.spots.values())
             patients = dict(live.results.patients)
+            version = live.version
         write_tables(Path(name), spots, patients)
-        return _publish(live.study, Path(name), turn)
+        return _publish(live.study, Path(name), version, turn)
 
 
 def overlay_of(live: LiveStudy, result: SpotResult) -> bytes:
@@ -77,6 +79,11 @@ def overlay_of(live: LiveStudy, result: SpotResult) -> bytes:
 def written_by_this_release(study: Study) -> bool:
     """Say whether the tables in a study's folder were worked out by today's rules."""
     return study.written_files.digests([_RELEASE]).get(_RELEASE) == _THIS_RELEASE
+
+
+def tables_are_current(live: LiveStudy) -> bool:
+    """Say whether the tables were written since the study's last change or measurement."""
+    return live.study.written_files.digests([_VERSION]).get(_VERSION) == _as_recorded(live.version)
 
 
 def was_edited(study: Study, name: str, digests: dict[str, list[str]]) -> bool:
@@ -91,7 +98,7 @@ def _outputs_lock(study: Study) -> filelock.BaseFileLock:
     return filelock.FileLock(study.folder / OUTPUTS_LOCK)
 
 
-def _publish(study: Study, new_files: Path, turn: Turn) -> list[Message]:
+def _publish(study: Study, new_files: Path, version: tuple[int, int], turn: Turn) -> list[Message]:
     """Move new tables into the study, and set aside any old one that someone has typed into."""
     contents = {path.name: path.read_bytes() for path in sorted(new_files.iterdir())}
     with turn:
@@ -106,6 +113,8 @@ def _publish(study: Study, new_files: Path, turn: Turn) -> list[Message]:
         study.written_files.record(either | {_RELEASE: _THIS_RELEASE})
     for name, content in contents.items():
         write_table(study.folder / name, content)
+    with turn, study.transaction():
+        study.written_files.record({_VERSION: _as_recorded(version)})
     return notices
 
 
@@ -144,6 +153,10 @@ def _draw_overlays(live: LiveStudy) -> None:
         write_atomically(study.folder / name, overlay_of(live, by_name[name]), durable=False)
     with study.transaction():
         study.written_files.record(outdated)
+
+
+def _as_recorded(version: tuple[int, int]) -> list[str]:
+    return [str(number) for number in version]
 
 
 def _digest(content: bytes) -> str:

@@ -111,7 +111,13 @@ class Scores:
 
     def having(self, values: Mapping[str, Any]) -> "Scores":
         """Return a copy with some scores changed, by name."""
-        return Scores(**{**vars(self), **values})
+        if not values:
+            return self
+        assert values.keys() <= vars(self).keys()
+        # A frozen record is slow to make field by field, and each patient needs several.
+        changed = object.__new__(Scores)
+        vars(changed).update(vars(self), **values)
+        return changed
 
     def rounded(self) -> "Scores":
         """Return a copy to three decimals."""

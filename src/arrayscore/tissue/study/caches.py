@@ -8,6 +8,7 @@ from arrayscore.tissue.score.assessment import Assessment
 from arrayscore.tissue.study.database import Database, from_json, to_json
 
 KEPT_PER_SPOT = 4  # with and without regions, before and after a change
+READ_AHEAD = 50  # spots; each query has to lock the file
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,16 @@ class Assessments:
 
     _db: Database
 
-    def get(self, spot_id: int, key: str) -> Assessment | None:
-        """Return an assessment, if it was kept."""
-        query = "SELECT content FROM assessments WHERE spot_id = ? AND key = ?"
-        row = self._db.sql.execute(query, (spot_id, key)).fetchone()
-        return from_json(Assessment, row[0]) if row else None
+    def from_spot(self, spot_id: int, key: str) -> dict[int, Assessment]:
+        """Return those kept under a key for a spot and the next ones, which mostly share it.
+
+        There are none unless the spot itself has one.
+        """
+        query = "SELECT spot_id, content FROM assessments WHERE spot_id BETWEEN ? AND ? AND key = ?"
+        rows = self._db.sql.execute(query, (spot_id, spot_id + READ_AHEAD, key)).fetchall()
+        if all(row["spot_id"] != spot_id for row in rows):
+            return {}
+        return {row["spot_id"]: from_json(Assessment, row["content"]) for row in rows}
 
     def keep(self, spot_id: int, key: str, assessment: Assessment) -> None:
         """Keep an assessment, and drop the spot's oldest."""

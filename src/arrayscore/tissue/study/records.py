@@ -1,5 +1,6 @@
 """What a study holds about its slides and spots."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -110,7 +111,7 @@ class Spot:
     stored_path: str
     fingerprint: str
     box: Box | None
-    outline: list[list[int]] | None
+    stored_outline: str | None  # JSON, which is read only when its pixels are
     position: Position | None
     core: Core
     map_cell: MapCell | None
@@ -119,6 +120,11 @@ class Spot:
     error: str | None
     measured: bool
     is_specimen: bool = False  # a person said that its file is no array
+
+    @property
+    def outline(self) -> list[list[int]] | None:
+        """The corners of its own ground on its slide."""
+        return json.loads(self.stored_outline) if self.stored_outline else None
 
     @property
     def corner(self) -> tuple[int, int]:
@@ -173,6 +179,9 @@ class Sample:
     passed_over: tuple[int, ...] = ()
 
 
+_NO_SETTINGS = MarkerSettings()
+
+
 @dataclass(frozen=True)
 class Contents:
     """A whole study, less its measurements."""
@@ -216,4 +225,4 @@ class Contents:
         return slide in self._settings(self.slides[slide].settings.marker).by_slide
 
     def _settings(self, key: str | None) -> MarkerSettings:
-        return self.marker_settings.get(key) or MarkerSettings()
+        return self.marker_settings.get(key, _NO_SETTINGS)

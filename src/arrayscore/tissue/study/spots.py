@@ -16,9 +16,9 @@ from arrayscore.tissue.study.database import Database
 from arrayscore.tissue.study.records import Run, Spot, in_grid_order
 
 _SPOTS = """
-SELECT spots.*, assignments.*, mpp, detector, trained, chromogen, error,
+SELECT spots.*, assignments.*, error,
     measurements.spot_id IS NOT NULL AND error IS NULL AS measured
-FROM spots JOIN runs ON runs.id = spots.run_id JOIN assignments ON assignments.spot_id = spots.id
+FROM spots JOIN assignments ON assignments.spot_id = spots.id
 LEFT JOIN measurements ON measurements.spot_id = spots.id AND measurements.run_id = spots.run_id
 WHERE NOT spots.withdrawn
 """
@@ -101,11 +101,16 @@ class Spots:
 
     def _read(self, condition: str) -> list[Spot]:
         absolute = cache(self._db.absolute)  # a slide's spots share one path
+        run = cache(self._run)
         rows = self._db.sql.execute(f"{_SPOTS} AND {condition}")
-        return [_spot(row, absolute(row["path"])) for row in rows]
+        return [_spot(row, absolute(row["path"]), run(row["run_id"])) for row in rows]
+
+    def _run(self, run_id: int) -> Run:
+        query = "SELECT mpp, detector, trained, chromogen FROM runs WHERE id = ?"
+        return Run(**self._db.sql.execute(query, (run_id,)).fetchone())
 
 
-def _spot(row: sqlite3.Row, path: Path) -> Spot:
+def _spot(row: sqlite3.Row, path: Path, run: Run) -> Spot:
     outline = row["outline"]
     position = row["position"]
     return Spot(
@@ -118,17 +123,12 @@ def _spot(row: sqlite3.Row, path: Path) -> Spot:
         stored_path=row["path"],
         fingerprint=row["fingerprint"],
         box=(row["x"], row["y"], row["width"], row["height"]) if outline else None,
-        outline=json.loads(outline) if outline else None,
+        stored_outline=outline,
         position=Position(**json.loads(position)) if position else None,
         core=Core(core=row["core"] or "", patient=row["patient"], role=row["role"]),
         map_cell=None if row["map_row"] is None else (row["map_row"], row["map_column"]),
         run_id=row["run_id"],
-        run=Run(
-            mpp=row["mpp"],
-            detector=row["detector"],
-            trained=row["trained"],
-            chromogen=row["chromogen"],
-        ),
+        run=run,
         error=row["error"],
         measured=bool(row["measured"]),
         is_specimen=bool(row["specimen"]),
