@@ -37,7 +37,7 @@ def uneven_stain(spot: CalledSpot) -> list[Reason]:
     stained = cells.stained[cells.counted]
     if stained.sum() < FEWEST_STAINED or (~stained).sum() < FEWEST_BARE:
         return []
-    all_points = cells.points * spot.mpp
+    all_points = (cells.points * spot.mpp).astype(float)
     points = all_points[cells.counted]
 
     sides = []

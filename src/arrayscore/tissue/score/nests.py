@@ -106,18 +106,21 @@ def nest_cells(spot: Measurement) -> Flags:
     Immune cells do not count against a nest, which they may well outnumber.
     """
     cells = spot.nuclei
-    points_um = cells.points * spot.mpp
-    is_tumour = cells.of_type(CellType.TUMOUR)
+    not_immune = ~cells.of_type(CellType.IMMUNE)
+    is_tumour = cells.of_type(CellType.TUMOUR)[not_immune]
+    tree = KDTree(cells.points[not_immune] * spot.mpp, balanced_tree=False)
+    first, second = tree.query_pairs(NEST_UM, output_type="ndarray").T
 
-    def around_tumour_cells(wanted: Flags) -> NDArray[np.intp]:
-        tree = KDTree(points_um[wanted])
-        counts = tree.query_ball_point(points_um[is_tumour], NEST_UM, return_length=True)
-        return np.asarray(counts, np.intp)
+    def around_each(wanted: Flags) -> NDArray[np.intp]:
+        """Count the wanted cells near each cell, itself included."""
+        of_first = np.bincount(first[wanted[second]], minlength=len(wanted))
+        of_second = np.bincount(second[wanted[first]], minlength=len(wanted))
+        return of_first + of_second + wanted
 
-    company = around_tumour_cells(is_tumour)
-    everyone = around_tumour_cells(~cells.of_type(CellType.IMMUNE))
-    in_nest = is_tumour.copy()
-    in_nest[is_tumour] = (company >= NEST_CELLS) & (company >= NEST_SHARE * everyone)
+    company = around_each(is_tumour)
+    everyone = around_each(np.ones_like(is_tumour))
+    in_nest = np.zeros(len(cells), bool)
+    in_nest[not_immune] = is_tumour & (company >= NEST_CELLS) & (company >= NEST_SHARE * everyone)
     return in_nest
 
 
