@@ -9,7 +9,7 @@ import numpy as np
 from arrayscore.errors import InputError
 from arrayscore.tissue.grid.arrays import is_same_spot
 from arrayscore.tissue.grid.fit import fit_like
-from arrayscore.tissue.grid.layout import Position, grounds
+from arrayscore.tissue.grid.layout import Position, grounds, hold_same_tissue
 from arrayscore.tissue.images.slide import Box
 from arrayscore.tissue.inputs.identity import StoredFile, recognise
 from arrayscore.tissue.inputs.messages import Problem
@@ -203,32 +203,40 @@ def _enter_grid(
     """Make a spot current at each position, and return their ids.
 
     A stored spot keeps its ground, so that its measurement stays true. Where a corrected grid
-    gives it another, a new spot takes over its decisions.
+    gives it other tissue, a new spot takes over its decisions. A neighbour that has moved may take
+    or leave only some glass.
     """
     same_file = [spot for spot in earlier if spot.fingerprint == scan.fingerprint]
     predecessors = _spots_at(positions, same_file)
     spot_ids = []
     for position, (box, outline) in zip(positions, grounds(positions), strict=True):
         predecessor = predecessors.get(position.name)
-        known_id = _id_with_ground(predecessor, same_file, box, outline)
+        known = _with_same_tissue(predecessor, same_file, box, outline, positions)
+        known_id = known.id if known else None
+        kept_outline = known.outline if known else None
         spot_id = draft.spots.put(known_id, scan.path, scan.fingerprint, slide_id, run_id)
-        draft.spots.set_position(spot_id, position, box, outline)
+        draft.spots.set_position(spot_id, position, box, kept_outline or outline)
         if predecessor and not known_id:
             draft.spots.set_original(spot_id, predecessor.original_id)
         spot_ids.append(spot_id)
     return spot_ids
 
 
-def _id_with_ground(
-    predecessor: Spot | None, spots: Sequence[Spot], box: Box, outline: list[list[int]]
-) -> int | None:
-    """Find the version of a spot that has this ground, from this grid or an earlier one."""
+def _with_same_tissue(
+    predecessor: Spot | None,
+    spots: Sequence[Spot],
+    box: Box,
+    outline: list[list[int]],
+    positions: Sequence[Position],
+) -> Spot | None:
+    """Find a version of a spot that has this ground's tissue, from this grid or an earlier one."""
     if not predecessor:
         return None
-    for spot in spots:
-        is_version = spot.original_id == predecessor.original_id
-        if is_version and spot.box == box and spot.outline == outline:
-            return spot.id
+    versions = [spot for spot in spots if spot.original_id == predecessor.original_id]
+    versions.sort(key=lambda spot: (not spot.measured, not spot.current))
+    for spot in versions:
+        if spot.box == box and hold_same_tissue(spot.outline or [], outline, positions):
+            return spot
     return None
 
 

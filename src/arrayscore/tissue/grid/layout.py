@@ -66,6 +66,25 @@ def grounds(positions: Sequence[Position]) -> list[tuple[Box, list[list[int]]]]:
     return [_ground(position, centres, diameters) for position in positions]
 
 
+def hold_same_tissue(
+    first: list[list[int]], second: list[list[int]], positions: Sequence[Position]
+) -> bool:
+    """Say whether two outlines of one spot's ground differ only between the spots' discs."""
+    if len(first) != len(second):
+        return False
+    corners = []
+    for of_first, of_second in zip(first, second, strict=True):
+        if of_first != of_second:
+            corners += [of_first, of_second]
+    if not corners:
+        return True
+    for spot in positions:
+        distances = np.linalg.norm(np.subtract(corners, (spot.x, spot.y)), axis=1)
+        if spot.present and distances.min() < spot.diameter / 2:
+            return False
+    return True
+
+
 def _ground(position: Position, centres: Floats, diameters: Floats) -> tuple[Box, list[list[int]]]:
     centre = position.x, position.y
     radius = MARGIN * position.diameter / 2
