@@ -19,6 +19,14 @@ def looks_numeric(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
+def could_be_thousands(cell: str, high: float) -> bool:
+    """Say whether a cell such as 2,100 is at most ``high`` if its mark parts the thousands."""
+    for mark, grouped in _GROUPED.items():
+        if grouped.fullmatch(cell):
+            return float(cell.replace(mark, "").translate(_TIDY)) <= high
+    return False
+
+
 def decimal_mark(path: Path, cells: Iterable[str]) -> str:
     """Work out the decimal mark of a file from its cells, refusing when it could be either."""
     votes = {".": 0, ",": 0}
@@ -46,15 +54,18 @@ def decimal_mark(path: Path, cells: Iterable[str]) -> str:
 
 
 def read_number(
-    text: str, low: float, high: float, where: Where, *, whole: bool = False
+    text: str, low: float, high: float, where: Where, *, whole: bool = False, mark: str = ""
 ) -> float | None:
     """Return a typed value within bounds, with either decimal mark, or None if it is missing.
 
-    ``where`` says where it was typed, and begins the error if it is refused.
+    ``where`` says where it was typed, and begins the error if it is refused. ``mark`` is the
+    decimal mark, if that is known.
     """
     bare = text.removesuffix("%").strip()
+    if not mark:
+        mark = "," if bare.rfind(",") > bare.rfind(".") else "."
     try:
-        value = parse_number(bare, "," if bare.rfind(",") > bare.rfind(".") else ".")
+        value = parse_number(bare, mark)
     except ValueError:
         value = float("inf")
     if value != value:

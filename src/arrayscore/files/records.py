@@ -1,5 +1,7 @@
 """Users' tables with named columns, as records that know their row."""
 
+import os
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,12 +9,25 @@ from typing import Any
 
 from arrayscore.errors import Code, InputError, Message
 from arrayscore.files.messages import Place, Problem
-from arrayscore.files.numbers import read_number
+from arrayscore.files.numbers import could_be_thousands, decimal_mark, read_number
 from arrayscore.files.rows import Row, is_missing, listing, plain, read_sheets
 
 MAX_TABLE_BYTES = 64 * 1024**2
 HEADER_ROWS = 30
 Columns = Mapping[str, Sequence[str]]  # each column's other names, the likeliest first
+
+
+class _DecimalMarks:
+    """The decimal mark of each of a table's columns, worked out when a cell leaves it in doubt."""
+
+    def __init__(self) -> None:
+        self.rows: list[dict[str, str]] = []
+        self._known: dict[str, str] = {}
+
+    def of(self, path: Path, name: str) -> str:
+        if name not in self._known:
+            self._known[name] = decimal_mark(path, (row[name] for row in self.rows))
+        return self._known[name]
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,9 @@ class Record:
     headings: Mapping[str, str] = field(default_factory=dict)  # as the table has them
     unread: tuple[str, ...] = ()  # the headings of its other columns
     emptied: Mapping[str, str] = field(default_factory=dict)  # the words that were taken as missing
+    decimal_marks: _DecimalMarks | None = field(
+        default=None, compare=False, repr=False, kw_only=True
+    )
 
     def __getitem__(self, name: str) -> str:
         return self.cells.get(name, "")
@@ -41,7 +59,10 @@ class Record:
 
     def number(self, name: str, low: float, high: float) -> float | None:
         """Return a value within bounds, with either decimal mark, or None if it is missing."""
-        return read_number(self[name], low, high, self.place(name))
+        mark = ""
+        if self.decimal_marks and could_be_thousands(self[name], high):
+            mark = self.decimal_marks.of(self.path, name)
+        return read_number(self[name], low, high, self.place(name), mark=mark)
 
     def whole(self, name: str, low: int, high: int) -> int | None:
         """Return a whole number within bounds, or None if it is missing."""
@@ -49,8 +70,14 @@ class Record:
         return None if value is None else int(value)
 
     def file(self, name: str) -> Path | None:
-        """Return a path, which is relative to the table and may come from Windows."""
-        return self.path.parent / self[name].replace("\\", "/") if self[name] else None
+        """Return a path, which is relative to the table and may come from Windows or a Mac."""
+        if not self[name]:
+            return None
+        text = self[name].replace("\\", "/")
+        # A Mac keeps a letter and its accent apart, and other systems keep them as one.
+        spellings = [text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)]
+        paths = [self.path.parent / spelling for spelling in spellings]
+        return next(filter(os.path.exists, paths), paths[0])
 
 
 def read_records(path: Path, columns: Columns, required: Sequence[str]) -> list[Record]:
@@ -86,6 +113,7 @@ def find_records(
             raise InputError(Problem.COLUMN_TWICE, path=path, column=name)
     headings = {name: header[place] for name, place in places.items()}
     unread = tuple(text for k, text in enumerate(header) if text and k not in places.values())
+    marks = _DecimalMarks()
     for number, row in enumerate(rows[start + 1 :], start + 2):
         cells = {name: row[k] if k < len(row) else "" for name, k in places.items()}
         note = not any(row[1:]) and (len(row) < len(header) or row[0].startswith("#"))
@@ -99,7 +127,9 @@ def find_records(
         ):
             emptied = {name: text for name, text in cells.items() if text and is_missing(text)}
             cells |= dict.fromkeys(emptied, "")
-            records.append(Record(path, number, cells, headings, unread, emptied))
+            marks.rows.append(cells)
+            record = Record(path, number, cells, headings, unread, emptied, decimal_marks=marks)
+            records.append(record)
     return records
 
 
