@@ -25,6 +25,7 @@ _ROW_AND_COLUMN = re.compile(
 def map_from_table(path: Path, records: Sequence[Record]) -> ArrayMap:
     """Return the map that one block's cores give, taking every one for a patient's."""
     has_dates = _positions_are_dates(path, records)
+    has_cells = any(cell_in(record) for record in records)
     cells: dict[MapCell, Core] = {}
     named: dict[str, Core] = {}
     for record in records:
@@ -34,6 +35,8 @@ def map_from_table(path: Path, records: Sequence[Record]) -> ArrayMap:
         name = name_in(record)
         if has_dates and not record["image"]:
             name = ""  # day and month may be either way round, which only a slide's gaps settle
+        if has_cells and not cell and not record["image"] and not record["position"]:
+            name = ""  # its row or its column is missing, so it is no file's name either
         if not cell and not name:
             raise record.error(Problem.NO_POSITION, id=text)
 
@@ -66,8 +69,13 @@ def name_in(record: Record) -> str:
 
 def _position(record: Record) -> str:
     if not record["position"] and record["row"]:
-        return f"{record['row']}-{record['column']}"
+        return f"{_line(record['row'])}-{_line(record['column'])}"
     return record["position"]
+
+
+def _line(text: str) -> str:
+    """Return a row or column without the decimals of a program that writes 2 as 2.0."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", text)
 
 
 def _core(record: Record, text: str) -> Core:

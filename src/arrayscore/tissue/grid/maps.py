@@ -234,7 +234,9 @@ def _read_sheet(file: MapFile, name: str, rows: list[Row], block: str | None) ->
     """Read either form of map, taking every core for a patient's."""
     path = file.path
     within = read_range(file.range) if file.range else None
-    records = _long_records(path, _blank_outside(rows, within) if within else rows) or []
+    records = _long_records(path, _blank_outside(rows, within) if within else rows)
+    if records == []:
+        raise InputError(Problem.NO_IDS, path=path)
     texts: Texts = {}
     if records:
         records = _of_block(records, block)
@@ -249,7 +251,7 @@ def _read_sheet(file: MapFile, name: str, rows: list[Row], block: str | None) ->
     column_count = len({column for _, column in array_map.cells})
     if max(row_count, column_count) > MAX_SIDE:
         raise InputError(Problem.MAP_TOO_LARGE, path=path, limit=MAX_SIDE)
-    return MapReading(array_map=array_map, sheet=name, texts=texts, records=records)
+    return MapReading(array_map=array_map, sheet=name, texts=texts, records=records or [])
 
 
 def _blank_outside(rows: list[Row], within: Range) -> list[Row]:
@@ -306,6 +308,8 @@ def _long_records(path: Path, rows: list[Row]) -> list[Record] | None:
             records = find_records(path, rows, _LONG_COLUMNS, (*place_columns, id_column))
             if records:
                 return records
+            if records == [] and sum(map(any, rows)) == 1:
+                return []  # its headings are not the ids of a grid
 
     # QuPath calls the position "core". Without a header, two columns of which one has positions.
     filled = [row for row in rows if any(row)]
