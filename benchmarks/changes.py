@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arrayscore.simulate.demo import run_demo
 from arrayscore.tissue import score_spots, upkeep
 from arrayscore.tissue.changes.live import LiveStudy, open_live
 from arrayscore.tissue.changes.readings import decide
+from arrayscore.tissue.study.folder import STORE
 from arrayscore.tissue.study.history import Kind, NewEvent
 from arrayscore.tissue.study.log import NewEntry, Sitting
 from benchmarks import data
 from benchmarks.cohort import timed, write_copies
-from benchmarks.large_studies import multiply
+from benchmarks.large_studies import large_study, multiply
 from benchmarks.measuring import results
 
 READER = Sitting("model")
@@ -23,14 +23,13 @@ EARLIER_DECISIONS = 5000
 
 
 def changes() -> pd.DataFrame:
-    """Time decisions on 20,000 positions, and previews on 1,000 real spots without their images."""
-    return results(_decisions() | _previews())
+    """Time decisions on 20,000 positions, and a preview on 1,000 real spots."""
+    return results(_decisions() | _preview())
 
 
 def _decisions() -> dict[str, str]:
     with tempfile.TemporaryDirectory() as name:
-        run_demo(Path(name), markers=["er"])
-        multiply(Path(name), 1000)
+        shutil.copy(large_study() / STORE, name)
         with open_live(name) as live:
             scored = [
                 spot_id
@@ -51,28 +50,13 @@ def _give_percent(live: LiveStudy, spot_id: int) -> None:
     decide(live, READER, spot_id, lambda _: [NewEntry("percent_positive", 55.0)], seen=None)
 
 
-def _previews() -> dict[str, str]:
+def _preview() -> dict[str, str]:
     rgb = np.ascontiguousarray(next(data.spots("ki67_prostate")).rgb[245:2854, 245:2854])
     with tempfile.TemporaryDirectory() as name:
         study = Path(name) / "study"
         images = write_copies(Path(name) / "in", [rgb], 1)
         score_spots(images, study, mpp=0.23, marker="ki67", workers=1)
         shutil.rmtree(images)
-        with open_live(study) as live:
-            measurement = live.assessor.taught_cells(live.spot(1).spot)
-        cells = measurement.nuclei.as_frame()[::100].assign(slide="in", spot="0")
-        cells["cell"] = np.where(cells.epithelial, "tumour", "stroma")
-        marks = Path(name) / "marks.csv"
-        cells[["slide", "spot", "x", "y", "cell"]].to_csv(marks, index=False)
         multiply(study, 1000)
-        upkeep.rewrite(study)
-        preview, _ = timed(lambda: upkeep.rewrite(study, threshold=0.3, dry_run=True))
-        teaching, _ = timed(upkeep.mark_cells, study, marks, READER)
-        undoing, _ = timed(upkeep.undo, study)
-    size = f"{measurement.features.nbytes / 1000:.0f} KB for {len(measurement.nuclei):,} cells"
-    return {
-        "A threshold's preview for 1,000 real spots": f"{preview:.1f} s",
-        "Applying marks to them, with overlays, tables and report": f"{teaching:.1f} s",
-        "Taking that back": f"{undoing:.1f} s",
-        "Features for teaching, of a 0.6 mm spot": size,
-    }
+        seconds, _ = timed(lambda: upkeep.rewrite(study, threshold=0.3, dry_run=True))
+    return {"A threshold's preview for 1,000 real spots": f"{seconds:.1f} s"}

@@ -1,4 +1,4 @@
-"""Whole cohorts: cores, growth with the number of spots, a large slide, and the pages at scale."""
+"""Whole cohorts: cores, growth with the number of spots, and a large slide."""
 
 import subprocess
 import sys
@@ -7,21 +7,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urljoin
 
 import cv2
 import numpy as np
 import pandas as pd
-from playwright.sync_api import Page, expect, sync_playwright
 
-from arrayscore.simulate.demo import run_demo
 from arrayscore.simulate.slides import write_slide
 from arrayscore.simulate.spots import draw_spot
 from arrayscore.tissue.measure.pictures import jpeg
-from arrayscore.tissue.upkeep import rewrite
 from benchmarks import data
-from benchmarks.browser import find_chromium
-from benchmarks.large_studies import multiply
 from benchmarks.measuring import peak_megabytes, results
 
 COMMAND = [sys.executable, "-m", "arrayscore"]
@@ -123,63 +117,3 @@ def _ceiling(spots: Path, alone: float) -> str:
     with ThreadPoolExecutor() as pool:
         seconds, _ = timed(lambda: list(pool.map(lambda line: run(*line), lines)))
     return f"{alone / seconds:.2f} times faster"
-
-
-def time_review(page: Page, address: str) -> dict[str, str]:
-    """Time the desk's and the gallery's keys, from each key to the frame that shows its answer."""
-    script = """async (key) => {
-        const start = performance.now();
-        document.dispatchEvent(new KeyboardEvent("keydown", { key }));
-        do {
-            await new Promise(requestAnimationFrame);
-        } while (document.body.ariaBusy === "true");
-        return performance.now() - start;
-    }"""
-
-    def time_key(key: str) -> str:
-        times = []
-        for _ in range(20):
-            page.wait_for_timeout(500)  # a quick reader's look at the spot
-            times.append(page.evaluate(script, key))
-        return f"{np.median(times):.0f} ms; at worst {max(times):.0f} ms"
-
-    def time_opening(name: str, shown: str) -> str:
-        page.goto(urljoin(address, name))
-        page.wait_for_selector(shown, timeout=120_000)
-        return f"{page.evaluate('performance.now()'):.0f} ms"
-
-    return {
-        "Opening the desk": time_opening("desk", "#details .headline"),
-        "The next spot": time_key("ArrowRight"),
-        "Accepting, and the next spot": time_key("a"),
-        "Opening the gallery": time_opening("gallery", ".card"),
-        "The gallery's next page": time_key("PageDown"),
-    }
-
-
-def pages() -> pd.DataFrame:
-    """Time the report and the desk in Chromium, on a study of 20,000 positions."""
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
-        study = Path(name)
-        run_demo(study, markers=["er"])
-        multiply(study, 1000)
-        rows = {
-            (
-                "Writing the tables, workbook and report of 20,000 rows"
-            ): f"{timed(rewrite, study)[0]:.0f} s"
-        }
-        page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
-        page.goto((study / "report.html").as_uri())
-        expect(page.locator("#count")).to_contain_text("20000")
-        opened = page.evaluate(
-            "performance.getEntriesByType('navigation')[0].domContentLoadedEventEnd"
-        )
-        rows["Opening the report"] = f"{opened:.0f} ms"
-        with subprocess.Popen(
-            [*COMMAND, "tissue", "review", name, "--no-browser", "--reader", "a"],
-            stdout=subprocess.PIPE,
-        ) as server:
-            address = next(line for line in server.stdout if line.startswith(b"http"))
-            rows |= time_review(page, address.decode().strip())
-            server.kill()
-    return results(rows)

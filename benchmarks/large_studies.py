@@ -1,8 +1,24 @@
 """Large studies, made by repeating the rows of a small one."""
 
+import atexit
+import shutil
 import sqlite3
+import tempfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
+
+from arrayscore.simulate.demo import run_demo
+
+
+@cache
+def large_study() -> Path:
+    """Return the demo's ER slide repeated to 20,000 positions. It lasts until the program ends."""
+    study = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, study)
+    run_demo(study, markers=["er"])
+    multiply(study, 1000)
+    return study
 
 
 def multiply(study: Path, copies: int) -> None:
