@@ -4,6 +4,7 @@ import pytest
 
 from arrayscore.tissue.grid.cores import ArrayMap, Core
 from arrayscore.tissue.grid.dearray import find_grid
+from arrayscore.tissue.grid.evidence import is_one_piece
 from arrayscore.tissue.grid.fit import fit_map
 from benchmarks import grids, map_fits
 
@@ -127,3 +128,27 @@ def test_real_overviews(data):
         found = grids.dearray(data / "overviews" / "other" / name)[0]
         assert sum(p.present for p in found) == count
         assert tuple(np.max(list(present(found)), axis=0) + 1) == shape
+
+
+def discs(centres, radius):
+    image = np.full((400, 400, 3), 244, np.uint8)
+    for centre in centres:
+        cv2.circle(image, centre, radius, (190, 180, 215), -1)
+    is_tissue = image[..., 0] < 244
+    image[is_tissue] -= np.random.default_rng(0).integers(0, 60, (is_tissue.sum(), 1), np.uint8)
+    return image
+
+
+@pytest.mark.parametrize("tear", [200, 270])
+def test_a_torn_spot_full_of_glands_is_one_piece(tear):
+    image = discs([(200, 200)], 150)
+    for x, y in np.ndindex(7, 7):
+        cv2.circle(image, (50 + 50 * x, 50 + 50 * y), 6, (244, 244, 244), -1)
+    cv2.line(image, (tear, 0), (tear + 10, 400), (244, 244, 244), 12)
+    assert is_one_piece(image)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_few_spots_close_together_are_not_one_piece(count):
+    centres = [(140, 140), (260, 140), (140, 260), (260, 260)]
+    assert not is_one_piece(discs(centres[:count], 55))

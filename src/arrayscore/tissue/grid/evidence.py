@@ -63,23 +63,31 @@ def with_glass(rgb: Image, evidence: Field, mask: Mask) -> Image:
 
 
 def is_one_piece(rgb: Image) -> bool:
-    """Say whether most of a picture's tissue is one mass, far too thick to be spots that touch."""
+    """Say whether most of a picture's tissue is one mass or one disc, and so no spots that touch."""
     _, evidence = rough_evidence(rgb)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats((evidence > 0.5).astype(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]  # piece 0 is the glass
-    if not len(areas) or areas.max() < 0.7 * areas.sum():
+    if not len(areas):
         return False
+    largest_share = areas.max() / areas.sum()
     largest = 1 + int(areas.argmax())
-    mask = (pieces == largest).astype(np.uint8)
-    thickness = 2 * cv2.distanceTransform(np.pad(mask, 1), cv2.DIST_L2, 3).max()
-    length = stats[largest, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()
-    if thickness > 0.25 * length:
-        return True
-    # Glands leave a spot full of gaps, but it is still round, which no block of spots is.
-    hull = cv2.convexHull(cv2.findNonZero(mask))
+    if largest_share >= 0.7:
+        mask = pieces == largest
+        thickness = 2 * cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+        length = stats[largest, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max()
+        if thickness > 0.25 * length or _is_disc(mask):
+            return True
+    # The parts of a torn spot are few, and still make a disc together.
+    parts = 1 + np.flatnonzero(areas > 0.05 * areas.sum())
+    return bool(largest_share >= 0.4 and len(parts) <= 3 and _is_disc(np.isin(pieces, parts)))
+
+
+def _is_disc(mask: Mask) -> bool:
+    """Glands leave a spot full of gaps, but it is still round, which no block of spots is."""
+    hull = cv2.convexHull(cv2.findNonZero(mask.astype(np.uint8)))
     _, radius = cv2.minEnclosingCircle(hull)
     is_round = cv2.contourArea(hull) > 0.8 * np.pi * radius**2
-    is_solid = areas.max() > 0.7 * cv2.contourArea(hull)
+    is_solid = mask.sum() > 0.7 * cv2.contourArea(hull)
     return bool(is_round and is_solid)
 
 
