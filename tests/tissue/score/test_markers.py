@@ -5,7 +5,9 @@ import pytest
 from arrayscore.simulate.spots import MPP
 from arrayscore.tissue.measure.measurement import measure
 from arrayscore.tissue.score.assessment import assess
+from arrayscore.tissue.score.calling import called
 from arrayscore.tissue.score.markers import marker_key, marker_of
+from arrayscore.tissue.score.reasons import Why, has_any
 from arrayscore.tissue.score.spatial import hot_spot
 from benchmarks import markers
 
@@ -33,6 +35,20 @@ def test_her2_from_pixels(spot, options, score, status, refer):
 @pytest.mark.parametrize("dab", [0.15, 0.3])
 def test_a_brown_cytoplasm_is_no_membrane(spot, dab):
     assert answer(spot(stain="cytoplasm", percent=100, dab=dab), "her2").scores.her2_score == 0
+
+
+def test_the_stroma_beside_a_brown_cytoplasm_has_no_membrane(spot):
+    brown = spot(stain="cytoplasm", percent=100, dab=0.3)
+    cells = called(measure(brown.rgb, mpp=MPP), marker_of("her2")).nuclei
+    assert (cells.stained & (cells.p_tumour < 0.2)).sum() <= 3
+
+
+@pytest.mark.parametrize("stain", ["nuclear", "membrane", "cytoplasm"])
+def test_a_nuclear_stain_does_not_pass_for_a_membrane_or_cytoplasm(spot, stain):
+    measured = measure(spot(stain=stain, percent=40).rgb, mpp=MPP)
+    for marker in ("pdl1", "her2", "ck7"):
+        reasons = assess(measured, marker_of(marker)).answer.reasons
+        assert has_any(reasons, Why.STAIN_IN_NUCLEI) == (stain == "nuclear")
 
 
 def test_a_real_brown_cytoplasm_is_no_membrane(data):

@@ -114,6 +114,8 @@ _WORDS: dict[Why, str | Callable[..., str]] = {
     Why.PALE: "The counterstain is too pale to rule out epithelium",
     Why.STAIN_OUTSIDE_NUCLEI: "The stain lies in the cytoplasm or membranes of {0:.0%} of the "
     "tumour cells, but this marker is scored in nuclei: check the marker and the slide",
+    Why.STAIN_IN_NUCLEI: "{0:.0%} of the positive cells have a stained nucleus, whose edge can "
+    "pass for cytoplasm or a membrane: check the score, the marker and the slide",
     Why.NO_EPITHELIUM: "No epithelium to score",
     Why.CLASSED_AS: "Classed as {0}",
     Why.NOT_ASSESSABLE: "Not assessable",

@@ -213,9 +213,20 @@ def _signals(cells: CellTable, marker: Marker, mpp: float) -> tuple[Values, Valu
         signal = np.maximum(_less_background(cells.cytoplasm, stromal), np.sqrt(membrane * ring))
     else:
         signal = _unborrowed(cells.points * mpp, membrane, ring)
+        signal = np.where(_beside_brown_tumour(cells, marker, mpp), ring, signal)
     if marker.cells == "all":  # those that are not tumour are small
         signal = np.where(cells.p_tumour > 0.5, signal, _less_background(cells.rim, stromal))
     return signal, ring
+
+
+def _beside_brown_tumour(cells: CellTable, marker: Marker, mpp: float) -> Flags:
+    """Say which stromal cells touch a brown tumour cell, whose edge looks like their membrane."""
+    stromal = cells.p_tumour < SURELY_STROMA
+    threshold = marker.thresholds.positive or 0
+    is_brown = (cells.p_tumour > 0.5) & (_less_background(cells.cytoplasm, stromal) > threshold)
+    points_um = cells.points * mpp
+    distances, _ = KDTree(points_um[is_brown]).query(points_um, distance_upper_bound=TOUCHING_UM)
+    return np.asarray(stromal & np.isfinite(distances))
 
 
 def _less_background(densities: Values, stromal: Flags) -> Values:

@@ -76,6 +76,8 @@ def doubts_about(
     if marker.cells == "tumour":  # immune cells gather in one place of their own accord
         reasons += evenness.uneven_stain(spot)
     reasons += referral.score_reasons(scores, posteriors, marker)
+    if marker.stain != "nuclear" and marker.cells == "tumour":
+        reasons += referral.stain_in_nuclei(spot)
     reasons += cps.crossed_cutoffs(scores, marker)
     reasons += patterns.doubts_about(scores, spot.nuclei, marker)
     if membranes.applies_to(marker):

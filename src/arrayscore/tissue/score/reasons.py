@@ -58,6 +58,7 @@ class Why(StrEnum):
     SET_BY_CONTROLS = auto()
     BROWN_GROUND = auto()
     STAIN_OUTSIDE_NUCLEI = auto()
+    STAIN_IN_NUCLEI = auto()
     STAIN_OUT_OF_RANGE = auto()
     PROMISED_ERRORS = auto()
     MAPPING_FAR_OFF = auto()
@@ -276,6 +277,7 @@ REASONS_BY_DOUBT = {
         Why.CONTROLS_DIFFER,
         Why.COUNTERSTAIN_DIFFERS,
         Why.STRENGTH_DIFFERS,
+        Why.STAIN_IN_NUCLEI,  # only a spot that is stained can have it
         Why.STAIN_OUT_OF_RANGE,
         Why.PROMISED_ERRORS,
         Why.MAPPING_FAR_OFF,

@@ -21,6 +21,10 @@ MAX_FOLDED_SHARE = 0.03
 MAX_BROWN_SHARE = 0.85  # of the tissue; beyond it, weak stain may be only the ground
 PLAIN_DAB = 0.12  # a density that no reader would overlook
 MAX_OUTSIDE_SHARE = 0.1  # of the counted cells, whose cytoplasm is browner than their nucleus
+# Of a cytoplasm's or membrane's positive cells, and of all that are counted: those whose nucleus is
+# stained. The first is mostly under 0.1 in real stains of those parts, and over 0.5 in Ki-67.
+MAX_NUCLEAR_SHARE = 1 / 3
+MAX_NUCLEAR_OF_COUNTED = 0.05
 LEAST_CHANCE = 0.03  # of a level that a reason names as possible
 MAX_MPP = 1.0
 # The widest interval of percent positive, in points, for a marker with no Quickscore or cut-off.
@@ -98,6 +102,17 @@ def uncounted_stain(spot: CalledSpot) -> list[Reason]:
     if percent_with_them - percent <= MAX_UNCOUNTED_POINTS:
         return []
     return [because(Why.UNCOUNTED_STAIN, in_doubt, percent_with_them)]
+
+
+def stain_in_nuclei(spot: CalledSpot) -> list[Reason]:
+    """Return the doubt about a stain of cytoplasm or membranes that lies in the nuclei."""
+    cells = spot.nuclei
+    positive = cells.counted & cells.stained
+    in_nucleus = int((positive & cells.positive).sum())
+    if in_nucleus <= MAX_NUCLEAR_OF_COUNTED * cells.counted.sum():
+        return []
+    share = in_nucleus / int(positive.sum())
+    return [because(Why.STAIN_IN_NUCLEI, share)] if share > MAX_NUCLEAR_SHARE else []
 
 
 def score_reasons(scores: Scores, posteriors: Posteriors, marker: Marker) -> list[Reason]:
