@@ -63,7 +63,7 @@ def with_glass(rgb: Image, evidence: Field, mask: Mask) -> Image:
 
 
 def is_one_piece(rgb: Image) -> bool:
-    """Say whether most of a picture's tissue is one mass or one disc, and so no spots that touch."""
+    """Say whether most of a picture's tissue is one mass or disc, and no spots that touch."""
     _, evidence = rough_evidence(rgb)
     _, pieces, stats, _ = cv2.connectedComponentsWithStats((evidence > 0.5).astype(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]  # piece 0 is the glass
