@@ -109,3 +109,27 @@ def test_a_blind_her2_pack_in_a_browser_that_keeps_nothing(browser_page, save, t
     expect(page.locator("#no-picture")).to_be_visible()
     press(page, "Enter 1")
     expect(page.locator("#message")).to_contain_text("without its picture")
+
+
+def test_a_pack_takes_the_cps_and_the_tps(browser_page, save, tmp_path):
+    page = browser_page
+    study = tmp_path / "study"
+    images = [
+        save(f"spots/A{seed}.png", stain="membrane", percent=30, seed=seed) for seed in (0, 1)
+    ]
+    score_spots(images, study, marker="PD-L1", cutoff="cps:10", mpp=0.5, workers=1)
+    open_pack(page, study, tmp_path / "pack", names=["A0", "A1"])
+    expect(page.locator(".headline")).to_contain_text("CPS")
+    press(page, "1 5 Enter k 5 Enter ArrowRight < 1 Enter")
+    expect(page.locator("#count")).to_have_text("2 of 2 scored")
+    import_pack_scores(study, downloaded(page, page.locator("#save").click, tmp_path))
+    spots = pd.read_csv(study / "spots.csv").set_index("marker_status")
+    scored = spots[spots.source == "reader"]
+    assert scored.loc["positive", ["cps", "percent_positive"]].tolist() == [15, 5]
+    assert pd.isna(scored.cps["negative"]) and scored.cps_high["negative"] < 1
+
+    written = page.evaluate(
+        """import("shared/words.js").then(({ percent }) =>
+            [17.04, 9.97, 10.04, 10, 9.998, 0.04].map((value) => percent(value, [10])))"""
+    )
+    assert written == ["17.0", "9.97", "10.04", "10.0", "9.998", "0.04"]

@@ -31,6 +31,7 @@ def score_card(kind: ScoreKind) -> Json:
         "name": kind.name,
         "label": kind.label,
         "short": kind.short,
+        "in_summary": kind.label if kind.name == kinds.PROPORTION.name else kind.short,
         "unit": kind.unit,
         "decimals": kind.decimals,
         "levels": levels,
@@ -54,6 +55,12 @@ def marker_cards(results: Results) -> dict[str, Json]:
     return {name or "": _marker_card(results.marker(name)) for name in names}
 
 
+def cuts_of(marker: Marker) -> list[float]:
+    """Return the values at which a marker's status changes, as a page would write them."""
+    scale = marker.status or marker.cutoffs
+    return [round(cut, 3) for cut in scale.cuts] if scale else []
+
+
 def _marker_card(marker: Marker) -> Json:
     """``brief`` names the scores that a small card has room for, besides the headline."""
     brief = []
@@ -67,4 +74,6 @@ def _marker_card(marker: Marker) -> Json:
         "headline": marker.headline.name,
         "brief": brief,
         "statuses": marker.statuses,
+        "cuts": cuts_of(marker),
+        "percent_name": kinds.TPS.short if marker.lists(kinds.CPS.name) else "",
     }

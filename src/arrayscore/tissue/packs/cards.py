@@ -6,7 +6,7 @@ Notes, and the names of slides, files, blocks and cores, often hold patients' id
 from dataclasses import replace
 
 from arrayscore.errors import Message
-from arrayscore.tissue.export.score_cards import Json, score_card
+from arrayscore.tissue.export.score_cards import Json, cuts_of, score_card
 from arrayscore.tissue.export.wording import words
 from arrayscore.tissue.packs.messages import Notice
 from arrayscore.tissue.results.spots import SpotResult
@@ -86,6 +86,7 @@ def answer_card(result: SpotResult) -> Json:
         card["headline"] = f"{headline.short} {value:g}"
     if headline.name == kinds.PERCENT.name and value is not None:
         card["percent"] = value  # the page writes it so that it is not rounded on to a cut-off
+        card["cuts"] = cuts_of(result.marker)
     return card
 
 

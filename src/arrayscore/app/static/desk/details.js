@@ -67,7 +67,7 @@ function inBrief(answer, fields) {
   const scores = fields.filter((score) => score.name in answer && !score.of_patient);
   const given = scores.filter((score) => score.name !== mainScore(answer)?.name);
   const classIsSaid = answer.tissue_class === "epithelial" || mainScore(answer)?.unit === "%";
-  const values = given.map((score) => namedValue(score, answer));
+  const values = given.map((score) => namedValue(score, answer, score.in_summary));
   return capital(dotted(!classIsSaid && answer.tissue_class, ...values));
 }
 

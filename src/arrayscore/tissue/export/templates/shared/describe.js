@@ -30,7 +30,7 @@ export function outcome(result) {
   const score = mainScore(result);
   if (score) {
     const isBareNumber = !score.unit && score.levels.length === 0;
-    const value = valueText(score, result[score.name]) + score.unit;
+    const value = valueText(score, result[score.name], result) + score.unit;
     return isBareNumber ? namedValue(score, result) : value;
   }
   if (result.status === "scored") {
@@ -74,7 +74,8 @@ export function headline(spot) {
 function intervalText(spot) {
   const isWide = spot.percent_low < spot.percent_high;
   const interval = `${spot.percent_low.toFixed(1)}–${spot.percent_high.toFixed(1)}`;
-  return dotted(isWide && interval, spot.tissue_class !== "epithelial" && spot.tissue_class);
+  const tissueClass = spot.tissue_class !== "epithelial" && spot.tissue_class;
+  return dotted(markerOf(spot).percent_name, isWide && interval, tissueClass);
 }
 
 /** Give what refines the status, and the results that come from a laboratory. */
@@ -159,14 +160,14 @@ export function scoreTable(spot) {
   addRow("tissue_class", "Class", String);
   addRow("marker_status", "Status", String);
   for (const score of pageData.scores) {
-    addRow(score.name, score.label, (value) => valueText(score, value));
+    addRow(score.name, score.label, (value) => valueText(score, value, spot));
   }
   for (const [name, label, write] of COUNTS) {
     addRow(name, label, write);
   }
   for (const score of pageData.scores) {
     const label = `The machine's ${score.short}`;
-    addRow(`machine_${score.name}`, label, (value) => valueText(score, value));
+    addRow(`machine_${score.name}`, label, (value) => valueText(score, value, spot));
   }
   return table;
 }

@@ -47,16 +47,19 @@ export function refinement(result) {
   return score ? valueText(score, result[score.name]) : "";
 }
 
-/** Write a score's value, without its unit. */
-export function valueText(score, value) {
+/** Write a score's value, without its unit. It is not rounded on to a cut-off of `result`. */
+export function valueText(score, value, result = {}) {
   const level = score.levels.find((candidate) => candidate.value === value);
   if (level) {
     return level.text;
   }
-  return score.unit === "%" || score.takes_ranges ? percent(value) : value.toFixed(score.decimals);
+  if (score.unit === "%" || score.takes_ranges) {
+    return percent(value, markerOf(result).cuts);
+  }
+  return value.toFixed(score.decimals);
 }
 
 /** Write one of a result's scores with its name, such as "Allred 7". */
-export function namedValue(score, result) {
-  return `${score.short} ${valueText(score, result[score.name])}${score.unit}`;
+export function namedValue(score, result, name = score.short) {
+  return `${name} ${valueText(score, result[score.name], result)}${score.unit}`;
 }

@@ -15,10 +15,8 @@ export function counted(count, noun) {
 }
 
 /** 0.97% must not read as 1.0% beside "negative", nor 5.04% as 5.0% beside "indeterminate". */
-export function percent(value) {
-  const text = value.toFixed(1);
-  if (text.endsWith(".0") && !Number.isInteger(value)) {
-    return value.toFixed(2);
-  }
-  return text;
+export function percent(value, cuts = []) {
+  const hidesItsSide = (text) => Number(text) !== value && [0, ...cuts].includes(Number(text));
+  const texts = [1, 2].map((decimals) => value.toFixed(decimals));
+  return texts.find((text) => !hidesItsSide(text)) ?? value.toFixed(3);
 }

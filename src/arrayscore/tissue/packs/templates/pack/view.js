@@ -107,7 +107,8 @@ function invitation() {
 function answerParts(answer) {
   const tissueClass = answer.tissue_class?.replace("invalid", "not assessable");
   const beside = element("span", "soft", dotted(answer.status, tissueClass));
-  const headline = "percent" in answer ? `${percent(answer.percent)}%` : answer.headline;
+  const headline =
+    "percent" in answer ? `${percent(answer.percent, answer.cuts)}%` : answer.headline;
   const rows = answer.rows.map((cells) =>
     element("tr", "", ...cells.map((cell) => element("td", "", cell))),
   );
