@@ -12,6 +12,7 @@ from arrayscore.tissue import score_spots, upkeep
 from arrayscore.tissue.changes import assessor
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.readings import decide
+from arrayscore.tissue.inputs.messages import Notice
 from arrayscore.tissue.score.regions import Region
 from arrayscore.tissue.study.log import REGIONS, Drawing, NewEntry, Sitting
 from tests.tissue.changes.conftest import spot_id
@@ -151,3 +152,29 @@ def test_overlays_follow_an_undo(lab):
     assert overlays() != before
     upkeep.undo(lab.folder)
     assert overlays() == before
+
+
+def test_a_range_is_previewed_as_one(painter, tmp_path):
+    study = tmp_path / "study"
+    score_spots(study=study, marker="er", **painter.slide("A"))
+    (tmp_path / "s.csv").write_text("patient,percent\nA0,>=70")
+    sheet = upkeep.ScoreSheet(tmp_path / "s.csv")
+    line = upkeep.import_scores(study, sheet, Sitting("ben"), dry_run=True).preview[-1]
+    assert "percent 60.0% to 70–100%" in line
+
+
+def test_another_marker_adds_no_position_and_her2_takes_no_cutoff(painter, tmp_path):
+    study, slide = tmp_path / "study", painter.slide("A")
+    score_spots(study=study, marker="er", **slide)
+    outcome = score_spots(study=study, marker="her2", cutoff="none", **slide)
+    assert (outcome.update.effects.added_spots, outcome.update.effects.dropped_spots) == (0, 0)
+    assert Notice.HAS_NO_CUTOFF in [notice.code for notice in outcome.notices]
+
+
+def test_a_folder_without_its_blocks_map_is_named(painter, tmp_path):
+    study = tmp_path / "study"
+    first = score_spots(study=study, marker="er", block="1", **painter.slide("A"))
+    unmapped = painter.slide("B") | {"map": None}
+    second = score_spots(study=study, marker="pr", block="1", **unmapped)
+    assert Notice.BLOCKS_MAP_NOT_TAKEN not in [notice.code for notice in first.notices]
+    assert [notice.code for notice in second.notices].count(Notice.BLOCKS_MAP_NOT_TAKEN) == 1

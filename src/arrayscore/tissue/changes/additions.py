@@ -123,7 +123,7 @@ def _store_options(draft: Study, plan: Plan) -> list[Message]:
         markers.set_marker_options(draft, marker, marker_options)
     options = plan.options
     if options.cutoff is not None:
-        markers.set_cutoff(draft, plan.markers[0], options.cutoff)
+        notices += markers.set_cutoff(draft, plan.markers[0], options.cutoff)
     if options.combine:
         markers.set_combination(draft, options.combine)
     if plan.model:

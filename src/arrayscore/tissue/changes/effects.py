@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from arrayscore.tissue.export.tables import patient_row
@@ -11,7 +11,7 @@ from arrayscore.tissue.results.patients import PatientResult
 from arrayscore.tissue.results.spots import PatientKey, SpotResult
 from arrayscore.tissue.score import kinds
 from arrayscore.tissue.score.markers import Marker
-from arrayscore.tissue.study.log import PLACE, Entry
+from arrayscore.tissue.study.log import PLACE, Between, Entry
 
 Values = Mapping[str, Any]  # a patient's, by column of patients.csv
 REFER = "refer"
@@ -19,12 +19,17 @@ REFER = "refer"
 
 @dataclass(frozen=True)
 class PatientChange:
-    """A patient's scores, status and referral for one marker. None is having no row."""
+    """A patient's scores, status and referral for one marker. None is having no row.
+
+    The ranges are those of scores that have no single value, as when a reader gave "<1".
+    """
 
     patient: str
     marker: Marker
     before: Values | None
     after: Values | None
+    ranges_before: Mapping[str, Between] = field(default_factory=dict)
+    ranges_after: Mapping[str, Between] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
@@ -72,8 +77,8 @@ def effects_between(before: Results, after: Results) -> Effects:
         for spot_id, result in after.spots.items()
         if spot_id in before.spots and _shown(result) != _shown(before.spots[spot_id])
     ]
-    old_places = _places(before)
-    new_places = _places(after)
+    old_places = _places_only_in(before, after)
+    new_places = _places_only_in(after, before)
     return Effects(
         patients=tuple(patients),
         decisions=_moved_decisions(before, after),
@@ -93,7 +98,29 @@ def patient_change(
     new_values = compared_values(key, marker, after) if after else None
     if old_values == new_values:
         return None
-    return PatientChange(patient=key[0], marker=marker, before=old_values, after=new_values)
+    return PatientChange(
+        patient=key[0],
+        marker=marker,
+        before=old_values,
+        after=new_values,
+        ranges_before=_ranges(before),
+        ranges_after=_ranges(after),
+    )
+
+
+def _ranges(result: PatientResult | None) -> dict[str, Between]:
+    if result is None:
+        return {}
+    scores = result.scores
+    ends = {
+        kinds.PERCENT.name: (scores.percent_low, scores.percent_high),
+        kinds.CPS.name: (scores.cps_low, scores.cps_high),
+    }
+    ranges = {}
+    for name, (low, high) in ends.items():
+        if low is not None and high is not None and (low, high) != (0, 100):
+            ranges[name] = Between(low, high)
+    return ranges
 
 
 def compared_values(key: PatientKey, marker: Marker, result: PatientResult) -> Values:
@@ -108,9 +135,10 @@ def full_name(result: SpotResult) -> str:
     return f"{result.slide}/{result.spot.name}"
 
 
-def _places(results: Results) -> Counter[tuple[int, str]]:
+def _places_only_in(results: Results, other: Results) -> Counter[tuple[int, str]]:
     """A spot whose circle was moved has a new id, but keeps its row of the tables."""
-    return Counter((result.spot.slide_id, result.spot.name) for result in results.spots.values())
+    spots = [result.spot for spot_id, result in results.spots.items() if spot_id not in other.spots]
+    return Counter((spot.slide_id, spot.name) for spot in spots)
 
 
 def _shown(result: SpotResult) -> object:

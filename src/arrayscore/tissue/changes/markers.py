@@ -47,15 +47,15 @@ def change_settings(
     if cutoff is None and threshold is None and scores is None and rules is None:
         return []
     chosen, slide_ids = choose_marker(draft.slides.current(), marker, slide)
+    notices = []
     if cutoff is not None:
-        set_cutoff(draft, chosen, cutoff)
+        notices += set_cutoff(draft, chosen, cutoff)
     options = read_marker_options(threshold=threshold, scores=scores, rules=rules)
     if slide_ids and options.thresholds is not None:
         for slide_id in slide_ids:
             set_densities(draft, chosen, slide_id, options.thresholds)
         options = replace(options, thresholds=None)
     set_marker_options(draft, chosen, options)
-    notices = []
     if cutoff is not None or scores is not None:
         notices += status_notices(marker_of(chosen, settings_of(draft, chosen)))
     slides_apart = settings_of(draft, chosen).by_slide
@@ -141,16 +141,21 @@ def set_thresholds(
     draft.set_marker(marker, replace(settings, by_slide=by_slide))
 
 
-def set_cutoff(draft: Study, marker: str | None, cutoff: float | str | Sequence[float]) -> None:
-    """Set the cut-offs that make a marker's status, as `read_cutoffs` reads them."""
+def set_cutoff(
+    draft: Study, marker: str | None, cutoff: float | str | Sequence[float]
+) -> list[Message]:
+    """Set the cut-offs that make a status, as `read_cutoffs` reads them. Returns notices."""
     cutoffs = read_cutoffs(cutoff)
     settings = settings_of(draft, marker)
     before = marker_of(marker, settings)
     if not before.takes_cutoff:
-        raise InputError(Problem.NO_CUTOFF)
+        if cutoffs and cutoffs.cuts:
+            raise InputError(Problem.NO_CUTOFF)
+        return [Message(Notice.HAS_NO_CUTOFF)]
     if cutoffs and not before.lists(cutoffs.score):
         raise InputError(Problem.NO_CPS, marker=before.label or "This stain")
     draft.set_marker(marker, replace(settings, cutoffs=cutoffs))
+    return []
 
 
 def set_combination(draft: Study, combination: str) -> None:

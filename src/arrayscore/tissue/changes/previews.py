@@ -8,6 +8,7 @@ from arrayscore.files.rows import listing
 from arrayscore.tissue.changes.effects import REFER, Effects, MovedDecision, PatientChange
 from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.score import kinds
+from arrayscore.tissue.study.log import Between
 
 MOST_NAMED = 30  # of the spots, and of the patients who only come or go with their slide
 
@@ -58,11 +59,19 @@ def patient_line(change: PatientChange) -> str:
     """Say how the row of a patient changes, who has one both before and after."""
     assert change.before is not None and change.after is not None
     parts = []
-    for name in change.columns:
-        if name == REFER:
-            parts.append("now referred" if change.after[REFER] else "no longer referred")
+    slight_parts = []  # these differ only in decimals that a page does not show
+    for name in _scores_to_name(change):
+        kind = change.marker.kind(name) or kinds.KINDS[name]
+        old_words = _worded(kind, change.before[name], change.ranges_before.get(name))
+        new_words = _worded(kind, change.after[name], change.ranges_after.get(name))
+        if old_words == new_words:
+            old_value = f"{change.before[name]:g}{kind.unit}"
+            slight_parts.append(_from_to(kind, old_value, f"{change.after[name]:g}{kind.unit}"))
         else:
-            parts.append(_score_change(kinds.KINDS[name], change.before[name], change.after[name]))
+            parts.append(_from_to(kind, old_words, new_words))
+    parts = parts or slight_parts
+    if REFER in change.columns:
+        parts.append("now referred" if change.after[REFER] else "no longer referred")
     who = ", ".join(filter(None, [change.patient, change.marker.label]))
     return f"{who}: {'; '.join(parts)}"
 
@@ -86,12 +95,28 @@ def _gravest_first(changes: Sequence[PatientChange]) -> list[PatientChange]:
     return sorted((change for change in changes if change.columns), key=mildness)
 
 
-def _score_change(kind: kinds.ScoreKind, before: Any, after: Any) -> str:
-    old_words = "none" if before is None else kind.worded(before)
-    new_words = "none" if after is None else kind.worded(after)
-    if old_words == new_words:  # they differ only in decimals that a page does not show
-        old_words = f"{before:g}{kind.unit}"
-        new_words = f"{after:g}{kind.unit}"
+def _scores_to_name(change: PatientChange) -> list[str]:
+    """Return the scores that change, less those that another of them would repeat."""
+    passed_over = {REFER}
+    if kinds.HER2_CATEGORY.name in change.columns:
+        passed_over.add(kinds.HER2_ULTRALOW.name)
+    if kinds.STATUS.name in change.columns and change.marker.headline.form == "words":
+        passed_over.add(change.marker.headline.name)
+    return [name for name in change.columns if name not in passed_over]
+
+
+def _worded(kind: kinds.ScoreKind, value: Any, span: Between | None) -> str:
+    if value is not None:
+        return kind.worded(value)
+    if span is None:
+        return "none"
+    return f"{round(span.low, 1):g}–{round(span.high, 1):g}{kind.unit}"
+
+
+def _from_to(kind: kinds.ScoreKind, old_words: str, new_words: str) -> str:
+    if kind.unit.lstrip("/") in kind.short:  # as in "per mm² of tumour"
+        old_words = old_words.removesuffix(kind.unit)
+        new_words = new_words.removesuffix(kind.unit)
     return f"{kind.short} {old_words} to {new_words}"
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from arrayscore.errors import InputError
+from arrayscore.errors import InputError, Message
 from arrayscore.tissue.grid.cores import ArrayMap, find_core
 from arrayscore.tissue.grid.maps import MapFile
 from arrayscore.tissue.inputs.inventory import Inventory
-from arrayscore.tissue.inputs.messages import Problem
+from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.options import MapOptions
 from arrayscore.tissue.inputs.scans import Scan
 from arrayscore.tissue.study.records import StoredSlide
@@ -28,6 +28,27 @@ def with_maps(scans: Sequence[Scan], inventory: Inventory) -> list[Scan]:
             _require_suited(mapped[-1])
     _require_one_file_a_row(mapped)
     return mapped
+
+
+def maps_not_taken(scans: Sequence[Scan], inventory: Inventory) -> list[Message]:
+    """Name the folders of spot files that have no map, although another of their block has.
+
+    It is not lent unasked, since each folder's files may have been numbered in another order.
+    """
+    owners = [*inventory.groups.values(), *scans]
+    block_maps = {owner.settings.block: owner.map_file for owner in owners if owner.map_file}
+    notices = []
+    for scan in scans:
+        block = scan.settings.block
+        if scan.slide or scan.array_map or scan.options.map.drops_map:
+            continue
+        if block and block in block_maps:
+            name = block_maps[block].path.name
+            folder = scan.path.parent.name
+            notices.append(
+                Message(Notice.BLOCKS_MAP_NOT_TAKEN, folder=folder, block=block, name=name)
+            )
+    return list(dict.fromkeys(notices))
 
 
 def require_usable(

@@ -185,6 +185,10 @@ class Notice(Code):
         "{name}: shows {count} more {count:array, which is|arrays, which are} not scored; see "
         "<array>"
     )
+    BLOCKS_MAP_NOT_TAKEN = (
+        "{folder}: has no map, so its spots count for no patient. Block {block} has one, {name}; "
+        "if these files are named as it says, give it with <map>"
+    )
     SETTING_REPLACED = (
         "{count} {count:image|images} had another {setting} in an earlier run; this run's replaces "
         "it"
@@ -256,6 +260,7 @@ class Notice(Code):
     )
     CUTOFF_IN_USE = "all {marker} spots in this study use your cut-off of {cutoff}"
     NO_STATUS_IN_USE = "{marker} has no status in this study, as you asked with <cutoff>"
+    HAS_NO_CUTOFF = "HER2 has no cut-off, and keeps the status that its score from 0 to 3+ gives"
     CUTOFFS_READ = "the cut-offs are {cutoffs}, and the statuses are {statuses}"
     CUTOFF_OVERRULES_LOSS = (
         "your cut-off makes the status of {marker}; for retained or lost, set <cutoff> to guideline"

@@ -12,7 +12,7 @@ from arrayscore.tissue.images.slide import scanned_corner
 from arrayscore.tissue.inputs.annotations import read_regions
 from arrayscore.tissue.inputs.inventory import Inventory, take_inventory
 from arrayscore.tissue.inputs.manifest import read_manifest
-from arrayscore.tissue.inputs.map_choice import with_maps
+from arrayscore.tissue.inputs.map_choice import maps_not_taken, with_maps
 from arrayscore.tissue.inputs.marker_options import check_combination, check_marker, read_cutoffs
 from arrayscore.tissue.inputs.messages import Notice, Problem
 from arrayscore.tissue.inputs.model_choice import ChosenModel, choose_model, with_models
@@ -75,6 +75,7 @@ def make_plan(options: ScoreOptions, study: Study, workers: int | None = None) -
     notices += scale_notices + region_notices
     notices += dict.fromkeys(_other_scales(scans) + _about_arrays(scans))
     notices += _earlier_settings(scans)
+    notices += maps_not_taken(scans, inventory)
 
     scans, model_notices = with_models(scans, model, study, drops=bool(options.model) and not model)
     notices += model_notices
