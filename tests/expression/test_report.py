@@ -48,5 +48,5 @@ def test_a_report_prints_whole_and_its_links_and_figures_exist(
     text, pictures = " ".join(text.split()), browser_page.locator("img").all()
     titles = [picture.get_attribute("alt") for picture in pictures]
     assert all(word in text for word in [*pd.read_csv(out / "signature.csv").gene, *titles])
-    assert len(list((out / "figures").glob("*.svg"))) == len(titles) == 8
+    assert len(list((out / "figures").glob("*.svg"))) == len(titles) == 9
     assert all((out / a.get_attribute("href")).exists() for a in browser_page.locator("a").all())

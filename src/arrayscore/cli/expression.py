@@ -72,6 +72,12 @@ Ranks = Annotated[bool, Option("--ranks", help="Replace each sample's values by 
 Confidence = Annotated[
     float, Option(min=0, max=1, metavar="P", help="Refer samples less probable than this.")
 ]
+Prevalence = Annotated[
+    str | None, Option(metavar="A=0.1,B=0.3", help="Give probabilities for this mix of classes.")
+]
+Sensitivity = Annotated[
+    str | None, Option(metavar="A=0.95", help="Store a cut that finds this share of a class.")
+]
 
 
 @app.command()
@@ -123,6 +129,7 @@ def evaluate(
     ranks: Ranks = False,
     genes: GeneCount = None,
     confidence: Confidence = 0.8,
+    prevalence: Prevalence = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -173,6 +180,7 @@ def train(
             metavar="MATRIX", help="Make the model for this cohort, from its unlabelled values."
         ),
     ] = None,
+    sensitivity: Sensitivity = None,
     seed: options.Seed = 0,
 ) -> None:
     """Train a model on every labelled sample, and save it."""
@@ -192,6 +200,7 @@ def predict(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE.csv", help="Table to write.")],
     probes: Probes = None,
     confidence: Confidence = 0.8,
+    prevalence: Prevalence = None,
     sheet: options.Sheet = None,
     genes_in: GenesIn = None,
     clinical: Annotated[

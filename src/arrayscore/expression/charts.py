@@ -124,3 +124,32 @@ def gene_counts(table: pd.DataFrame) -> Chart:
         axes.legend()
 
     return chart("Accuracy by number of genes", draw)
+
+
+def calibration(
+    title: str,
+    predictions: pd.DataFrame,
+    classes: list[str],
+    weights: "pd.Series[float] | None" = None,
+) -> Chart:
+    """How often a class is the true one, against its probability, in five bands."""
+    short = dict(zip(classes, short_names(classes), strict=True))
+    repeats = predictions.repeat.nunique()
+
+    def draw(axes: Any) -> None:
+        axes.plot([0, 1], [0, 1], color="#ccc", linestyle=":")
+        for name in classes[1:] if len(classes) == 2 else classes:
+            given = predictions[f"p_{name}"].astype(float)
+            rows = pd.DataFrame({"given": given, "true": predictions.label == name, "weight": 1.0})
+            bands = np.minimum(given * 5, 4).astype(int)
+            sums = rows.mul(1 if weights is None else weights, axis=0).groupby(bands).sum()
+            given, true = sums.given / sums.weight, sums.true / sums.weight
+            (line,) = axes.plot(given, true, label=short[name], linewidth=1)
+            sizes = 8 * np.sqrt(rows.groupby(bands).size() / repeats)
+            axes.scatter(given, true, sizes, color=line.get_color())
+        axes.set(
+            xlabel="Probability given (larger dots: more samples)", ylabel="Share that is true"
+        )
+        axes.figure.legend(loc="outside right center")
+
+    return chart(title, draw, (4.9, 3.6))

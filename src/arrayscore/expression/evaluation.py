@@ -11,6 +11,7 @@ import pandas as pd
 
 from arrayscore.expression import signature
 from arrayscore.expression.cohort import Cohort
+from arrayscore.expression.decisions import assumed_prevalence, at_prevalence
 from arrayscore.expression.methods import Classifier, Samples, Training
 from arrayscore.expression.model import CONFIDENCE, answers
 from arrayscore.expression.values import prepare
@@ -36,6 +37,7 @@ class Protocol:
     confidence: float = CONFIDENCE
     seed: int = 0
     n_genes: int | None = None
+    prevalence: Floats | None = None  # the mix of classes that the probabilities are to be for
 
     @property
     def featured(self) -> str:
@@ -82,7 +84,7 @@ class Evaluation:
 
     accuracy: pd.DataFrame  # by method and repeat
     predictions: pd.DataFrame  # by method, repeat and sample
-    folds: pd.DataFrame  # accuracy by method, topics, repeat and fold
+    folds: pd.DataFrame  # balanced accuracy by method, topics, repeat and fold
     sweep: pd.DataFrame  # as accuracy, with the number of topics
     topics_chosen: list[int]
     gene_counts: pd.DataFrame  # a signature's accuracy, by its number of genes
@@ -124,6 +126,9 @@ def run_fold(
     def record(variant: Variant, classifier: Classifier) -> None:
         probabilities = test.probabilities(classifier)
         outcome.unlike[variant] = novelty.unlike(test.logs, probabilities.argmax(axis=1))
+        if protocol.prevalence is not None:
+            assumed = assumed_prevalence(variant.method, own)
+            probabilities = at_prevalence(probabilities, assumed, protocol.prevalence[present])
         # A tiny class may have no sample in the training part.
         outcome.probabilities[variant] = probabilities @ np.eye(codes.max() + 1)[present]
 
@@ -157,6 +162,7 @@ def run_fold(
 
 def _tables(cohort: Cohort, protocol: Protocol, done: list[tuple[Fold, Outcome]]) -> Evaluation:
     codes = cohort.codes
+    weights = 1 / np.bincount(codes)[codes]
     by_repeat = defaultdict(list)
     for fold, outcome in done:
         by_repeat[fold.repeat].append((fold, outcome))
@@ -173,7 +179,10 @@ def _tables(cohort: Cohort, protocol: Protocol, done: list[tuple[Fold, Outcome]]
                 {**key, **class_metrics(codes, probabilities), "divergence": divergence}
             )
             right = probabilities.argmax(axis=1) == codes
-            folds += [{**key, "fold": f.number, "accuracy": right[f.test].mean()} for f, _ in pairs]
+            for fold, _ in pairs:
+                # A fold may lack a class, so its samples keep the weights that they have in all.
+                balanced = np.average(right[fold.test], weights=weights[fold.test])
+                folds.append({**key, "fold": fold.number, "balanced_accuracy": balanced})
             if not variant.topics:
                 unlike = np.concatenate([o.unlike[variant] for _, o in pairs])[back]
                 numbers = np.concatenate([[f.number] * len(f.test) for f, _ in pairs])[back]

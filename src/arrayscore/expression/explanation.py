@@ -8,6 +8,7 @@ import pandas as pd
 
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.default import relevance
+from arrayscore.expression.gene_tests import gene_tests
 from arrayscore.expression.values import Counting, best_genes, paper_counting, prepare
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.guarding import as_text
@@ -18,7 +19,7 @@ from arrayscore.learning.plsa_em import fold_in
 
 GENES_LISTED = 50
 HEADROOM = 0.05  # below a gene's lowest log, so that no count is 0
-FILES = ("topics.gmt", "topic_genes.csv", "sample_topics.csv", "class_genes.csv")
+FILES = ("topics.gmt", "topic_genes.csv", "sample_topics.csv", "class_genes.csv", "gene_tests.csv")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Explanation:
     topic_genes: pd.DataFrame
     mixtures: pd.DataFrame  # sample, label, and a column for each topic
     class_genes: pd.DataFrame
+    gene_tests: pd.DataFrame
 
 
 def explain(cohort: Cohort, *, n_topics: int | None, ranks: bool, seed: int) -> Explanation:
@@ -70,18 +72,23 @@ def explain(cohort: Cohort, *, n_topics: int | None, ranks: bool, seed: int) -> 
         class_genes.append(listed("class", name, top, effect=effect[top]))
     table = pd.DataFrame({"sample": cohort.samples, "label": cohort.labels})
     table[names] = mixtures[:, order]
-    return Explanation(
-        preparation.scale, bic, pd.concat(topic_genes), table, pd.concat(class_genes)
-    )
+    tests = gene_tests(cohort, ranks=ranks)
+    raised = pd.concat(class_genes).merge(tests.drop(columns="symbol"), on=["class", "gene"])
+    return Explanation(preparation.scale, bic, pd.concat(topic_genes), table, raised, tests)
 
 
 def write_explanation(folder: Path, explanation: Explanation) -> None:
-    """Write the topics as GMT, and the three tables."""
+    """Write the topics as GMT, and the tables."""
     lines = []
     for topic, genes in explanation.topic_genes.groupby("topic", sort=False).symbol:
         cells = dict.fromkeys(as_text(" ".join(gene.split())) for gene in genes)
         lines.append("\t".join([str(topic), "PLSA topic", *cells]) + "\n")
     write_atomically(folder / FILES[0], "".join(lines))
-    tables = explanation.topic_genes, explanation.mixtures, explanation.class_genes
+    tables = (
+        explanation.topic_genes,
+        explanation.mixtures,
+        explanation.class_genes,
+        explanation.gene_tests,
+    )
     for name, table in zip(FILES[1:], tables, strict=True):
         write_frame(folder / name, table)

@@ -9,16 +9,22 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.messages import Notice, Problem
-from arrayscore.expression.model import ExpressionModel, classify
+from arrayscore.expression.model import ExpressionModel, classify, decision_notices
 from arrayscore.files.report import percent
 from arrayscore.files.rows import listing
+from arrayscore.learning.arrays import Floats
 from arrayscore.learning.comparison import class_metrics, resamples, wilson
 
 RESAMPLES = 1000
 
 
 def external_test(
-    model: ExpressionModel, cohort: Cohort, path: Path, confidence: float, seed: int
+    model: ExpressionModel,
+    cohort: Cohort,
+    path: Path,
+    confidence: float,
+    prevalence: Floats | None,
+    seed: int,
 ) -> tuple[Cohort, pd.DataFrame, pd.DataFrame]:
     """Return the samples that count, everyone's predictions, and measures with their intervals."""
     spelled = {name.casefold(): name for name in model.classes}
@@ -39,8 +45,10 @@ def external_test(
         notes.append(
             Message(Notice.SEEN_LEFT_OUT, count=int(seen.sum()), samples=listing(names[seen]))
         )
-    table, shifted = classify(model, path, names[~seen].tolist(), values[~seen], confidence)
-    notes = shifted + notes
+    table, shifted = classify(
+        model, path, names[~seen].tolist(), values[~seen], confidence, prevalence
+    )
+    notes = shifted + notes + decision_notices(model, prevalence)
     if model.adaptation:
         notes.append(Message(Notice.HAS_SEEN_THE_VALUES))
     table["label"] = [spelled[label.casefold()] for label in np.array(cohort.labels)[~seen]]
@@ -64,8 +72,11 @@ def external_test(
 
 def readable(measures: pd.DataFrame) -> pd.DataFrame:
     """Return the measures as text."""
-    table = measures.dropna(subset="value").set_index("measure").map(percent)
-    table.index = table.index.str.replace("_", " ").str.replace("auc", "AUC")
+    values = measures.dropna(subset="value").set_index("measure")
+    table = values.map(percent)
+    if "auc" in values.index:
+        table.loc["auc"] = ["" if pd.isna(area) else f"{area:.3f}" for area in values.loc["auc"]]
+    table = table.rename(index={"balanced_accuracy": "balanced accuracy", "auc": "AUC"})
     return table.reset_index().set_axis(["Measure", "Value", "From", "To"], axis=1)
 
 
@@ -73,11 +84,12 @@ def _measures(classes: list[str], table: pd.DataFrame, cohort: Cohort, seed: int
     codes = np.array([classes.index(label) for label in table.label])
     probabilities = table[[f"p_{name}" for name in classes]].to_numpy(float)
     right, refer = (table.prediction == table.label).to_numpy(), table.refer.to_numpy(bool)
+    calls = np.asarray(pd.Index(classes).get_indexer(pd.Index(table.prediction)))
     draws = pd.DataFrame(
-        class_metrics(codes[rows], probabilities[rows])
+        class_metrics(codes[rows], probabilities[rows], calls[rows])
         for rows in resamples(cohort.groups, RESAMPLES, seed)
     )
-    point = class_metrics(codes, probabilities)
+    point = class_metrics(codes, probabilities, calls)
 
     def share(name: str, hits: np.ndarray, among: np.ndarray) -> tuple[str, float, float, float]:
         if not among.any():

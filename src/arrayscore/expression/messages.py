@@ -24,6 +24,22 @@ class Problem(Code):
     TRANSDUCTIVE_WITHOUT_SPACE = "<transductive>: applies to {spaces}; add one to <methods>"
     PREDICTIONS_AS_WORKBOOK = "{path}: predictions are written as CSV; end the name in .csv"
     CLASSES_UNREADABLE = "<classes>: cannot read {text!r}; write A,B or new=A+B,C from {classes}"
+    SHARE_UNREADABLE = (
+        "{option}: cannot read {text!r}; write CLASS=0.9 or CLASS=90%, over 0 and under 1, once "
+        "for a class, from {classes}"
+    )
+    PREVALENCE_INCOMPLETE = "<prevalence>: gives no share for {classes}; name every class but one"
+    PREVALENCE_NOT_WHOLE = (
+        "<prevalence>: the shares add up to {total:.0%}; give every class a share, 100% in all"
+    )
+    PREVALENCE_FOR_OLD_MODEL = (
+        "<prevalence>: this model does not say which mix of classes it assumes; train it again"
+    )
+    SEVERAL_SENSITIVITIES = "<sensitivity>: a model holds one cut; name one class"
+    TOO_FEW_FOR_SENSITIVITY = (
+        "<sensitivity>: it takes {needed} independent samples of {name} to place that cut, and "
+        "there are {count}; ask for less, or add samples"
+    )
     CLASS_TWICE = "<classes>: names {classes} twice; give each class once"
 
     # Labels, patients and batches
@@ -190,6 +206,27 @@ class Notice(Code):
     ONE_SIDED = (
         "Nearly all samples were given one class. A shift alone can cause that, so do not trust "
         "these answers unless you expected it."
+    )
+
+    # Prevalence and cuts
+    FOR_PREVALENCE = "The probabilities are for the stated mix: {mix}."
+    ASSUMED_MIX = (
+        "These are for {mix}. Where a class is rarer than that, its probabilities are too high. "
+        "<prevalence> gives them for your own mix of cases."
+    )
+    ABOUT_CUTS = (
+        "To miss fewer samples of a class, call it at a lower probability. A sensitivity is listed "
+        "if the class has enough cases to place its cut: 9 for 90%, and 19 for 95%. Training with "
+        "<sensitivity> stores such a cut in the model. Check it on another cohort."
+    )
+    CUT_PLACED = (
+        "To find {sensitivity:.0%} of {name}, the model calls it from a probability of {cut:.3g}. "
+        "In cross-validation that left a specificity of {specificity:.1%}. Check both on another "
+        "cohort, above all if it is from another lab."
+    )
+    CUT_USED = (
+        "{name} is called from a probability of {cut:.3g}, before any <prevalence>, as the model "
+        "was trained with <sensitivity>. A call need not be the likeliest class."
     )
 
     # Testing a frozen model

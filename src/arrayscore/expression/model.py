@@ -7,20 +7,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from arrayscore.errors import Message
+from arrayscore.errors import InputError, Message
 from arrayscore.expression.baselines import GeneModel
 from arrayscore.expression.cohort import Cohort
+from arrayscore.expression.decisions import (
+    Cut,
+    Shares,
+    assumed_prevalence,
+    at_prevalence,
+    calls_by_cut,
+    mix_in_words,
+    read_prevalence,
+)
 from arrayscore.expression.default import WeightedGenes
 from arrayscore.expression.fingerprints import Fingerprints, take_fingerprints
 from arrayscore.expression.former_default import FormerDefault, Views
 from arrayscore.expression.genes import Genes
+from arrayscore.expression.messages import Notice, Problem
 from arrayscore.expression.methods import Classifier, Samples, SpaceModel, Training
 from arrayscore.expression.screening import bounds_of, refusals_of
 from arrayscore.expression.signature import Signature
 from arrayscore.expression.transfer import SHIFTED_SIGNATURE, Adaptation, adapt, unlike_in_cohort
 from arrayscore.expression.values import Counting, Preparation, prepare
 from arrayscore.files.model import read_model, write_model
-from arrayscore.learning.arrays import Floats
+from arrayscore.learning.arrays import Floats, Integers
 from arrayscore.learning.calibration import Calibration
 from arrayscore.learning.kernel_svm import Linear
 from arrayscore.learning.novelty import Novelty, fit_novelty
@@ -47,6 +57,8 @@ class ExpressionModel:
     max_missing: float
     fingerprints: Fingerprints
     adaptation: Adaptation | None = None
+    assumed: Floats | None = None  # the mix of classes that its probabilities are for
+    cut: Cut | None = None
 
     @property
     def intake(self) -> Preparation:
@@ -102,6 +114,7 @@ def fit_model(
         max_missing,
         take_fingerprints(values),
         adaptation,
+        assumed_prevalence(method, cohort.codes),
     )
 
 
@@ -122,6 +135,7 @@ PARTS: dict[str, type] = {
     "gene_model": GeneModel,
     "signature": Signature,
     "adaptation": Adaptation,
+    "cut": Cut,
     "space_model": SpaceModel,
     "score_space_model": ScoreSpaceModel,
 }
@@ -137,8 +151,33 @@ def load_model(path: str | Path) -> ExpressionModel:
     return read_model(Path(path), KIND, ExpressionModel, PARTS)
 
 
+def stated_prevalence(model: ExpressionModel, given: Shares | None) -> Floats | None:
+    """Read the mix of classes for which the model is to answer."""
+    if not given:
+        return None
+    if model.assumed is None:
+        raise InputError(Problem.PREVALENCE_FOR_OLD_MODEL)
+    return read_prevalence(given, model.classes)
+
+
+def decision_notices(model: ExpressionModel, prevalence: Floats | None) -> list[Message]:
+    """Say what, beside the genes, decides the model's calls."""
+    notes = []
+    if prevalence is not None:
+        notes.append(Message(Notice.FOR_PREVALENCE, mix=mix_in_words(model.classes, prevalence)))
+    if model.cut:
+        name = model.classes[model.cut.code]
+        notes.append(Message(Notice.CUT_USED, name=name, cut=model.cut.probability))
+    return notes
+
+
 def classify(
-    model: ExpressionModel, path: Path, names: Sequence[str], values: Floats, confidence: float
+    model: ExpressionModel,
+    path: Path,
+    names: Sequence[str],
+    values: Floats,
+    confidence: float,
+    prevalence: Floats | None = None,
 ) -> tuple[pd.DataFrame, list[Message]]:
     """Answer for each sample, with notes. One that cannot be judged has a reason instead."""
     refusals = refusals_of(model, path, values)
@@ -153,7 +192,10 @@ def classify(
         # A few genes cannot average a platform's bias out, so their doubt is no guide.
         unlike[~refused] = model.novelty.unlike(samples.logs[~refused], codes)
         shifted = [SHIFTED_SIGNATURE]
-    table = answers(names, model.classes, probabilities, unlike, confidence)
+    calls = calls_by_cut(probabilities, model.cut) if model.cut else None
+    if prevalence is not None and model.assumed is not None:
+        probabilities = at_prevalence(probabilities, model.assumed, prevalence)
+    table = answers(names, model.classes, probabilities, unlike, confidence, calls)
     table.loc[refused, table.columns[1:-2]] = None
     table.loc[refused, "refer"] = True
     table.loc[refused, "reason"] = [f"Not classified: {reason}." for reason in refusals if reason]
@@ -166,11 +208,17 @@ def answers(
     probabilities: Floats,
     unlike: np.typing.NDArray[np.bool_],
     confidence: float,
+    calls: Integers | None = None,
 ) -> pd.DataFrame:
-    """Lay out predictions, referring the doubtful and the unfamiliar."""
-    predictions = [classes[code] for code in probabilities.argmax(axis=1)]
+    """Lay out predictions, referring the doubtful and the unfamiliar.
+
+    Without ``calls``, the likeliest class is called.
+    """
+    calls = probabilities.argmax(axis=1) if calls is None else calls
+    predictions = [classes[code] for code in calls]
+    certainties = probabilities[np.arange(len(calls)), calls]
     reasons = []
-    for name, best, odd in zip(predictions, probabilities.max(axis=1), unlike, strict=True):
+    for name, best, odd in zip(predictions, certainties, unlike, strict=True):
         parts = [f"Unlike the training samples of {name}."] if odd else []
         parts += [f"Doubtful: probability under {confidence:g}."] if best < confidence else []
         reasons.append(" ".join(parts))

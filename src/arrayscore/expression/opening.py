@@ -61,7 +61,8 @@ def choice(method: str, tests: pd.DataFrame, *, useful: bool = True) -> list[str
     gains.index = pd.Index(pairs["second"].where(ours, pairs["first"]))
     real = gains[(pairs.p_corrected_holm < 0.05).to_numpy()]
     if (real > 0).any():
-        return [f"Use {real.idxmax()}: it is {100 * real.max():.1f} points better, beyond chance."]
+        gain = f"{100 * real.max():.1f} points better in balanced accuracy"
+        return [f"Use {real.idxmax()}: it is {gain}, beyond chance."]
     if not useful:
         return ["No other method is clearly better."]
     if len(real):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from arrayscore.expression import charts, opening
+from arrayscore.expression import charts, class_chapters, opening
 from arrayscore.expression.batches import Batches, count_batches
 from arrayscore.expression.clinical.comparison import Comparison
 from arrayscore.expression.cohort import Cohort
+from arrayscore.expression.decisions import assumed_prevalence
 from arrayscore.expression.evaluation import Evaluation, Protocol
 from arrayscore.expression.explanation import Explanation
 from arrayscore.expression.model import ExpressionModel
@@ -26,6 +27,7 @@ from arrayscore.files.report import (
     percent,
     write_report,
 )
+from arrayscore.learning.arrays import Floats
 from arrayscore.learning.comparison import anova, wilson
 from arrayscore.learning.spaces import SPACES
 
@@ -35,6 +37,7 @@ PAPER = (
     "microarray data classification'"
 )
 MOST_ERRORS = 15
+DISCOVERY_RATE, GENES_SHOWN = 0.05, 30
 METHODS = {
     "default": "logistic regression on all genes, each weighted by how it follows the classes",
     "signature": "logistic regression on a few genes, chosen anew in each fold",
@@ -67,6 +70,8 @@ class Findings:
     tests: pd.DataFrame
     explanation: Explanation
     batches: Batches | None
+    class_measures: pd.DataFrame
+    cuts: pd.DataFrame
     signature: tuple[pd.DataFrame, str] | None  # the weights, and how they are used
 
 
@@ -89,6 +94,9 @@ def write_evaluation(
         terms.append(
             "_transductive: the topics also saw the test samples' values, not their labels."
         )
+    assumed = protocol.prevalence
+    if assumed is None:
+        assumed = assumed_prevalence(method, cohort.codes)
     learned = "All but the transductive ones" if protocol.transductive else "All methods"
     sections = [
         Chapter(
@@ -105,7 +113,10 @@ def write_evaluation(
             ],
         ),
         *_batches(found.batches),
+        class_chapters.each_class(found.class_measures, protocol.prevalence),
         _errors(f"Errors and referral: {method}", own, cohort.classes, protocol.repeats),
+        class_chapters.probabilities(own, found.class_measures, assumed),
+        *class_chapters.cuts_for_sensitivity(found.cuts),
         *_signature(found),
         *_significance(evaluation, found.tests, method),
         *_topic_count(evaluation, protocol, found.explanation),
@@ -115,6 +126,8 @@ def write_evaluation(
     answer = [opening.against_chance(f"The {method} method", own, cohort)]
     answer += opening.choice(method, found.tests, useful=opening.beats_chance(own, cohort))
     answer.append(opening.referral(own))
+    if protocol.prevalence is None:
+        answer += class_chapters.overconfidence(found.class_measures)
     how = f"{evaluation.folds.fold.max()} folds" + f", {protocol.repeats} repeats" * (
         protocol.repeats > 1
     )
@@ -131,11 +144,14 @@ def write_external(
     model: ExpressionModel,
     table: pd.DataFrame,
     predictions: pd.DataFrame,
+    class_measures: pd.DataFrame,
+    prevalence: Floats | None,
     comparison: Comparison | None = None,
 ) -> list[str]:
     """Write the report of a frozen model on labelled samples, and return its opening."""
     unit = "patients" if len(set(cohort.groups)) < len(cohort.samples) else "samples"
     batches = count_batches(cohort)
+    assumed = model.assumed if prevalence is None else prevalence
     warnings = [note for note in cohort.notes if note in (SHIFTED, ONE_SIDED)]
     sections = [
         Chapter(
@@ -143,10 +159,17 @@ def write_external(
             f"The model was not changed. {MEASURES} Intervals are 95%, with {unit} as the "
             "independent cases: Wilson's for shares, and a bootstrap for balanced accuracy and "
             "AUC. A bootstrap gives no interval for a perfect result.",
-            [table],
+            [
+                table[~table.Measure.str.startswith("sensitivity")],
+                Link("These figures are in", "intervals.csv"),
+                Link("Accuracy and AUC, on one row, are in", "accuracy.csv"),
+                Link("Each sample's answer is in", "predictions.csv"),
+            ],
         ),
         *_batches(batches),
+        class_chapters.each_class(class_measures, prevalence),
         _errors("Errors and referral", predictions.dropna(subset="prediction"), model.classes, 1),
+        class_chapters.probabilities(predictions, class_measures, assumed),
         Chapter(
             "What was done to the data", items=[[n for n in cohort.notes if n not in warnings]]
         ),
@@ -156,6 +179,8 @@ def write_external(
         opening.referral(predictions),
         *warnings,
     ]
+    if prevalence is None:
+        answer += class_chapters.overconfidence(class_measures)
     used = len(getattr(model.classifier, "genes", model.genes))
     about = _about(cohort, f"a frozen model of {used:,} genes")
     answer, headline = _beside_batches(
@@ -292,7 +317,7 @@ def _errors(title: str, predictions: pd.DataFrame, classes: list[str], repeats: 
 def _significance(evaluation: Evaluation, tests: pd.DataFrame, method: str) -> list[Chapter]:
     if tests.empty:
         return []
-    groups = dict(list(evaluation.accuracy.groupby("method").accuracy))
+    groups = dict(list(evaluation.accuracy.groupby("method").balanced_accuracy))
     spaces = [rows for name, rows in groups.items() if name in SPACES]
     repeated = evaluation.accuracy.repeat.max() > 1
     overall = [
@@ -304,7 +329,7 @@ def _significance(evaluation: Evaluation, tests: pd.DataFrame, method: str) -> l
     table = pd.DataFrame(
         {
             "Comparison": shown["first"] + " against " + shown["second"],
-            "Points of accuracy": (100 * shown.difference).map("{:+.1f}".format),
+            "Points of balanced accuracy": (100 * shown.difference).map("{:+.1f}".format),
             "p, as in the paper": shown.p_paper.map(p_value),
             "p, corrected": shown.p_corrected.map(p_value),
             "p, also for many tests": shown.p_corrected_holm.map(p_value),
@@ -355,7 +380,7 @@ def _explanation(explanation: Explanation) -> list[Chapter]:
         genes = table.groupby(key, sort=False).symbol
         return genes.agg(lambda names: ", ".join(names.drop_duplicates().head(12)))
 
-    topics, classes = top(explanation.topic_genes, "topic"), top(explanation.class_genes, "class")
+    topics = top(explanation.topic_genes, "topic")
     highest = explanation.mixtures.drop(columns="sample").groupby("label").mean().idxmax()
     table = {"Topic": topics.index, "Highest in": highest[topics.index], "Top genes": topics}
     return [
@@ -371,12 +396,39 @@ def _explanation(explanation: Explanation) -> list[Chapter]:
                 Link("Up to 12 genes are shown for each. Up to 50 are in", "topic_genes.csv"),
             ],
         ),
-        Chapter(
-            "Genes behind each class",
-            "The genes that are most raised in each class, for their spread within the classes.",
-            [
-                pd.DataFrame({"Class": classes.index, "Top genes": classes}),
-                Link("Up to 12 genes are shown for each. Up to 50 are in", "class_genes.csv"),
-            ],
-        ),
+        _class_genes(explanation),
     ]
+
+
+def _class_genes(explanation: Explanation) -> Chapter:
+    tests = explanation.gene_tests
+    each = max(3, min(12, GENES_SHOWN // tests["class"].nunique()))
+    top = explanation.class_genes.groupby("class", sort=False).head(each)
+    table = pd.DataFrame(
+        {
+            "Class": top["class"],
+            "Gene": top.symbol,
+            "Log fold change": top.log_fold_change.map("{:+.2f}".format).replace("+nan", ""),
+            "FDR": top.fdr.map(p_value),
+        }
+    )
+    counts = []
+    for name, rows in tests.groupby("class", sort=False):
+        if rows.fdr.isna().all():
+            counts.append(f"{name}: cannot be tested apart from the batches or patients.")
+        else:
+            found = (rows.fdr < DISCOVERY_RATE).sum()
+            counts.append(f"{name}: {found:,} of {len(rows):,} genes differ at an FDR under 0.05.")
+    return Chapter(
+        "Genes behind each class",
+        "The genes that are most raised in each class, for their spread within the classes. The "
+        "fold change is against all other samples, in log2, or in your own logs if the values came "
+        "logged. FDR is the false discovery rate: the share expected to be chance, among the genes "
+        "down to that one. Both allow for batches and patients.",
+        [
+            table,
+            counts,
+            Link(f"Up to {each} are shown for each class. Up to 50 are in", "class_genes.csv"),
+            Link("Every gene, raised or lowered, is in", "gene_tests.csv"),
+        ],
+    )

@@ -16,7 +16,7 @@ from arrayscore.files.tables import write_frames
 TABLES = (
     *("accuracy.csv", "predictions.csv", "comparisons.csv", "sweep.csv", "intervals.csv"),
     *("batches.csv", "signature.csv", "gene_counts.csv", "genes_chosen.csv", "depth_genes.csv"),
-    *("ranked_genes.csv", "adjusted.csv"),
+    *("ranked_genes.csv", "adjusted.csv", "class_measures.csv", "cuts.csv"),
 )
 _MOST_ROWS = 60
 

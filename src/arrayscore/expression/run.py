@@ -13,6 +13,7 @@ import pandas as pd
 from arrayscore.errors import InputError, Message, Option
 from arrayscore.expression import explanation, external, report, signature
 from arrayscore.expression.batches import count_batches, leave_batches_out
+from arrayscore.expression.class_measures import class_measures, cuts
 from arrayscore.expression.clinical import messages as clinical_messages
 from arrayscore.expression.clinical.comparison import require_enough
 from arrayscore.expression.clinical.of_classes import compare_cross_validated, compare_external
@@ -24,6 +25,8 @@ from arrayscore.expression.cohort import (
     require_one_scale,
     without_giveaways,
 )
+from arrayscore.expression.cut_placing import place_cut
+from arrayscore.expression.decisions import Shares, mix_in_words, read_prevalence
 from arrayscore.expression.evaluation import Protocol, cross_validate
 from arrayscore.expression.genes import Genes, merge_genes, read_probes
 from arrayscore.expression.labelling import load_labelled, without_copied_outcome
@@ -33,8 +36,10 @@ from arrayscore.expression.model import (
     CONFIDENCE,
     ExpressionModel,
     classify,
+    decision_notices,
     fit_model,
     save_model,
+    stated_prevalence,
 )
 from arrayscore.expression.readers import read_expression
 from arrayscore.expression.readers.memory import OTHER, About, Matrix, is_path, named, paths_among
@@ -75,6 +80,7 @@ def evaluate(
     ranks: bool = False,
     genes: int | None = None,
     confidence: float = CONFIDENCE,
+    prevalence: Shares | None = None,
     seed: int = 0,
     workers: int | None = 1,
     scheduler: str | None = None,
@@ -95,7 +101,7 @@ def evaluate(
     if model:
         if methods or topics or sweep or transductive or ranks or genes or shared_with is not None:
             raise InputError(Problem.FROZEN_MODEL_WITH_OPTIONS, path=model)
-        return _test_frozen(source, Path(model), folder, probes, confidence, seed)
+        return _test_frozen(source, Path(model), folder, probes, confidence, prevalence, seed)
     chosen = [signature.NAME] * bool(genes) + choose_methods(methods)
     protocol = Protocol(
         chosen, repeats, folds, topics, sweep, transductive, ranks, confidence, seed, genes
@@ -105,17 +111,26 @@ def evaluate(
     _require_genes(cohort, genes)
     machines = Machines(workers, scheduler)
     if cohort.outcome:
-        _refuse_for(cohort.outcome.kind, sweep=sweep, transductive=transductive)
+        _refuse_for(
+            cohort.outcome.kind, sweep=sweep, transductive=transductive, prevalence=prevalence
+        )
         chosen = [signature.NAME] * bool(genes) + regression.choose_methods(methods, cohort.outcome)
         protocol, name = replace(protocol, methods=chosen), source.matrix_name.name
         return regression.evaluate(cohort, protocol, folder, name, machines, progress)
+    if prevalence:
+        mix = read_prevalence(prevalence, cohort.classes)
+        protocol = replace(protocol, prevalence=mix)
+        cohort.notes.append(Message(Notice.FOR_PREVALENCE, mix=mix_in_words(cohort.classes, mix)))
     evaluation = cross_validate(cohort, protocol, machines, progress)
+    featured = evaluation.predictions[evaluation.predictions.method == protocol.featured]
     comparison = compare_cross_validated(cohort, protocol, evaluation.predictions, machines)
     found = report.Findings(
         evaluation,
         comparisons(evaluation),
         explanation.explain(cohort, n_topics=topics, ranks=ranks, seed=seed),
         leave_batches_out(cohort, protocol, machines),
+        class_measures(featured, cohort, protocol.prevalence),
+        cuts(featured, cohort),
         None,
     )
     tables: dict[str, pd.DataFrame | None] = {}
@@ -139,6 +154,8 @@ def evaluate(
         predictions=evaluation.predictions,
         **tables,
         comparisons=found.tests,
+        class_measures=found.class_measures,
+        cuts=found.cuts,
         adjusted=comparison.table if comparison else None,
         sweep=evaluation.sweep if sweep else None,
         batches=found.batches.held_out if found.batches else None,
@@ -162,6 +179,7 @@ def train(
     ranks: bool = False,
     adapt_to: Matrix | None = None,
     genes: int | None = None,
+    sensitivity: Shares | None = None,
     seed: int = 0,
     **reading: Any,
 ) -> Result:
@@ -191,6 +209,7 @@ def train(
         other = read_expression(adapt_to, genes=[*cohort.genes.names, *mapping]).values
         others = merge_genes(other[other.max(axis=1) > other.min(axis=1)], mapping)
     if cohort.outcome:
+        _refuse_for(cohort.outcome.kind, sensitivity=sensitivity)
         regression.choose_methods(methods, cohort.outcome)
         protocol = Protocol([name], n_topics=topics, ranks=ranks, seed=seed, n_genes=genes)
         return regression.train(cohort, protocol, Path(output), mapping, others, others_name.name)
@@ -209,6 +228,12 @@ def train(
             )
     else:
         model = fit(ranks=ranks)
+    if sensitivity:
+        ranked = model.preparation.scale == "rank"
+        protocol = Protocol([name], 1, n_topics=topics, ranks=ranked, seed=seed, n_genes=genes)
+        cut, placed = place_cut(cohort, protocol, sensitivity)
+        model = replace(model, cut=cut)
+        answer.append(placed)
     save_model(Path(output), model)
     notes = with_scale_of(model.preparation, cohort.notes)
     sizes = pd.DataFrame(sorted(Counter(cohort.labels).items()), columns=["class", "samples"])
@@ -223,6 +248,10 @@ def _refuse_for(kind: str, **options: object) -> None:
         if value:
             problem = regression_messages.Problem.ONLY_FOR_CLASSES
             raise InputError(problem, option=Option(name), what=kind)
+
+
+def _kind_of(model: RegressionModel) -> str:
+    return "follow-up" if model.is_survival else "a number"
 
 
 def _is_same(first: Matrix, second: Matrix) -> bool:
@@ -260,6 +289,7 @@ def predict(
     *,
     probes: Sequence[File] = (),
     confidence: float = CONFIDENCE,
+    prevalence: Shares | None = None,
     sheet: str | None = None,
     genes_in: str | None = None,
     clinical: About | None = None,
@@ -285,13 +315,16 @@ def predict(
     samples = list(expression.values.index)
     notes = expression.notes + genes.notes + _missing(values)
     if isinstance(fitted, RegressionModel):
+        _refuse_for(_kind_of(fitted), prevalence=prevalence)
         table, shifted = answer_for(fitted, named(matrix), samples, values)
         if fitted.clinical and clinical is not None:
             table, reading = with_clinical_risks(fitted.clinical, table, clinical, unknown)
             notes += reading
         summary = regression.summarise(fitted, table)
     else:
-        table, shifted = classify(fitted, named(matrix), samples, values, confidence)
+        mix = stated_prevalence(fitted, prevalence)
+        notes += decision_notices(fitted, mix)
+        table, shifted = classify(fitted, named(matrix), samples, values, confidence, mix)
         counts = table.groupby(table.prediction.fillna("not classified")).refer.agg(["size", "sum"])
         summary = counts.reset_index().set_axis(["prediction", "samples", "referred"], axis=1)
     if output:
@@ -365,7 +398,13 @@ def _missing(values: np.ndarray) -> list[Message]:
 
 
 def _test_frozen(
-    source: Origin, path: Path, folder: Path, probes: Sequence[File], confidence: float, seed: int
+    source: Origin,
+    path: Path,
+    folder: Path,
+    probes: Sequence[File],
+    confidence: float,
+    prevalence: Shares | None,
+    seed: int,
 ) -> Result:
     model = load_any_model(path)
     is_survival = isinstance(model, RegressionModel) and model.is_survival
@@ -381,8 +420,13 @@ def _test_frozen(
     cohort.notes.extend(_missing(cohort.genes.aligned(model.genes)))
     matrix = source.matrix_name
     if isinstance(model, RegressionModel):
+        _refuse_for(_kind_of(model), prevalence=prevalence)
         return regression.evaluate_frozen(model, cohort, folder, matrix, seed)
-    cohort, predictions, measures = external.external_test(model, cohort, matrix, confidence, seed)
+    mix = stated_prevalence(model, prevalence)
+    cohort, predictions, measures = external.external_test(
+        model, cohort, matrix, confidence, mix, seed
+    )
+    by_class = class_measures(predictions, cohort, mix)
     comparison = compare_external(cohort, model.classes, predictions, seed)
     row: dict[str, Any] = {"method": model.method, "repeat": 1}
     for name, value, low, high in measures.head(3).itertuples(index=False):
@@ -393,9 +437,10 @@ def _test_frozen(
         accuracy=accuracy,
         predictions=predictions,
         intervals=measures,
+        class_measures=by_class,
         adjusted=comparison.table if comparison else None,
     )
     answer = report.write_external(
-        folder, matrix.name, cohort, model, readable, predictions, comparison
+        folder, matrix.name, cohort, model, readable, predictions, by_class, mix, comparison
     )
     return Result(accuracy, readable, [note for note in cohort.notes if note not in answer], answer)

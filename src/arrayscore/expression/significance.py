@@ -21,12 +21,15 @@ COLUMNS = [
 def comparisons(evaluation: Evaluation) -> pd.DataFrame:
     """Test each pair of methods, each transductive variant, and each space's best and worst size.
 
-    For two samples, the paper's t-test and its ANOVA are the same test.
+    The measure is balanced accuracy. For two samples, the paper's t-test and its ANOVA agree.
     """
     scores = pd.concat([evaluation.accuracy.assign(topics=0), evaluation.sweep])
-    repeats = {key: rows.accuracy for key, rows in scores.groupby(["method", "topics"], sort=False)}
+    repeats = {
+        key: rows.balanced_accuracy
+        for key, rows in scores.groupby(["method", "topics"], sort=False)
+    }
     folds = {
-        key: rows.accuracy.to_numpy()
+        key: rows.balanced_accuracy.to_numpy()
         for key, rows in evaluation.folds.groupby(["method", "topics"])
     }
     methods = list(evaluation.accuracy.method.unique())
@@ -36,7 +39,7 @@ def comparisons(evaluation: Evaluation) -> pd.DataFrame:
         if (name := f"{variant.method}_transductive") in methods:
             pairs.append(("transductive", Variant(name), variant))
         swept = evaluation.sweep[evaluation.sweep.method == variant.method]
-        sizes = swept.groupby("topics").accuracy.mean().sort_values().index
+        sizes = swept.groupby("topics").balanced_accuracy.mean().sort_values().index
         if len(sizes) > 1:
             best, worst = (Variant(variant.method, sizes[k]) for k in (-1, 0))
             pairs.append(("topics", best, worst))

@@ -10,13 +10,17 @@ from sklearn.metrics import roc_auc_score
 from arrayscore.learning.arrays import Floats, Integers
 
 
-def class_metrics(codes: Integers, probabilities: Floats) -> dict[str, float]:
+def class_metrics(
+    codes: Integers, probabilities: Floats, calls: Integers | None = None
+) -> dict[str, float]:
     """Return accuracy, balanced accuracy and AUC: the mean of each class against the rest.
 
     A row of NaN is a sample that got no answer. It is not right, and has no part in the AUC.
+    Without ``calls``, the likeliest class is called.
     """
     answered = np.isfinite(probabilities).all(axis=1)
-    right = (probabilities.argmax(axis=1) == codes) & answered
+    calls = probabilities.argmax(axis=1) if calls is None else calls
+    right = (calls == codes) & answered
     recalls = [right[codes == code].mean() for code in np.unique(codes)]
     codes, probabilities = codes[answered], probabilities[answered]
     classes = np.unique(codes)
