@@ -72,8 +72,16 @@ def test_a_stated_prevalence_makes_a_rare_class_as_likely_as_it_is(write, tmp_pa
     new = write("new", pd.concat([NEW[:540:2], NEW[1:60:2]]))
     plain = predict(new, tmp_path / "model").table["p_type B"]
     stated = predict(new, tmp_path / "model", prevalence="type B=10%").table["p_type B"]
-    np.testing.assert_allclose(stated / (1 - stated), plain / (1 - plain) / 9)
+    assert list(stated.rank()) == list(plain.rank())
     assert plain.mean() > 0.18 and stated.mean() == pytest.approx(0.1, abs=0.035)
+
+
+@pytest.mark.parametrize("options", [{}, {"genes": 20}])
+def test_the_lean_towards_a_large_class_is_not_counted_twice(write, tmp_path, options):
+    old = pd.concat([DRAWN.values[:300:2], DRAWN.values[1:40:2]])
+    train(*write("old", old, DRAWN.labels), tmp_path / "model", **options)
+    even = predict(write("new", DRAWN.values[300:]), tmp_path / "model", prevalence="type B=0.5")
+    assert even.table["p_type B"].mean() == pytest.approx(0.5, abs=0.04)
 
 
 def test_a_model_that_does_not_say_its_mix_takes_no_prevalence():

@@ -8,7 +8,7 @@ from scipy.special import log_softmax
 from arrayscore.expression.values import Preparation, best_genes
 from arrayscore.learning import kernel_svm, ridge_logistic
 from arrayscore.learning.arrays import Floats, Integers
-from arrayscore.learning.calibration import Calibration, calibrate
+from arrayscore.learning.calibration import Calibration, calibrate, slope_and_mix
 from arrayscore.learning.folds import Split, splits
 
 INTENSITY_FLOOR = 20.0
@@ -25,6 +25,7 @@ class GeneModel:
     floor: float | None
     linear: kernel_svm.Linear
     calibration: Calibration
+    assumed: Floats | None = None  # the mix of classes that its probabilities are for
 
     def probabilities(self, complete: Floats) -> Floats:
         """Return samples-by-classes probabilities."""
@@ -64,8 +65,9 @@ def fit_logistic(
     choice, cost = max(tried, key=lambda settings: _merit(tried[settings], codes))
     (solution,) = ridge_logistic.solve(grams[choice], codes, [cost])
     linear = kernel_svm.weights_of([logged[:, choices[choice]]], *solution)
-    calibration = calibrate(tried[choice, cost], codes, balanced=True)
-    return GeneModel(choices[choice], floor, linear, calibration)
+    slope, assumed = slope_and_mix(tried[choice, cost], codes)
+    calibration = Calibration(slope, np.zeros_like(assumed))
+    return GeneModel(choices[choice], floor, linear, calibration, assumed)
 
 
 def _held_out_scores(gram: Floats, codes: Integers, folds: list[Split]) -> Floats:

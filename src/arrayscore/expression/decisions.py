@@ -11,7 +11,6 @@ from arrayscore.files.rows import listing
 from arrayscore.learning.arrays import Floats, Integers
 
 Shares = str | Mapping[str, float]  # "basal=0.15,her2=10%", or the same as a dictionary
-EVEN_METHODS = ("default", "signature", "logistic")  # they give every class the same weight
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,6 @@ class Cut:
 
     code: int
     probability: float
-
-
-def assumed_prevalence(method: str, codes: Integers) -> Floats:
-    """Return the mix of classes for which a method that was trained on ``codes`` answers."""
-    sizes = np.bincount(codes)
-    return np.full(len(sizes), 1 / len(sizes)) if method in EVEN_METHODS else sizes / len(codes)
 
 
 def at_prevalence(probabilities: Floats, assumed: Floats, prevalence: Floats) -> Floats:
@@ -57,7 +50,7 @@ def cut_for(held_out: Floats, sensitivity: float) -> float:
 
 def mix_in_words(classes: Sequence[str], shares: Floats) -> str:
     """Name each class with its share."""
-    if np.ptp(shares) < 1e-9:
+    if np.ptp(shares) < 0.005:
         return "classes that are equally common"
     pairs = zip(classes, shares, strict=True)
     return ", ".join(f"{100 * share:.3g}% {name}" for name, share in pairs)

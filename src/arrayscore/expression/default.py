@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from arrayscore.learning import ridge_logistic
 from arrayscore.learning.arrays import Floats, Integers
-from arrayscore.learning.calibration import calibrate
+from arrayscore.learning.calibration import slope_and_mix
 from arrayscore.learning.folds import splits
 
 COST = 10.0  # of an error, for features whose mean squared length is 1
@@ -20,13 +20,14 @@ class WeightedGenes:
 
     weights: Floats  # genes by classes
     intercepts: Floats
+    assumed: Floats | None = None  # the mix of classes that its probabilities are for
 
     def scores(self, logs: Floats) -> Floats:
         """Return samples-by-classes scores."""
         return logs @ self.weights + self.intercepts
 
     def probabilities(self, logs: Floats) -> Floats:
-        """Return samples-by-classes probabilities, for classes that are equally common."""
+        """Return samples-by-classes probabilities."""
         return np.asarray(softmax(self.scores(logs), axis=1))
 
 
@@ -43,9 +44,9 @@ def fit_default(
     for train, test in splits(codes, groups, INNER_FOLDS, seed):
         if len(np.unique(codes[train])) == scores.shape[1]:
             scores[test] = _fit(logs[train], codes[train], power).scores(logs[test])
-    slope = calibrate(scores, codes, balanced=True).slope
+    slope, assumed = slope_and_mix(scores, codes)
     fitted = _fit(logs, codes, power)
-    return WeightedGenes(slope * fitted.weights, slope * fitted.intercepts)
+    return WeightedGenes(slope * fitted.weights, slope * fitted.intercepts, assumed)
 
 
 def relevance(logs: Floats, codes: Integers) -> tuple[Floats, Floats]:

@@ -74,7 +74,7 @@ class ExpressionClassifier(ClassifierMixin, _ExpressionEstimator):
 
     Attributes
     ----------
-    classes_ : the sorted classes, which are taken to be equally common.
+    classes_ : the sorted classes, which all weigh the same in training.
     scale_ : what the values were taken for, such as "count" or "log".
     """
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from arrayscore.expression import signature
 from arrayscore.expression.cohort import Cohort
-from arrayscore.expression.decisions import assumed_prevalence, at_prevalence
+from arrayscore.expression.decisions import at_prevalence
 from arrayscore.expression.methods import Classifier, Samples, Training
 from arrayscore.expression.model import CONFIDENCE, answers
 from arrayscore.expression.values import prepare
@@ -72,6 +72,7 @@ class Outcome:
 
     probabilities: dict[Variant, Floats] = field(default_factory=dict)
     unlike: dict[Variant, np.typing.NDArray[np.bool_]] = field(default_factory=dict)
+    assumed: dict[Variant, Floats] = field(default_factory=dict)  # the classifier's own mix
     divergence: dict[Variant, float] = field(default_factory=dict)
     n_topics: int | None = None
     chosen: list[int] = field(default_factory=list)  # the signature's genes
@@ -89,6 +90,7 @@ class Evaluation:
     topics_chosen: list[int]
     gene_counts: pd.DataFrame  # a signature's accuracy, by its number of genes
     genes_chosen: dict[str, float]  # the share of folds in which each gene was in it
+    assumed: Floats  # the mix of classes that the featured method's probabilities are for
 
 
 def cross_validate(
@@ -126,11 +128,13 @@ def run_fold(
     def record(variant: Variant, classifier: Classifier) -> None:
         probabilities = test.probabilities(classifier)
         outcome.unlike[variant] = novelty.unlike(test.logs, probabilities.argmax(axis=1))
+        assumed = training.assumed_mix(classifier)
         if protocol.prevalence is not None:
-            assumed = assumed_prevalence(variant.method, own)
             probabilities = at_prevalence(probabilities, assumed, protocol.prevalence[present])
         # A tiny class may have no sample in the training part.
-        outcome.probabilities[variant] = probabilities @ np.eye(codes.max() + 1)[present]
+        to_all_classes = np.eye(codes.max() + 1)[present]
+        outcome.probabilities[variant] = probabilities @ to_all_classes
+        outcome.assumed[variant] = assumed @ to_all_classes
 
     def record_spaces(spaces: list[str], size: int, swept: int = 0, suffix: str = "") -> None:
         for fitted in training.fit_spaces(spaces, size, test if suffix else None):
@@ -192,6 +196,7 @@ def _tables(cohort: Cohort, protocol: Protocol, done: list[tuple[Fold, Outcome]]
                 table = table.assign(label=cohort.labels, method=variant.method)
                 predictions.append(table.assign(repeat=repeat, fold=numbers))
     table = pd.DataFrame(accuracy)
+    assumed = np.mean([own.assumed[Variant(protocol.featured)] for _, own in done], axis=0)
     chosen = Counter(gene for _, outcome in done for gene in outcome.chosen)
     return Evaluation(
         table[table.topics == 0].drop(columns="topics").reset_index(drop=True),
@@ -201,6 +206,7 @@ def _tables(cohort: Cohort, protocol: Protocol, done: list[tuple[Fold, Outcome]]
         [outcome.n_topics for _, outcome in done if outcome.n_topics],
         _gene_counts(codes, done),
         {cohort.genes.names[gene]: count / len(done) for gene, count in chosen.most_common()},
+        assumed if protocol.prevalence is None else protocol.prevalence,
     )
 
 

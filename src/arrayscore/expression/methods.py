@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from arrayscore.errors import InputError
 from arrayscore.expression.baselines import GeneModel, fit_logistic, fit_svm
 from arrayscore.expression.default import WeightedGenes, fit_default
@@ -95,6 +97,11 @@ class Training:
         return fit_logistic(
             self.samples.complete, self.codes, self.groups, self.samples.preparation, self.seed
         )
+
+    def assumed_mix(self, classifier: Classifier) -> Floats:
+        """Return the mix of classes for which a classifier that was fitted here answers."""
+        assumed: Floats | None = getattr(classifier, "assumed", None)
+        return np.bincount(self.codes) / len(self.codes) if assumed is None else assumed
 
     def fit_signatures(self, sizes: Sequence[int]) -> list[Signature]:
         """Fit a signature with each number of genes."""

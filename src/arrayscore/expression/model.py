@@ -13,7 +13,6 @@ from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.decisions import (
     Cut,
     Shares,
-    assumed_prevalence,
     at_prevalence,
     calls_by_cut,
     mix_in_words,
@@ -114,7 +113,7 @@ def fit_model(
         max_missing,
         take_fingerprints(values),
         adaptation,
-        assumed_prevalence(method, cohort.codes),
+        training.assumed_mix(classifier),
     )
 
 

@@ -11,7 +11,6 @@ from arrayscore.expression import charts, class_chapters, opening
 from arrayscore.expression.batches import Batches, count_batches
 from arrayscore.expression.clinical.comparison import Comparison
 from arrayscore.expression.cohort import Cohort
-from arrayscore.expression.decisions import assumed_prevalence
 from arrayscore.expression.evaluation import Evaluation, Protocol
 from arrayscore.expression.explanation import Explanation
 from arrayscore.expression.model import ExpressionModel
@@ -94,9 +93,6 @@ def write_evaluation(
         terms.append(
             "_transductive: the topics also saw the test samples' values, not their labels."
         )
-    assumed = protocol.prevalence
-    if assumed is None:
-        assumed = assumed_prevalence(method, cohort.codes)
     learned = "All but the transductive ones" if protocol.transductive else "All methods"
     sections = [
         Chapter(
@@ -115,7 +111,7 @@ def write_evaluation(
         *_batches(found.batches),
         class_chapters.each_class(found.class_measures, protocol.prevalence),
         _errors(f"Errors and referral: {method}", own, cohort.classes, protocol.repeats),
-        class_chapters.probabilities(own, found.class_measures, assumed),
+        class_chapters.probabilities(own, found.class_measures, evaluation.assumed),
         *class_chapters.cuts_for_sensitivity(found.cuts),
         *_signature(found),
         *_significance(evaluation, found.tests, method),
@@ -132,7 +128,7 @@ def write_evaluation(
         protocol.repeats > 1
     )
     about = _about(cohort, f"{len(cohort.genes.names):,} genes; {how}")
-    answer, headline = _beside_batches(answer, _headline(own, method, cohort), found.batches)
+    answer, headline = _beside_batches(answer, _headline(own, method), found.batches)
     page = Report(KIND, f"Cross-validation of {name}", about, answer, headline, sections)
     return write_page(folder, page, comparison)
 
@@ -183,9 +179,7 @@ def write_external(
         answer += class_chapters.overconfidence(class_measures)
     used = len(getattr(model.classifier, "genes", model.genes))
     about = _about(cohort, f"a frozen model of {used:,} genes")
-    answer, headline = _beside_batches(
-        answer, _headline(predictions, model.method, cohort), batches
-    )
+    answer, headline = _beside_batches(answer, _headline(predictions, model.method), batches)
     page = Report(KIND, f"External test on {name}", about, answer, headline, sections)
     return write_page(folder, page, comparison)
 
@@ -278,11 +272,12 @@ def _about(cohort: Cohort, how: str) -> str:
     return f"{len(cohort.samples)} samples ({sizes}), {how}"
 
 
-def _headline(predictions: pd.DataFrame, method: str, cohort: Cohort) -> dict[str, str]:
+def _headline(predictions: pd.DataFrame, method: str) -> dict[str, str]:
     right, refer = predictions.label == predictions.prediction, predictions.refer.astype(bool)
+    by_class = right.groupby(predictions.label).mean()
     return {
         f"accuracy of {method}": percent(right.mean()),
-        "by always naming the largest class": percent(_majority(cohort)),
+        f"balanced; guessing gives {1 / len(by_class):.0%}": percent(by_class.mean()),
         "of samples referred": percent(refer.mean()),
         "accuracy of the rest": percent(right[~refer].mean()) or "none left",
     }

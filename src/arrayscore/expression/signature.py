@@ -12,7 +12,7 @@ from arrayscore.errors import Code, Message
 from arrayscore.expression.messages import Recipe
 from arrayscore.expression.values import Preparation, depth_genes
 from arrayscore.learning.arrays import Floats, Integers
-from arrayscore.learning.calibration import calibrate
+from arrayscore.learning.calibration import slope_and_mix
 from arrayscore.learning.folds import splits
 
 NAME = "signature"
@@ -27,6 +27,7 @@ class Signature:
     genes: Integers
     weights: Floats  # genes by classes
     intercepts: Floats
+    assumed: Floats | None = None  # the mix of classes that its probabilities are for
 
     def scores(self, logged: Floats) -> Floats:
         """Return samples-by-classes scores."""
@@ -55,11 +56,12 @@ def fit_signatures(
         if len(np.unique(codes[train])) == scores.shape[2]:
             fitted = _fit(logged[train], codes[train], sizes)
             scores[:, test] = [own.scores(logged[test]) for own in fitted]
-    slopes = [calibrate(own, codes).slope for own in scores]
-    return [
-        Signature(own.genes, slope * own.weights, slope * own.intercepts)
-        for own, slope in zip(_fit(logged, codes, sizes), slopes, strict=True)
-    ]
+    signatures = []
+    for whole, held_out in zip(_fit(logged, codes, sizes), scores, strict=True):
+        slope, assumed = slope_and_mix(held_out, codes)
+        weights, intercepts = slope * whole.weights, slope * whole.intercepts
+        signatures.append(Signature(whole.genes, weights, intercepts, assumed))
+    return signatures
 
 
 def _fit(logged: Floats, codes: Integers, sizes: Sequence[int]) -> list[Signature]:

@@ -38,7 +38,7 @@ def write_frame(path: Path, frame: pd.DataFrame) -> None:
     tiny = [
         name
         for name in frame
-        if re.match(r"p(_uncorrected|_proportional|_without_referred)?$", str(name))
+        if re.match(r"(fdr|p(_uncorrected|_proportional|_without_referred)?)$", str(name))
     ]
     cells = frame.round({name: 6 for name in frame if name not in tiny}).astype(object)
     write_csv(path, list(frame.columns), cells.where(frame.notna(), None).to_dict("records"))

@@ -58,3 +58,13 @@ def calibrate(
     bounds = [(1e-3, 1e4)] + [(-20, 20) if shift else (0, 0)] * n_classes
     best = minimize(loss, np.r_[1.0, np.zeros(n_classes)], jac=True, bounds=bounds).x
     return Calibration(float(best[0] / unit), best[1:])
+
+
+def slope_and_mix(scores: Floats, codes: Integers) -> tuple[float, Floats]:
+    """Return a slope, and the mix of classes for which softmax(slope × scores) is right.
+
+    A classifier that weighs its classes equally still leans towards the large ones, having seen
+    more of them. Its calls are left as they are, and the lean is measured.
+    """
+    even = calibrate(scores, codes, shift=True, balanced=True)
+    return even.slope, softmax(-even.offsets)
