@@ -163,6 +163,15 @@ def test_a_range_is_previewed_as_one(painter, tmp_path):
     assert "percent 60.0% to 70–100%" in line
 
 
+def test_a_row_whose_scores_contradict_each_other_is_named(painter, tmp_path):
+    study = tmp_path / "study"
+    score_spots(study=study, marker="pdl1", **painter.slide("A"))
+    (tmp_path / "s.csv").write_text("patient,TPS,CPS\nA0,60,20\nA1,20,60\nA2,<1,0")
+    sheet = upkeep.ScoreSheet(tmp_path / "s.csv")
+    notes = upkeep.import_scores(study, sheet, Sitting("ben"), dry_run=True).notes
+    assert [note.values["spots"] for note in notes if "contradict" in note] == ["A/A0"]
+
+
 def test_another_marker_adds_no_position_and_her2_takes_no_cutoff(painter, tmp_path):
     study, slide = tmp_path / "study", painter.slide("A")
     score_spots(study=study, marker="er", **slide)

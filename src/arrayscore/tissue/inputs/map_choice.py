@@ -35,7 +35,7 @@ def maps_not_taken(scans: Sequence[Scan], inventory: Inventory) -> list[Message]
 
     It is not lent unasked, since each folder's files may have been numbered in another order.
     """
-    owners = [*inventory.groups.values(), *scans]
+    owners: list[StoredSlide | Scan] = [*inventory.groups.values(), *scans]
     block_maps = {owner.settings.block: owner.map_file for owner in owners if owner.map_file}
     notices = []
     for scan in scans:

@@ -73,6 +73,9 @@ class Notice(Code):
     """Notices."""
 
     READ = "{name}: read {fields} for {count} {count:spot|spots}"
+    SCORES_CONTRADICT = (
+        "{name}: the scores given for {spots} contradict each other; check them in the sheet"
+    )
     UNREAD_COLUMNS = "{name}: these columns were not read: {headings}"
     TAKEN_AS_QUICKSCORE = "for Allred's proportion, give <score> allred_proportion"
 

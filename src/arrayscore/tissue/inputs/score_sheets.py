@@ -22,7 +22,7 @@ from arrayscore.tissue.inputs.score_rows import KEY_COLUMNS, Reading, Subject, S
 from arrayscore.tissue.inputs.score_shapes import read_shaped
 from arrayscore.tissue.results.actions import check_values, for_patient, importing, of_sitting
 from arrayscore.tissue.results.cohort import Results
-from arrayscore.tissue.results.given import PATIENT_SCORES
+from arrayscore.tissue.results.given import PATIENT_SCORES, SCORES, go_together
 from arrayscore.tissue.results.verdicts import JUDGED
 from arrayscore.tissue.score.kinds import KINDS, PROPORTION
 from arrayscore.tissue.study.log import CLASS, NOTE, CoreName, Entry, NewEntry, PatientName, Sitting
@@ -75,7 +75,20 @@ def read_sheet(results: Results, given: ScoreSheet) -> tuple[list[Reading], list
             raise InputError(Problem.UNKNOWN_HEADING, path=path, heading=heading)
         raise InputError(Problem.NO_SCORES, path=path, known=_FIELDS)
     summary = Message(Notice.READ, name=path.name, fields=", ".join(fields), count=len(readings))
-    return readings, [summary, *notices]
+    return readings, [summary, *notices, *_contradictions(results, path, readings)]
+
+
+def _contradictions(results: Results, path: Path, readings: Sequence[Reading]) -> list[Message]:
+    """Name the spots whose row has scores that no one spot could have."""
+    names = []
+    for subject, values in readings:
+        scores = {name: value for name, value in values.items() if name in SCORES}
+        if subject.spot_id and not go_together(scores, results.markers[subject.slide_id].status):
+            result = results.spots[subject.spot_id]
+            names.append(f"{result.slide}/{result.spot.name}")
+    if not names:
+        return []
+    return [Message(Notice.SCORES_CONTRADICT, name=path.name, spots=listing(names))]
 
 
 def new_changes(

@@ -3,7 +3,7 @@ import { headline, outcome, scoreTable, whose } from "shared/describe.js";
 import { button, byId, element } from "shared/dom.js";
 import { furtherStatus, mainScore, markerOf, namedValue } from "shared/markers.js";
 import { thumbnail } from "shared/pictures.js";
-import { capital, dotted } from "shared/words.js";
+import { capital, counted, dotted } from "shared/words.js";
 import { inTurn } from "../turns.js";
 import { acceptNewer, onSpotInView } from "./decisions.js";
 import { openSpot } from "./navigation.js";
@@ -97,7 +97,8 @@ function patient(spot) {
     mainScore(result) && outcome(result),
     furtherStatus(result),
   );
-  const used = element("span", "soft", ` ${result.spots_used} of ${result.spots_total} spots`);
+  const total = counted(result.spots_total, "spot");
+  const used = element("span", "soft", ` ${result.spots_used} of ${total}`);
   return [
     element("h3", "", `Patient: ${summary || "no score"}`, used),
     element("div", result.refer ? "refer" : "", ...result.reasons.map(reasonLine)),

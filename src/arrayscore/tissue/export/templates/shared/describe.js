@@ -56,7 +56,10 @@ function rangeText(spot) {
 }
 
 function between(low, high) {
-  return low === 0 && high < 100 ? `<${Math.ceil(high)}` : `${Math.floor(low)}–${Math.ceil(high)}`;
+  if (low === 0 && high < 100) {
+    return Number.isInteger(high) ? `≤${high}` : `<${Math.ceil(high)}`;
+  }
+  return `${Math.floor(low)}–${Math.ceil(high)}`;
 }
 
 /** Return the elements that give a spot's main score and status. A percent has its interval. */
