@@ -26,6 +26,7 @@ _WARNINGS = (
     GridNotice.NOT_SHOWN_TO_MATCH,
     ChangeNotice.OVERRULES,
     ChangeNotice.REPLACES_MACHINE,
+    ChangeNotice.INTERVALS_LAPSE,
     TeachingNotice.NO_GAIN,
     BatchNotice.ONLY_IF_THE_SCANNER,
     BatchNotice.STILL_DIFFERS,

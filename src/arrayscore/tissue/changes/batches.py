@@ -98,7 +98,7 @@ def propose_correction(live: LiveStudy, sitting: Sitting, way: str, slide_ids: l
     _check_way(way)
     with live.draft() as draft:
         results = live.results
-        notices = []
+        notices: list[str] = []
         names = []
         for slide_id in slide_ids:
             correction = correction_of(results, slide_id, way)
@@ -110,7 +110,10 @@ def propose_correction(live: LiveStudy, sitting: Sitting, way: str, slide_ids: l
             corrections.pop(slide_id, None)
             if correction:
                 corrections[slide_id] = correction
-            draft.set_marker(key, replace(settings, corrections=corrections))
+            settings = replace(settings, corrections=corrections)
+            if _unsettles_intervals(results, slide_id, correction):
+                settings = replace(settings, reader_fit=None)
+            draft.set_marker(key, settings)
             names.append(results.slide_names[slide_id])
             notices.append(_about(names[-1], correction))
         if names and way == "counterstain":
@@ -121,6 +124,7 @@ def propose_correction(live: LiveStudy, sitting: Sitting, way: str, slide_ids: l
         details = {"slides": names, "way": way}
         event = NewEvent(sitting=sitting, kind=Kind.CORRECTION, details=details)
         change = propose(live, draft, event, notices)
+    notices = list(change.notices)
     for slide_id in slide_ids:
         if way != "none" and slide_id in change.results.batch_doubts:
             notices.append(Message(Notice.STILL_DIFFERS, slide=results.slide_names[slide_id]))
@@ -172,6 +176,23 @@ def correction_of(results: Results, slide_id: int, way: str) -> StainCorrection 
         )
     gain = _gain(name, measured.counterstain, counterstain.MOST_GAIN)
     return StainCorrection("counterstain", gain) if gain else None
+
+
+def _unsettles_intervals(
+    results: Results, slide_id: int, correction: StainCorrection | None
+) -> bool:
+    """Say whether a new correction moves percents that a marker's intervals were fitted to.
+
+    A model's intervals stay: they speak of its slides, with which this one is brought in line.
+    """
+    marker = results.markers[slide_id]
+    protocol = results.contents.marker_protocol(marker.key)
+    if protocol and protocol.settings.reader_fit == marker.reader_fit:
+        return False
+    before = results.contents.correction(slide_id)
+    old_gain = before.gain if before else 1
+    new_gain = correction.gain if correction else 1
+    return old_gain != new_gain and bool(marker.thresholds.positive)
 
 
 def _check_way(way: str) -> None:

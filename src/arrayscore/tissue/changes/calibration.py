@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.changes.change import Change, propose
+from arrayscore.tissue.changes.intervals import tied_to
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.markers import set_thresholds, settings_of, thresholds_of
 from arrayscore.tissue.changes.messages import Notice, Problem
@@ -60,7 +61,9 @@ def propose_calibration(
             elif marker.rule_sets and fit.bears_out_present:  # as the lab's own, they count
                 set_thresholds(draft, key, slide_id, marker.thresholds)
         if fit.reader_fit:
-            draft.set_marker(key, replace(settings_of(draft, key), reader_fit=fit.reader_fit))
+            read = next(each for each in results.spots.values() if each.spot.original_id in spots)
+            reader_fit = tied_to(fit.reader_fit, read.spot, live.lessons)
+            draft.set_marker(key, replace(settings_of(draft, key), reader_fit=reader_fit))
 
         notices = list(fit.notices)
         if was_fitted:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from arrayscore.errors import InputError
 from arrayscore.tissue.changes.effects import Effects, effects_between
+from arrayscore.tissue.changes.intervals import about_lost_fits
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Problem
@@ -62,7 +63,14 @@ def propose(live: LiveStudy, draft: Draft, event: NewEvent, notices: Sequence[st
     effects = effects_between(live.results, results)
     patients = list(dict.fromkeys(patient.patient for patient in effects.patients))
     event = replace(event, details={**event.details, "patients": patients})
-    return replace(change, event=event, effects=effects, results=results, lessons=assessor.lessons)
+    return replace(
+        change,
+        event=event,
+        notices=(*notices, *about_lost_fits(live.results, results)),
+        effects=effects,
+        results=results,
+        lessons=assessor.lessons,
+    )
 
 
 def apply(live: LiveStudy, change: Change) -> None:

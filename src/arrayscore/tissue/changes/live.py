@@ -10,6 +10,7 @@ from arrayscore.errors import InputError
 from arrayscore.tissue.changes.assessor import AssessmentCache, Assessor
 from arrayscore.tissue.changes.controls import with_controls
 from arrayscore.tissue.changes.effects import PatientChange, patient_change
+from arrayscore.tissue.changes.intervals import lapsed_fits, without_fits
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.messages import Problem
 from arrayscore.tissue.measure.measurement import detector
@@ -83,6 +84,9 @@ class LiveStudy:
             return False
         self._last_event = last_event
         if taught_ids := self.lessons.follow(log):
+            if lapsed_fits(self._stored, self.lessons) != self._lapsed:
+                self.reload()
+                return True
             self._before_teaching = {}
             self.stale |= taught_ids
         self.results.follow(log)
@@ -128,6 +132,9 @@ class LiveStudy:
         """Return the results of some state of the study, or of a draft of it."""
         contents = with_controls(study, contents, self.cache)
         assessor = Assessor(study, contents, self.cache)
+        if lapsed := lapsed_fits(contents, assessor.lessons):
+            contents = without_fits(contents, lapsed)
+            assessor = Assessor(study, contents, self.cache)
         current = [spot.id for spot in contents.spots.values() if spot.current]
         return Results(contents, assessor.assess_all(current), detector()), assessor
 
@@ -139,6 +146,8 @@ class LiveStudy:
             last_measurement = self.study.measurements.last_id()
             contents = self.study.contents()
         self.results, self.assessor = self.work_out(self.study, contents)
+        self._stored = contents  # with the fitted intervals that ``results`` has set aside
+        self._lapsed = lapsed_fits(contents, self.lessons)
         self._last_event = last_event
         self._last_measurement = last_measurement
         self._before_teaching = {}

@@ -89,6 +89,10 @@ class Notice(Code):
         "The earlier calibration has seen these spots, so this one starts again from the "
         "thresholds before it."
     )
+    INTERVALS_LAPSE = (
+        "{marker}: its fitted intervals do not hold after this, so the built-in ones come back. "
+        "Calibrate to fit them again."
+    )
     FIT_GIVEN_UP = "The fit shows no clear gain any more, so those thresholds come back."
     OTHER_MARKS_STAY = (
         "{name}: its earlier marks on {count} other {count:spot|spots} stay; <undo> takes back one "

@@ -7,7 +7,7 @@ worked out on the angle arcsin(sqrt(share)), on which counting error is the same
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import asin, cos, pi, sin, sqrt
 
 import numpy as np
@@ -58,6 +58,7 @@ class ReaderFit:
         lowest, highest: The machine's percents on the spots of the fit.
         spots: How many it rests on.
         made_for: It holds only while its marker is read in this way.
+        detector, lesson: And only while its cells are found by these networks and taught weights.
     """
 
     bias: tuple[float, float, float]
@@ -68,6 +69,8 @@ class ReaderFit:
     highest: float
     spots: int
     made_for: Basis
+    detector: str = ""
+    lesson: tuple[float, ...] = field(default=(), repr=False)
 
     def interval(self, percent: float, cells: float) -> tuple[float, float]:
         """Return the 95% interval of a reader's percent, widened to hold the machine's."""
