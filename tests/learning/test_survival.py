@@ -118,6 +118,13 @@ def test_a_group_without_events_has_no_hazard_ratio():
     assert np.isnan(found.hazard_ratio[0])
 
 
+def test_nor_have_two_groups_without_events_one_against_the_other():
+    group = np.array([0, 1, 1, 2, 2, 2, 2])
+    time = np.array([120, 110, 84, 18, 33, 41, 64.0])
+    found = cox(time, (group == 2) * 1.0, pd.DataFrame({"a": group == 1, "b": group == 2}))
+    assert found.hazard_ratio.isna().all()
+
+
 def test_a_searched_cut_off_finds_noise_significant_one_time_in_twenty():
     cuts = [best_cut(*cohort(seed, 80), seed) for seed in range(400)]
     assert 0.025 < np.mean([cut.p < 0.05 for cut in cuts]) < 0.075

@@ -15,6 +15,7 @@ _MOST_HALVINGS = 30
 _CONVERGED = 1e-10  # the gain in log-likelihood under which steps end
 _STILL_MOVING = 1e-3  # a step of this many standard deviations after that heads for infinity
 _NO_INFORMATION = 1e-9  # of the largest eigenvalue
+_FLAT = 1e6  # a standardised term's variance, beyond which the likelihood says nothing of it
 
 
 class RiskSets:
@@ -98,7 +99,7 @@ def fit_cox(time: Floats, event: Floats, terms: Floats, clock: Floats) -> CoxFit
         best = _maximum(sets, terms[:, kept])
         is_finite = np.abs(best.newton_step()) < _STILL_MOVING
         variances = np.diag(np.linalg.pinv(best.information(), rcond=1e-15))
-        is_finite &= variances > 0
+        is_finite &= (variances > 0) & (variances < _FLAT)
         coefficients[kept] = np.where(is_finite, best.coefficients, np.nan)
         errors[kept] = np.sqrt(np.where(is_finite, variances, np.nan))
         trends[kept] = np.where(is_finite, _trend_tests(best, clock[order][sets.events]), np.nan)
