@@ -65,8 +65,8 @@ def with_interval(
     """Return a measure of some rows, with its 95% interval from resampling whole groups."""
     draws = np.array([measure(rows) for rows in resamples(groups, DRAWS, seed)])
     draws, value = draws[np.isfinite(draws)], measure(np.arange(len(groups)))
-    # Resamples that all agree are no evidence of certainty.
-    if len(set(groups.tolist())) < 5 or not len(draws) or not np.ptp(draws):
+    # Resamples that all agree but for rounding are no evidence of certainty.
+    if len(set(groups.tolist())) < 5 or not len(draws) or np.ptp(draws) < 1e-12:
         return value, np.nan, np.nan
     low, high = np.quantile(draws, [0.025, 0.975])
     return value, float(low), float(high)
