@@ -239,7 +239,6 @@ REASONS_BY_DOUBT = {
         Why.NO_DAB,
         Why.PALE,
         Why.OTHER_STAIN,
-        Why.STAIN_IN_ONE_PART,
         Why.STAIN_AT_RIM,
         Why.MEMBRANES_OBSCURED,
         Why.BROWN_GROUND,
@@ -273,6 +272,7 @@ REASONS_BY_DOUBT = {
         Why.REPLICATES_DISAGREE,
         Why.CPS_DISAGREES,
         Why.PATTERNS_DIFFER,
+        Why.STAIN_IN_ONE_PART,  # only at middling scores, and it may be the tumour's own
         Why.PALER_THAN_OTHERS,  # this and the next three refer only a spot that is stained
         Why.CONTROLS_DIFFER,
         Why.COUNTERSTAIN_DIFFERS,
