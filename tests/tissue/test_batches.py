@@ -18,6 +18,7 @@ from arrayscore.tissue.outcomes.methods_of_markers import of_marker
 from arrayscore.tissue.results.batches import compare
 from arrayscore.tissue.score.assessment import EMPTY, Assessment
 from arrayscore.tissue.score.controls import ControlReading
+from tests.fitted_intervals import give_intervals
 
 
 def slide(strengths=(), counterstain=0.3, control=None, spots=6):
@@ -104,7 +105,8 @@ def test_half_the_dab_is_referred_and_its_controls_correct_it(two_slides, comman
     assert upkeep.history(study).change.iloc[-1] == "corrected the densities of b by the controls"
     assert not correct_slides(study, "controls", slide="b").effects.spots  # never twice
     with open_live(study) as live:
-        methods = of_marker(live.results, live.lessons, "ki67", live.results.marker("ki67"))
+        marker = live.results.marker("ki67")
+        methods = of_marker(live.results, live.lessons, "ki67", marker, was_fitted=False)
         assert "slide b were multiplied by 2, to match its controls" in " ".join(methods)
     upkeep.undo(study)
     assert (study / "spots.csv").read_bytes() == before
@@ -133,6 +135,25 @@ def test_with_no_control_a_person_accepts_the_slide_or_sets_its_thresholds(two_s
     assert compare_slides(study).finding[1] == "Has its own thresholds"
     with pytest.raises(InputError, match="No slide differs"):
         correct_slides(study, "accepting")
+
+
+def test_a_paler_slide_costs_the_outcomes_no_patient(two_slides):
+    assert set(two_slides(dab=0.5).patients.doubt.dropna()) == {"score"}
+
+
+@pytest.mark.parametrize(("threshold", "spots_after"), [(None, 12), (0.2, 0)])
+def test_a_correction_that_can_move_percents_ends_the_fitted_intervals(
+    two_slides, tmp_path, threshold, spots_after
+):
+    study = tmp_path / "s"
+    two_slides(dab=0.5, control=0.5)
+    upkeep.rewrite(study, threshold=threshold)
+    give_intervals(study, spots=12)
+    notes = correct_slides(study, "controls").notes
+    assert upkeep.validation(study).intervals_from[0] == spots_after
+    assert any("built-in ones come back" in note for note in notes) == (not spots_after)
+    upkeep.undo(study)
+    assert upkeep.validation(study).intervals_from[0] == 12
 
 
 def test_a_failed_stain_is_not_corrected(two_slides, tmp_path):

@@ -113,6 +113,7 @@ def calibrate(study, made_for):
         highest=90,
         spots=40,
         made_for=made_for,
+        detector=detector(),
     )
     with open_study(study) as opened, opened.transaction():
         opened.set_marker("er", replace(settings_of(opened, "er"), reader_fit=fit))
