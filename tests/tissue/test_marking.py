@@ -11,8 +11,10 @@ from arrayscore.app import proposals
 from arrayscore.app.desk import Desk
 from arrayscore.errors import InputError
 from arrayscore.tissue import score_spots, teach
+from arrayscore.tissue.agreement import agreement
 from arrayscore.tissue.changes.change import apply
 from arrayscore.tissue.changes.live import open_live
+from arrayscore.tissue.changes.messages import Notice
 from arrayscore.tissue.export.qupath import MACHINE_CLASS
 from arrayscore.tissue.score.teaching.marks import Mark
 from arrayscore.tissue.study.log import Sitting
@@ -23,7 +25,9 @@ from arrayscore.tissue.upkeep import (
     spread_marks,
     undo,
     undo_marks,
+    validation,
 )
+from tests.fitted_intervals import give_intervals
 
 READER = Sitting("AB")
 TEACHERS = {f"t{n}": "Tumor" for n in (1, 3, 4)} | {f"n{n}": "normal" for n in (1, 3, 4)}
@@ -84,6 +88,63 @@ def test_marks_teach_other_spots_and_undo_restores_them(folder, table):
     undo_marks(folder, path, READER)
     assert table(folder) == before
     assert [p.read_bytes() for p in sorted(folder.glob("*/*.svg"))] == overlays
+
+
+def test_fitted_intervals_hold_only_under_the_teaching_that_they_saw(folder):
+    marks = write_marks(folder, **TEACHERS)
+    give_intervals(folder, spots=12)
+    with open_live(folder) as at_desk:
+        assert Notice.INTERVALS_LAPSE in [
+            note.code for note in mark_cells(folder, marks, READER).notes
+        ]
+        at_desk.sync()
+        assert not at_desk.results.marker("er").reader_fit
+        undo(folder)
+        at_desk.sync()
+        assert at_desk.results.marker("er").reader_fit
+
+    mark_cells(folder, marks, READER)
+    give_intervals(folder, spots=30)
+    teach.train(folder, folder.parent / "lab.model")
+    options = {"mpp": 0.5, "marker": "er", "model": folder.parent / "lab.model", "workers": 1}
+    score_spots(folder.parent / "er" / "t1.png", folder.parent / "next", **options)
+    assert validation(folder.parent / "next").intervals_from[0] == 30
+    give_intervals(folder, spots=30, detector="other networks")
+    assert validation(folder).intervals_from[0] == 0
+
+
+def test_agreement_tests_a_marked_spot_without_its_marks(folder):
+    def machines_classes():
+        _, notes = agreement(reader, f"{folder}:machine", folder.parent / "agreement")
+        pairs = pd.read_csv(folder.parent / "agreement" / "pairs.csv")
+        return pairs.query("score == 'tissue_class'")["second"].tolist(), " ".join(notes)
+
+    reader = folder.parent / "reader.csv"
+    reader.write_text("spot,tissue_class\nt1,stroma\nt2,tumour\n")
+    untaught, _ = machines_classes()
+    found = cells(folder).query("spot == 't1'").assign(cell="stroma")
+    found[["slide", "spot", "x", "y", "cell"]].to_csv(folder.parent / "all.csv", index=False)
+    mark_cells(folder, folder.parent / "all.csv", READER)
+    assert not cells(folder).query("spot == 't1'").counted.any()
+    classes, notes = machines_classes()
+    assert classes == untaught and "1 of these spots: er/t1." in notes
+
+
+def test_a_held_out_lesson_has_seen_no_mark_of_its_patient(folder):
+    mark_cells(folder, write_marks(folder, **TEACHERS), READER)
+    with open_live(folder) as live:
+        spot = next(each.spot for each in live.results.spots.values() if each.spot.name == "t1")
+        held_out = live.lessons.held_out()[spot.id]
+        assert not np.array_equal(held_out.weights(spot), live.lessons.weights(spot))
+        teachers = {live.spot(spot_id).spot.name for spot_id in held_out.marks}
+    undo(folder)
+    mark_cells(
+        folder,
+        write_marks(folder, **{name: TEACHERS[name] for name in TEACHERS if name in teachers}),
+        READER,
+    )
+    with open_live(folder) as live:
+        assert "t1" not in teachers and live.lessons.digest(spot) == held_out.digest(spot)
 
 
 def test_marks_on_too_few_patients_change_no_other_spot(folder, table):

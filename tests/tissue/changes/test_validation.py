@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 from arrayscore.app import worklist
-from arrayscore.learning.agreement import intraclass_correlation
+from arrayscore.learning.agreement import intraclass_correlation, share_with_interval
 from arrayscore.tissue import upkeep
 from arrayscore.tissue.agreement import agreement
 from arrayscore.tissue.agreement.messages import Notice as AgreementNotice
-from arrayscore.tissue.agreement.statuses import status_agreements
+from arrayscore.tissue.agreement.statuses import blind_agreements
 from arrayscore.tissue.changes.calibration import held_out_answers
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.changes.messages import Notice
@@ -100,6 +101,12 @@ def test_a_weighted_icc_is_that_of_the_cases_repeated():
     assert intraclass_correlation(ratings, weights * 1.0) == pytest.approx(repeated, abs=0.001)
 
 
+def test_weighted_cases_that_all_agree_leave_room_for_doubt():
+    weights = np.full(13, 15 / 13)
+    _, low, _ = share_with_interval(np.ones(13, bool), np.arange(13) % 8, 0, weights)
+    assert low == pytest.approx(binomtest(8, 8).proportion_ci(method="wilson").low, abs=0.001)
+
+
 @pytest.fixture
 def weakly_stained(lab):
     """A fifth of each spot's negative cells get a faint stain. Returns the percents without it."""
@@ -141,14 +148,17 @@ def test_calibration_fits_intervals_is_tested_on_held_out_answers_and_is_undone(
         record = live.study.calibrations.get("er", None)
         poor = dict.fromkeys(record.by_spot, Thresholds(2, 2, 2))
         live.study.calibrations.save("er", None, replace(record, by_spot=poor))
-    _, notes = agreement(f"{lab.folder}:ann", f"{lab.folder}:machine", tmp_path / "out")
+    table, notes = agreement(f"{lab.folder}:ann", f"{lab.folder}:machine", tmp_path / "out")
     pairs = pd.read_csv(tmp_path / "out" / "pairs.csv").query("score == 'percent_positive'")
     assert AgreementNotice.HELD_OUT in codes(notes) and not pairs["second"].astype(float).any()
     with open_live(lab.folder) as live:
-        (for_methods,) = status_agreements(live)
-    assert for_methods.is_held_out and for_methods.share < 0.5
+        (for_methods,) = blind_agreements(live)
+    assert for_methods.was_calibrated_on and for_methods.status.value["agreement"] < 0.5
+    reported = table.query("score == 'marker_status' and subset == 'all'")
+    figures = ["value", "low", "high", "n"]
+    np.testing.assert_allclose(for_methods.status[figures], reported[figures])
 
-    upkeep.rewrite(lab.folder, threshold=0.3)
+    assert Notice.INTERVALS_LAPSE in codes(upkeep.rewrite(lab.folder, threshold=0.3).notes)
     assert upkeep.validation(lab.folder).intervals_from[0] == 0
     with open_live(lab.folder) as live:
         assert not held_out_answers(live)

@@ -28,7 +28,7 @@ class Case:
     nuclei: int | None = None
     referred: bool = False  # by the machine
     is_held_out: bool = False  # the machine's answer is by a calibration without its patient
-    was_marked: bool = False  # a reader taught the machine this spot's cells
+    was_marked: bool = False  # likewise, it is by teaching without its patient's marks
     counts_for_patient: bool = True  # as far as its image and its place go
 
 

@@ -65,8 +65,8 @@ class Notice(Code):
         "here is by thresholds fitted without its patient, so it may differ from the tables."
     )
     MARKED = (
-        "The machine was taught the cells of {count} of these spots, which inflates agreement: "
-        "{names}."
+        "The machine was taught on the patients of {count} of these spots: {names}. Its answers "
+        "here are without those patients' marks, so they may differ from the tables."
     )
     UNWEIGHTED = "Every case has the same weight."
     NO_SAMPLE = (

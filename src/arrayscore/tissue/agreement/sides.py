@@ -53,33 +53,44 @@ def read_side(text: str, *, against_machine: bool, all_decisions: bool) -> Side:
     if not reader or not folder or not (Path(folder) / STORE).exists():
         raise InputError(Problem.NO_SUCH_SIDE, side=text)
     with open_live(Path(folder)) as live:
-        results = live.results
-        samples = live.study.samples.every()
-        side = _machine_side(live) if is_machine(text) else None
-    if side is None:
+        if is_machine(text):
+            return of_study(machine_side(live), live)
         side = reader_side(
-            results, folder, reader, against_machine=against_machine, all_decisions=all_decisions
+            live.results,
+            folder,
+            reader,
+            against_machine=against_machine,
+            all_decisions=all_decisions,
         )
+        return of_study(side, live)
+
+
+def of_study(side: Side, live: LiveStudy) -> Side:
+    """Return a side with what its study adds: its markers, its results and its samples."""
+    results = live.results
+    samples = live.study.samples.every()
     markers = {marker.key or "": marker for marker in results.markers.values()}
     combine = results.contents.combine
     return replace(side, markers=markers, combine=combine, results=results, samples=samples)
 
 
-def _machine_side(live: LiveStudy) -> Side:
+def machine_side(live: LiveStudy) -> Side:
+    """Return the machine's answers, with nothing that it has learned from each spot's patient."""
     held_out = held_out_answers(live)
     cases = []
     for spot_id, result in live.results.spots.items():
         if result.spot.present and not result.spot.measured:
             continue
-        answer = held_out.get(spot_id, result.machine.answer)
+        fair = held_out.get(spot_id)
+        answer = fair.answer if fair else result.machine.answer
         case = study_case(result, answer.tissue_class, answer)
         counts = case.counts_for_patient and not has_any(answer.reasons, *FAULTS)
         case = replace(
             case,
             referred=answer.refer,
             counts_for_patient=counts,
-            is_held_out=spot_id in held_out,
-            was_marked=bool(live.lessons.marks.get(spot_id)),
+            is_held_out=bool(fair and fair.was_calibrated_on),
+            was_marked=bool(fair and fair.was_taught_on),
         )
         cases.append(case)
     about = Message(Notice.MACHINE, version=__version__, study=live.study.folder.resolve().name)

@@ -1,53 +1,72 @@
-"""How often the machine and a blind reader gave a spot the same status, for a paper's methods."""
+"""How well the machine and blind readers agreed on each marker, for a paper's methods."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
+import pandas as pd
 
+from arrayscore.tissue.agreement.cases import Side
+from arrayscore.tissue.agreement.measures import measure_table
+from arrayscore.tissue.agreement.pairs import pair_up
 from arrayscore.tissue.agreement.readers import first_blind_sitting, reader_case
-from arrayscore.tissue.changes.calibration import held_out_answers
+from arrayscore.tissue.agreement.sides import machine_side, of_study
+from arrayscore.tissue.agreement.values import value_table
+from arrayscore.tissue.agreement.weights import weighed
 from arrayscore.tissue.changes.live import LiveStudy
-from arrayscore.tissue.results.weights import weigh
+from arrayscore.tissue.score.kinds import PERCENT, STATUS
 
 
 @dataclass(frozen=True, kw_only=True)
-class StatusAgreement:
-    """One marker's ``share`` of the same statuses, by held-out answers and weighed as a sample."""
+class BlindAgreement:
+    """One marker's agreement, just as `agreement` measures it.
 
+    Attributes:
+        status, percent: Its rows of ``agreement.csv``, by measure. Either may be empty.
+        readers: How many people's scores these are.
+    """
+
+    key: str
     label: str
-    share: float
-    spots: int
+    status: pd.DataFrame
+    percent: pd.DataFrame
+    readers: int
     is_weighed: bool
-    is_held_out: bool
+    was_calibrated_on: bool
+    was_taught_on: bool
 
 
-def status_agreements(live: LiveStudy) -> list[StatusAgreement]:
+def blind_agreements(live: LiveStudy) -> list[BlindAgreement]:
     """Compare each spot's first blind sitting with the machine, marker by marker."""
-    results = live.results
-    held_out = held_out_answers(live)
-    read_ids = []
-    agreed: dict[str | None, dict[int, bool]] = defaultdict(dict)
-    for spot_id, result in results.spots.items():
-        case = reader_case(result, first_blind_sitting(result.entries))
-        if not case:
-            continue
-        read_ids.append(spot_id)
-        readers_status = case.scores.marker_status if case.scores else None
-        machines_status = held_out.get(spot_id, result.machine.answer).scores.marker_status
-        if readers_status and machines_status:
-            agreed[result.marker.key][spot_id] = readers_status == machines_status
+    cases = []
+    reader_of = {}
+    for spot_id, result in live.results.spots.items():
+        entries = first_blind_sitting(result.entries)
+        if result.spot.measured and (case := reader_case(result, entries)):
+            cases.append(case)
+            reader_of[spot_id] = entries[0].action.sitting.person
+    if not cases:
+        return []
+    readers = of_study(Side(name="readers", cases=cases), live)
+    machine = of_study(machine_side(live), live)
+    pairs, _ = weighed(pair_up(readers, machine).pairs, readers, machine)
 
-    weighings = weigh(results, live.study.samples.every(), read_ids)
     agreements = []
-    for key, spots in agreed.items():
-        weights = [weighings[key].weights[spot_id] if key in weighings else 1 for spot_id in spots]
-        agreement = StatusAgreement(
-            label=results.contents.marker(key).label or "the stain",
-            share=float(np.average(list(spots.values()), weights=weights)),
-            spots=len(spots),
-            is_weighed=len(set(weights)) > 1,
-            is_held_out=not held_out.keys().isdisjoint(spots),
+    for key in dict.fromkeys(pair.second.marker for pair in pairs):
+        of_marker = [pair for pair in pairs if pair.second.marker == key]
+        values = value_table(of_marker, live.results.contents.combine)
+        values = values[values.score.isin([STATUS.name, PERCENT.name])]
+        if values.empty:
+            continue
+        measures = measure_table(values, split_referred=False, seed=0)
+        measures = measures[measures.subset == "all"].set_index("measure")
+        agreement = BlindAgreement(
+            key=key,
+            label=of_marker[0].marker.label or "the stain",
+            status=measures[measures.score == STATUS.name],
+            percent=measures[measures.score == PERCENT.name],
+            readers=len({reader_of[pair.first.spot_id] for pair in of_marker}),
+            is_weighed=values.weight.nunique() > 1,
+            was_calibrated_on=any(pair.second.is_held_out for pair in of_marker),
+            was_taught_on=any(pair.second.was_marked for pair in of_marker),
         )
         agreements.append(agreement)
     return agreements

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -138,6 +139,12 @@ class Assessor:
                 machine = self._assess(spot, imported, ())
             assessments[spot_id] = SpotAssessments(machine=machine, measured=measured)
         return assessments
+
+    def taught_by(self, lessons: Lessons) -> "Assessor":
+        """Return an assessor of the same study that has had other teaching."""
+        other = copy(self)
+        other.lessons = lessons
+        return other
 
     def machine_under(self, spot: Spot, thresholds: Thresholds) -> Answer:
         """Return the machine's own answer for a measured spot, as other thresholds make it."""

@@ -1,7 +1,7 @@
 """Fitting a marker's thresholds and intervals to the scores that readers typed, as one change."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from arrayscore.errors import InputError, Message
 from arrayscore.tissue.changes.change import Change, propose
@@ -76,22 +76,39 @@ def propose_calibration(
         return propose(live, draft, event, notices)
 
 
-def held_out_answers(live: LiveStudy) -> dict[int, Answer]:
-    """Return the machine's answers for the spots that the thresholds in force were fitted to.
+@dataclass(frozen=True, kw_only=True)
+class HeldOutAnswer:
+    """The machine's answer for a spot, with nothing that it had learned from the spot's patient."""
 
-    Each is by the thresholds that were fitted without its patient.
-    """
+    answer: Answer
+    was_calibrated_on: bool
+    was_taught_on: bool
+
+
+def held_out_answers(live: LiveStudy) -> dict[int, HeldOutAnswer]:
+    """Return fair answers for the spots that the thresholds or the teaching in force have seen."""
     fits = {
         slide_id: _in_force(live.study, marker.key, slide_id)
         or _in_force(live.study, marker.key, None, on_slide=slide_id)
         for slide_id, marker in live.results.markers.items()
     }
+    untaught = live.lessons.held_out()
     answers = {}
     for spot_id, result in live.results.spots.items():
         spot = result.spot
+        if not spot.measured:
+            continue
         fit = fits[spot.slide_id]
-        if fit and spot.original_id in fit.by_spot and spot.measured:
-            answers[spot_id] = live.assessor.machine_under(spot, fit.by_spot[spot.original_id])
+        thresholds = fit.by_spot.get(spot.original_id) if fit else None
+        lessons = untaught.get(spot_id)
+        was_taught_on = lessons is not None and lessons.digest(spot) != live.lessons.digest(spot)
+        if thresholds or was_taught_on:
+            assessor = live.assessor.taught_by(lessons or live.lessons)
+            answers[spot_id] = HeldOutAnswer(
+                answer=assessor.machine_under(spot, thresholds or result.marker.thresholds),
+                was_calibrated_on=thresholds is not None,
+                was_taught_on=was_taught_on,
+            )
     return answers
 
 

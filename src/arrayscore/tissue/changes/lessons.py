@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from arrayscore.tissue.score.teaching.questions import Floats
 from arrayscore.tissue.study.log import Entry
 from arrayscore.tissue.study.records import Contents, Spot
 from arrayscore.tissue.study.store import Study
+
+FOLDS = 5  # of the marked patients, when the machine is tested on them
 
 
 class Lessons:
@@ -89,6 +92,24 @@ class Lessons:
         marked = marked_cells(measurement, self.marks.get(spot.id, ()), spot.corner)
         return taught(measurement, self.weights(spot), marked)
 
+    def held_out(self) -> dict[int, "Lessons"]:
+        """Return, for each spot of a marked patient, what is taught without that patient's marks.
+
+        These do not follow the log.
+        """
+        patients = sorted({_patient(self._spots[spot_id]) for spot_id in self.marks})
+        by_spot: dict[int, Lessons] = {}
+        for fold in range(min(FOLDS, len(patients))):
+            left_out = set(patients[fold::FOLDS])
+            spot_ids = {spot.id for spot in self._spots.values() if _patient(spot) in left_out}
+            lessons = copy(self)
+            lessons.marks = {
+                spot_id: marks for spot_id, marks in self.marks.items() if spot_id not in spot_ids
+            }
+            lessons.courses = lessons._plan_courses()
+            by_spot |= dict.fromkeys(spot_ids, lessons)
+        return by_spot
+
     def marker(self, spot: Spot) -> Marker:
         """Return a current spot's marker."""
         return self._markers[spot.slide_id]
@@ -115,7 +136,7 @@ class Lessons:
         if (spread.cells != UNMARKED).any() and measurement.features is not None:
             self._marked[spot.id] = MarkedSpot(
                 marker=self.marker(spot),
-                patient=spot.core.patient or spot.identity,
+                patient=_patient(spot),
                 examples=examples_of(measurement, spread, self._trained_weights(spot)),
             )
 
@@ -136,6 +157,10 @@ class Lessons:
         if lesson and lesson.detector == spot.run.detector:
             return np.array(lesson.weights)
         return None
+
+
+def _patient(spot: Spot) -> str:
+    return spot.core.patient or spot.identity
 
 
 def differing(before: Mapping[int, object], after: Mapping[int, object]) -> set[int]:

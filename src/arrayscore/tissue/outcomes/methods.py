@@ -8,7 +8,7 @@ import pandas as pd
 
 from arrayscore import __version__
 from arrayscore.learning.survival import PERMUTATIONS
-from arrayscore.tissue.agreement.statuses import StatusAgreement
+from arrayscore.tissue.agreement.statuses import BlindAgreement
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.export.standing import counted, spots_and_patients
 from arrayscore.tissue.outcomes import flow
@@ -42,13 +42,22 @@ def methods_text(
     of_markers = [analysis for analysis in analyses if analysis.key in scores.markers]
     paragraphs: list[Iterable[str]] = []
     if scores.results and scores.lessons:
-        paragraphs.append(_of_scoring(scores.results, scores.lessons, scores))
-        of_readers = [
-            *_of_teaching(scores.results, scores.lessons),
-            *_of_review(scores.results),
-            *_of_blind_agreement(scores.blind_agreements),
-        ]
-        paragraphs.append(of_readers)
+        results = scores.results
+        paragraphs.append(_of_scoring(results, scores))
+        for key, marker in scores.markers.items():
+            was_fitted = scores.calibrated.get(key) == marker.thresholds
+            sentences = list(of_marker(results, scores.lessons, key, marker, was_fitted=was_fitted))
+            for agreement in scores.blind_agreements:
+                if agreement.key == (marker.key or ""):
+                    sentences += _of_blind_agreement(agreement)
+            paragraphs.append(sentences)
+        paragraphs.append(
+            [
+                *_of_other_markers(results, scores),
+                *_of_teaching(results, scores.lessons),
+                *_of_review(results),
+            ]
+        )
     else:
         paragraphs.append(_of_a_table(scores, of_markers))
     paragraphs.append(_of_patients(cohort, of_markers, flow_table, endpoint))
@@ -67,9 +76,13 @@ def _of_a_table(scores: PatientScores, analyses: Sequence[Analysis]) -> Iterator
         yield from of_table_statuses(marker, analysis.groups, are_given=scores.statuses_given)
 
 
-def _of_scoring(results: Results, lessons: Lessons, scores: PatientScores) -> Iterator[str]:
+def _of_scoring(results: Results, scores: PatientScores) -> Iterator[str]:
     markers = scores.markers
-    runs = [result.spot.run for result in results.spots.values() if result.spot.measured]
+    runs = [
+        result.spot.run
+        for result in results.spots.values()
+        if result.spot.measured and (result.marker_name or "") in markers
+    ]
     pixel_sizes = " and ".join(f"{mpp:.3g}" for mpp in sorted({run.mpp or 0 for run in runs}))
     networks = ", ".join(sorted({run.detector for run in runs}))
     yield (
@@ -77,12 +90,24 @@ def _of_scoring(results: Results, lessons: Lessons, scores: PatientScores) -> It
         f"{__version__}, whose neural networks (version {networks}) find nuclei and tell "
         "epithelium from other cells."
     )
-    for key, marker in markers.items():
-        was_fitted = scores.calibrated.get(key) == marker.thresholds
-        yield from of_marker(results, lessons, key, marker, was_fitted=was_fitted)
     if any(marker.headline.combined != "highest" for marker in markers.values()):
         combination = _COMBINATIONS[results.contents.combine]
         yield f"Percentages of replicate cores were combined by {combination}."
+
+
+def _of_other_markers(results: Results, scores: PatientScores) -> Iterator[str]:
+    others = dict.fromkeys(
+        result.marker.label or "an unnamed stain"
+        for result in results.spots.values()
+        if (result.marker_name or "") not in scores.markers
+    )
+    if others:
+        yield f"The study also held {_in_a_row(list(others))}, which this paragraph counts too."
+
+
+def _in_a_row(names: Sequence[str]) -> str:
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _of_teaching(results: Results, lessons: Lessons) -> Iterator[str]:
@@ -117,7 +142,7 @@ def _of_review(results: Results) -> Iterator[str]:
     if verdicts:
         yield _of_verdicts(verdicts)
     elif not corrected:
-        yield "No spot was reviewed by a reader."
+        yield "No reader changed or accepted a spot's result."
 
     waiting = results.waiting()
     left = spots_and_patients(waiting.spots, len(waiting.patients))
@@ -143,18 +168,43 @@ def _of_verdicts(verdicts: Sequence[Verdict]) -> str:
     )
 
 
-def _of_blind_agreement(agreements: Sequence[StatusAgreement]) -> Iterator[str]:
-    for agreement in agreements:
-        weighed = ", weighed by their chance of being sampled" if agreement.is_weighed else ""
+def _of_blind_agreement(agreement: BlindAgreement) -> Iterator[str]:
+    who = "a blinded reader" if agreement.readers == 1 else f"{agreement.readers} blinded readers"
+    weighed = ", on spots weighed by their chance of being sampled" if agreement.is_weighed else ""
+    yield f"For {agreement.label}, the software was compared with {who}{weighed}."
+    status = agreement.status
+    if not status.empty:
+        kappa = _estimate(status, "kappa", ".2f")
         yield (
-            f"For {agreement.label}, a blinded reader and the software gave the same status on "
-            f"{agreement.share:.0%} of {counted(agreement.spots, 'spot')}{weighed}."
+            f"The status was the same on {_estimate(status, 'agreement', '.0%')} of "
+            f"{counted(status.n.iloc[0], 'spot')}"
+            + (f", and Cohen's kappa was {kappa}." if kappa else ".")
         )
-        if agreement.is_held_out:
-            yield (
-                "Its thresholds were calibrated on those spots, so each was compared by thresholds "
-                "fitted without its patient."
-            )
+    if icc := _estimate(agreement.percent, "icc", ".2f"):
+        yield (
+            f"For percent positive, on {agreement.percent.n.iloc[0]} spots, the intraclass "
+            f"correlation (two-way, absolute agreement) was {icc}, and the mean difference, "
+            f"software less reader, was {_estimate(agreement.percent, 'mean_difference', '.1f')} "
+            "points."
+        )
+    if agreement.was_calibrated_on:
+        yield (
+            "Its thresholds were calibrated on those spots, so each was compared by thresholds "
+            "fitted without its patient."
+        )
+    if agreement.was_taught_on:
+        yield "Spots of patients on whom it was taught were compared without those patients' marks."
+
+
+def _estimate(measures: pd.DataFrame, name: str, form: str) -> str:
+    """Return a measure with its interval, as far as either could be worked out."""
+    if name not in measures.index or pd.isna(measures.value[name]):
+        return ""
+    text = format(measures.value[name], form)
+    low, high = measures.low[name], measures.high[name]
+    if low < high:
+        text += f" (95% CI {low:{form}} to {high:{form}})"
+    return text
 
 
 def _of_patients(
@@ -215,7 +265,7 @@ def _of_statistics(cohort: Cohort, analyses: Sequence[Analysis]) -> Iterator[str
             yield f"For its curves, {analysis.label} was split at the median ({halves})."
     adjusted = ""
     if cohort.adjusted_for:
-        traits = ", ".join(cohort.labels[heading] for heading in cohort.adjusted_for)
+        traits = _in_a_row([cohort.labels[heading] for heading in cohort.adjusted_for])
         adjusted = f", alone and adjusted for {traits} in patients with complete data"
     yield (
         f"Cox models were fitted with the handling of ties of Efron 1977{adjusted}, and "

@@ -12,7 +12,7 @@ from arrayscore.errors import InputError, Message
 from arrayscore.files.records import Record, read_records
 from arrayscore.files.rows import listing, plain
 from arrayscore.tissue.agreement.scores import STATUSES, status_rank
-from arrayscore.tissue.agreement.statuses import StatusAgreement, status_agreements
+from arrayscore.tissue.agreement.statuses import BlindAgreement, blind_agreements
 from arrayscore.tissue.changes.lessons import Lessons
 from arrayscore.tissue.changes.live import open_live
 from arrayscore.tissue.grid.ids import tidy
@@ -72,7 +72,7 @@ class PatientScores:
     markers: dict[str, Marker]
     results: Results | None = None  # only a study has these two
     lessons: Lessons | None = None
-    blind_agreements: list[StatusAgreement] = field(default_factory=list)
+    blind_agreements: list[BlindAgreement] = field(default_factory=list)
     # By marker's key, the thresholds that its last calibration set. They may have changed since.
     calibrated: dict[str, Thresholds] = field(default_factory=dict)
     statuses_given: bool = False  # by a table, whose cut-offs are not known
@@ -141,7 +141,7 @@ def _from_study(folder: Path) -> PatientScores:
     with open_live(folder) as live:
         results = live.results
         lessons = live.lessons
-        blind_agreements = status_agreements(live)
+        agreements = blind_agreements(live)
         calibrated = {}
         for key in set(results.marker_names.values()):
             if calibration := live.study.calibrations.get(results.marker(key).key, None):
@@ -161,7 +161,7 @@ def _from_study(folder: Path) -> PatientScores:
         markers=markers,
         results=results,
         lessons=lessons,
-        blind_agreements=blind_agreements,
+        blind_agreements=agreements,
         calibrated=calibrated,
     )
 
