@@ -26,6 +26,7 @@ from benchmarks import (
     sections,
     speed,
     stains,
+    survival,
     teaching,
     transfer,
     validation,
@@ -58,6 +59,9 @@ TABLES = {
     "uneven": expression.uneven,
     "nulls": nulls.table,
     "transfer": transfer.table,
+    "survival": survival.within,
+    "survival-transfer": survival.across,
+    "survival-null": survival.null,
     "speed": speed.table,
     "scaling": cohort.scaling,
     "changes": changes.changes,
@@ -76,6 +80,8 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="histomicstk")
     if not peer.INSTALLED and {"accuracy", "speed"} & set(names):
         print("HistomicsTK is not installed, so its figures are left out.", file=sys.stderr)
+    if not survival.HAS_PEER and {"survival", "survival-transfer"} & set(names):
+        print("scikit-survival is not installed, so its figures are left out.", file=sys.stderr)
     for name in names:
         table = TABLES[name]().reset_index()
         lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]

@@ -79,7 +79,7 @@ class Comparison:
     def chapter(self) -> Chapter:
         """The report's part."""
         rows = [
-            (name, f"{row.value:.3f}", f"{row.low:.2f} to {row.high:.2f}")
+            (name, f"{row.value:.3f}", f"{row.low:.3f} to {row.high:.3f}")
             for name, row in self.models.items()
         ]
         added = self.added

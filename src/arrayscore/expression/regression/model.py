@@ -77,8 +77,8 @@ class RegressionModel:
 
     @property
     def needs_same_logs(self) -> bool:
-        """No method standardises a sample, so even another base of logarithm is another scale."""
-        return self.intake.scale == "log"
+        """Only the default method gives every sample one length, and bears a wider spread."""
+        return self.method != "default" and self.intake.scale == "log" and not self.adaptation
 
     @property
     def column(self) -> str:

@@ -142,7 +142,7 @@ def summary(evaluation: Evaluation, featured: str) -> pd.DataFrame:
         row["95% interval"] = _interval(concordance)
         row |= {MEASURES[name]: f"{means[name][method]:.3g}" for name in means.columns}
         if gain := evaluation.gains.get(method):
-            row[f"Against {featured}"] = f"{gain.value:+.3f} ({gain.low:+.2f} to {gain.high:+.2f})"
+            row[f"Against {featured}"] = f"{gain.value:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})"
         rows.append(row)
     return pd.DataFrame(rows).fillna("")
 
@@ -192,7 +192,7 @@ def _errors(r2: float, error: float) -> str:
 
 
 def _interval(found: Estimate) -> str:
-    return f"{found.low:.2f} to {found.high:.2f}"
+    return f"{found.low:.3f} to {found.high:.3f}"
 
 
 def _ratio(found: Estimate) -> str:
