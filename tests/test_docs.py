@@ -132,6 +132,15 @@ def test_python(files):
     assert (files / "study" / "spots.csv").exists() and (files / "subtype.model").exists()
 
 
+def test_the_example_of_survival(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = "\n".join(examples("docs/survival.md", "python"))
+    names = {}
+    exec(script.replace("repeats=3", "repeats=1, folds=3"), names)
+    assert names["test"].table.concordance_low[0] > 0.6
+    assert "The genes add to stage" in names["test"].answer[1]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(

@@ -76,8 +76,12 @@ def test_replicates_and_batches_do_not_pass_for_prognosis(tmp_path):
     sheet = pd.concat([SHEET[:40], SHEET[:40].add_suffix("b", axis=0)])
     result = evaluate(twice, sheet, tmp_path, **FOLLOW_UP, **QUICK)
     assert "not clearly better" in result.answer[0]
-    result = evaluate(OURS, SHEET, tmp_path, batch="subtype", **FOLLOW_UP, **QUICK)
+    options = {"batch": "subtype", "adjust": "stage", **QUICK}
+    result = evaluate(OURS, SHEET, tmp_path, **FOLLOW_UP, **options)
     assert "the batches may explain" in result.answer[0]
+    assert "do not clearly add" in result.answer[1]
+    result = evaluate(OURS[:30], SHEET, tmp_path, label_column="subtype", topics=2, **options)
+    assert "cannot be told" in result.answer[1]
 
 
 def test_follow_up_among_the_genes_is_not_learned_from(tmp_path):
@@ -131,13 +135,15 @@ def test_whether_the_genes_add_to_survival(tmp_path, adjust, verdict):
 
 
 def test_a_model_with_clinical_columns_gives_three_risks(tmp_path):
-    train(OURS, SHEET, tmp_path / "m", adjust=["subtype", "stage"], **FOLLOW_UP)
+    train(OURS, SHEET, tmp_path / "m", adjust=["subtype", "stage"], categories="stage", **FOLLOW_UP)
     sheet = SHEET.assign(subtype=SHEET.subtype.str.upper().mask(SHEET.index == "S091", "type Z"))
     table = predict(THEIRS, tmp_path / "m", clinical=sheet).table.set_index("sample")
     assert table.risk.to_list() == predict(THEIRS, tmp_path / "m").table.risk.to_list()
     assert list(table.index[table.risk_both.isna()]) == ["S091"]
     means = table.risk_clinical.groupby(LABELS).mean()
     assert 1.5 < means["type A"] - means["type B"] < 3.5  # it was drawn as 2.5
+    options = {"model": tmp_path / "m", "adjust": "stage,subtype", **FOLLOW_UP}
+    assert "on 69 samples" in evaluate(THEIRS, sheet, tmp_path / "out", **options).answer[1]
 
 
 @pytest.mark.parametrize(
@@ -203,7 +209,7 @@ def changed(column, value):
         (changed("stage", "IIb"), {"adjust": "stage"}, "--categories"),
         (SHEET, {"adjust": "time"}, "name one column twice"),
         (SHEET.assign(event=(np.arange(160) < 3) * 1), {}, "3 independent samples have an event"),
-        (SHEET.assign(age=pd.Series({"S001": 50})), {"adjust": "age"}, "only 1 samples"),
+        (SHEET.assign(age=pd.Series({"S001": 50})), {"adjust": "age"}, "only 1 sample has"),
         (SHEET, {"methods": "svm"}, "not a method for follow-up"),
         (SHEET, {"classes": "a,b"}, "--classes: applies to classes"),
     ],
@@ -217,4 +223,4 @@ def test_codes_are_read_as_told_and_the_unknown_are_named():
     sheet = changed("time", "ND").assign(event=SHEET.event + 1)
     cohort = load_labelled(Origin(OURS, sheet, **FOLLOW_UP, event_value="2", unknown="ND"), {})
     assert list(cohort.outcome.target.event) == list(SHEET.event[:90].drop("S002"))
-    assert "1 samples lack a time or an event, and were left out: S002." in cohort.notes
+    assert "Left out, for lack of a time or an event: 1 sample (S002)." in cohort.notes

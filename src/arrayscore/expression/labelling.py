@@ -58,7 +58,8 @@ def load_labelled(source: Origin, probes: Mapping[str, str], genes: Collection[s
 def without_copied_outcome(cohort: Cohort, outcome: Outcome) -> Cohort:
     """Leave out "genes" that are the time, the event or the number, in whatever unit."""
     values = cohort.genes.values
-    centred = np.nan_to_num(values - np.nan_to_num(values).sum(axis=0) / _given(values))
+    means = np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
+    centred = np.nan_to_num(values - means)
     truths = np.column_stack(list(outcome.columns.values())).astype(float)
     truths -= truths.mean(axis=0)
     lengths = np.outer(np.linalg.norm(truths, axis=0), np.linalg.norm(centred, axis=0))
@@ -71,15 +72,15 @@ def without_copied_outcome(cohort: Cohort, outcome: Outcome) -> Cohort:
     return replace(cohort, genes=genes, notes=[*cohort.notes, note])
 
 
-def _given(values: np.ndarray) -> np.ndarray:
-    return np.asarray(np.maximum(np.isfinite(values).sum(axis=0), 1))
-
-
 def _check(source: Origin) -> None:
     if bool(source.time) != bool(source.event):
         raise InputError(Problem.TIME_AND_EVENT)
     if source.label_type not in (None, *LABEL_TYPES):
         raise InputError(Problem.UNKNOWN_LABEL_TYPE, given=source.label_type)
+    if source.categories and not source.adjust:
+        raise InputError(Problem.NEEDS_ADJUST, option=Option("categories"))
+    if source.unknown and not (source.adjust or source.time):
+        raise InputError(Problem.NEEDS_ADJUST, option=Option("unknown"))
     if source.time:
         for name in ("classes", "label_column", "label_type"):
             if getattr(source, name):
@@ -99,8 +100,8 @@ def _records(source: Origin, reading: Reading) -> list[SampleRecord]:
     expression = reading.expression
     for name in wanted:
         column = find_column(reading.known, name)
-        may_be_a_gene = column is not None and name not in follow_up
-        same_as = list(column) if may_be_a_gene and column is not None else None
+        # A clinical column may share a gene's name, and then the gene stays.
+        same_as = None if column is None or name in follow_up else list(column)
         if (cells := take_gene(expression, name, same_as)) and column is None:
             expression.annotations[name] = cells
     return sample_records(source.labels_name, reading.known, wanted)

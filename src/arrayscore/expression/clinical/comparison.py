@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -24,6 +24,32 @@ TABLE = "adjusted"
 FEWEST_SAMPLES, FEWEST_INFORMATIVE = 12, 4
 
 
+@dataclass(frozen=True, kw_only=True)
+class Cases:
+    """The samples on which the models are compared."""
+
+    covariates: pd.DataFrame
+    target: Target
+    groups: Integers
+    batches: Sequence[str]  # empty if none were given
+
+    @cached_property
+    def complete(self) -> np.typing.NDArray[np.bool_]:
+        """Whether each has every clinical column."""
+        return self.covariates.notna().all(axis=1).to_numpy(bool)
+
+    def pairs(self, rows: Integers, scores: Floats) -> Pairs:
+        """Count pairs among the complete of some rows. The genes get no credit for a batch."""
+        scores, rows = scores[self.complete[rows]], rows[self.complete[rows]]
+        if isinstance(self.target, Classes) and len(rows):  # a probability depends on every score
+            scores = log_softmax(scores, axis=1)
+        blocks = np.unique(self.batches, return_inverse=True)[1][rows] if self.batches else None
+        among = count_pairs(self.target[rows], scores, self.groups[rows], blocks)
+        agreed, compared = np.zeros((2, self.target.outputs, len(self.groups)))
+        agreed[:, rows], compared[:, rows] = among.agreed, among.compared
+        return Pairs(agreed, compared)
+
+
 @dataclass(frozen=True)
 class GeneScores:
     """What the genes say in one fold, as samples by outputs."""
@@ -40,6 +66,7 @@ class Comparison:
     measure: str
     columns: list[str]
     samples: int
+    within_batches: bool
     models: dict[str, Estimate]
     added: Estimate  # both, less the clinical model
     method: str  # a sentence on how the models were fitted
@@ -55,17 +82,25 @@ class Comparison:
     def sentence(self) -> str:
         """The answer."""
         clinical, genes, both = (self.models[name].value for name in NAMES)
+        within = " within batches" if self.within_batches else ""
+        if np.isnan(both):
+            return (
+                f"Whether the genes add to {listing(self.columns)} cannot be told: no two samples "
+                f"can be compared{within}."
+            )
         verdict = "add" if self.added.low > 0 else "do not clearly add"
         return (
             f"The genes {verdict} to {listing(self.columns)}: the {self.measure} is {clinical:.3f} "
             f"for the clinical model, {genes:.3f} for the genes and {both:.3f} for both, a change "
             f"of {self.added.value:+.3f} (95% interval {self.added.low:+.3f} to "
-            f"{self.added.high:+.3f}) on {self.samples} samples."
+            f"{self.added.high:+.3f}) on {self.samples} samples{within}."
         )
 
     def leading(self, report: Report) -> Report:
         """Return a report that gives this answer next after its first."""
         first, *others = report.answer
+        if np.isnan(self.added.value):
+            return replace(report, answer=[first, self.sentence, *others])
         accuracy, *chapters = report.sections
         added = {f"{self.measure} that the genes add": f"{self.added.value:+.3f}"}
         return replace(
@@ -109,94 +144,60 @@ def require_enough(covariates: pd.DataFrame, target: Target) -> list[Message]:
     return [Message(Notice.INCOMPLETE, count=len(left), columns=columns, samples=listing(left))]
 
 
-def compare_in_folds(
-    covariates: pd.DataFrame, target: Target, groups: Integers, folds: Sequence[GeneScores]
-) -> Comparison:
+def compare_in_folds(cases: Cases, folds: Sequence[GeneScores]) -> Comparison:
     """Fit the clinical and the joint model in each fold, and test all three on its samples."""
-    terms = terms_of(covariates)
-    complete = covariates.notna().all(axis=1).to_numpy()
-    repeats = 1 + max(genes.fold.repeat for genes in folds)
-    scores = {name: np.zeros((repeats, len(groups), target.outputs)) for name in NAMES}
-    blocks = np.zeros((repeats, len(groups)), int)
+    terms, complete = terms_of(cases.covariates), cases.complete
+    each: dict[str, list[Pairs]] = {name: [] for name in NAMES}
     for genes in folds:
-        repeat, number, train, test = genes.fold
+        train, test = genes.fold.train, genes.fold.test
         if not complete[train].any():
-            raise InputError(
-                Problem.TOO_FEW_COMPLETE, count=complete.sum(), columns=listing(covariates.columns)
-            )
-        models = fit_clinical(terms, covariates.iloc[train], genes.held_out, target[train])
-        for name, own in models.scores(covariates.iloc[test], genes.tested).items():
-            scores[name][repeat, test] = own
-        blocks[repeat, test] = number
-    rows = np.flatnonzero(complete)
-    pairs = {}
-    for name in NAMES:
-        each = [
-            _pairs(target[rows], scores[name][repeat, rows], groups[rows], blocks[repeat, rows])
-            for repeat in sorted({genes.fold.repeat for genes in folds})
-        ]
-        pairs[name] = reduce(add, each)
+            columns = listing(cases.covariates.columns)
+            raise InputError(Problem.TOO_FEW_COMPLETE, count=complete.sum(), columns=columns)
+        covariates = cases.covariates.iloc[train]
+        models = fit_clinical(terms, covariates, genes.held_out, cases.target[train])
+        for name, scores in models.scores(cases.covariates.iloc[test], genes.tested).items():
+            each[name].append(cases.pairs(test, scores))
     method = (
         "All three were tested on the same folds, and the weight of the genes' score was learned "
         "from samples that the score had not seen."
     )
-    return _comparison(pairs, covariates, target[rows], groups[rows], method, cross_validated=True)
+    pairs = {name: reduce(add, own) for name, own in each.items()}
+    return _comparison(cases, pairs, method, cross_validated=True)
 
 
-def compare_frozen_score(
-    covariates: pd.DataFrame, target: Target, groups: Integers, genes: Floats, seed: int
-) -> Comparison:
+def compare_frozen_score(cases: Cases, genes: Floats, seed: int) -> Comparison:
     """Cross-validate the clinical and the joint model within a new cohort."""
-    folds = draw_folds(target, groups, Protocol([], repeats=5, folds=5, seed=seed))
+    folds = draw_folds(cases.target, cases.groups, Protocol([], repeats=5, folds=5, seed=seed))
     scores = [GeneScores(fold, genes[fold.train], genes[fold.test]) for fold in folds]
     method = (
         "The genes' score is the frozen model's. The other two were cross-validated within this "
-        "cohort, in 5 folds drawn 5 times."
+        "cohort."
     )
-    return replace(compare_in_folds(covariates, target, groups, scores), method=method)
+    return replace(compare_in_folds(cases, scores), method=method)
 
 
-def compare_frozen_models(
-    models: ClinicalModels,
-    covariates: pd.DataFrame,
-    target: Target,
-    groups: Integers,
-    genes: Floats,
-) -> Comparison:
+def compare_frozen_models(models: ClinicalModels, cases: Cases, genes: Floats) -> Comparison:
     """Test three frozen models on a new cohort."""
-    rows = np.flatnonzero(covariates.notna().all(axis=1))
-    scores = models.scores(covariates.iloc[rows], genes[rows])
-    pairs = {name: _pairs(target[rows], own, groups[rows]) for name, own in scores.items()}
-    method = "All three models are frozen: nothing was fitted to this cohort."
-    return _comparison(pairs, covariates, target[rows], groups[rows], method, cross_validated=False)
-
-
-def _pairs(
-    target: Target, scores: Floats, groups: Integers, blocks: Integers | None = None
-) -> Pairs:
-    if isinstance(target, Classes):  # a class's probability depends on every score
-        scores = log_softmax(scores, axis=1)
-    return count_pairs(target, scores, groups, blocks)
+    everyone = np.arange(len(genes))
+    scores = models.scores(cases.covariates, genes)
+    pairs = {name: cases.pairs(everyone, own) for name, own in scores.items()}
+    method = "All three models are frozen: none has seen this cohort's follow-up."
+    return _comparison(cases, pairs, method, cross_validated=False)
 
 
 def _comparison(
-    pairs: dict[str, Pairs],
-    covariates: pd.DataFrame,
-    target: Target,
-    groups: Integers,
-    method: str,
-    *,
-    cross_validated: bool,
+    cases: Cases, pairs: dict[str, Pairs], method: str, *, cross_validated: bool
 ) -> Comparison:
     models = {
-        name: estimate(own, target, groups, cross_validated=cross_validated)
+        name: estimate(own, cases.target, cases.groups, cross_validated=cross_validated)
         for name, own in pairs.items()
     }
     return Comparison(
-        measure="AUC" if isinstance(target, Classes) else "concordance",
-        columns=list(covariates.columns),
-        samples=len(groups),
+        measure="AUC" if isinstance(cases.target, Classes) else "concordance",
+        columns=list(cases.covariates.columns),
+        samples=int(cases.complete.sum()),
+        within_batches=len(set(cases.batches)) > 1,
         models=models,
-        added=gain(pairs["both"], pairs["clinical"], groups, cross_validated=cross_validated),
+        added=gain(pairs["both"], pairs["clinical"], cases.groups, cross_validated=cross_validated),
         method=method,
     )

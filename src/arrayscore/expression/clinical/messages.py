@@ -15,8 +15,8 @@ class Problem(Code):
     )
     NOT_A_COVARIATE = "<categories>: {heading} is not read; name it with <adjust> too"
     TOO_FEW_COMPLETE = (
-        "<adjust>: only {count} samples have all of {columns}, too few to compare models; leave "
-        "out the column that is most often unknown"
+        "<adjust>: only {count} {count:sample has|samples have} all of {columns}, too few to "
+        "compare models; leave out the column that is most often unknown"
     )
     NOT_KEPT = (
         "<adjust>: only a survival model keeps clinical columns; leave it out here, and give it to "
@@ -32,12 +32,12 @@ class Notice(Code):
 
     AS_NUMBERS = "Taken as numbers, with the same effect for each step: {columns}."
     INCOMPLETE = (
-        "{count} samples lack some of {columns}, and are not in the comparison with them: "
+        "Not in the comparison with {columns}, for lack of one: {count} {count:sample|samples}, "
         "{samples}."
     )
     NO_CLINICAL_RISK = (
-        "{count} samples lack some of {columns}, or have a category that training had not, and get "
-        "a risk from the genes only: {samples}."
+        "With one of {columns} unknown, or in a category that training had not, {count} "
+        "{count:sample gets|samples get} a risk from the genes only: {samples}."
     )
     KEPT = (
         "The model also holds Cox models of {columns}, alone and with the genes. <expression "

@@ -42,7 +42,9 @@ class Terms:
             if not levels:
                 terms.append(cells.to_numpy(float)[:, None])
                 continue
-            words = np.array(["" if pd.isna(cell) else spelling(cell) for cell in cells], object)
+            words = np.array(
+                ["" if pd.isna(cell) else spelling(str(cell)) for cell in cells], object
+            )
             marks = words[:, None] == np.array(levels, object)
             terms.append(np.where(marks.any(axis=1, keepdims=True), marks, np.nan))
         return np.hstack(terms)

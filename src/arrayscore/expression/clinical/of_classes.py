@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from arrayscore.expression.clinical.comparison import (
+    Cases,
     Comparison,
     GeneScores,
     compare_frozen_score,
@@ -41,27 +43,35 @@ def compare_cross_validated(
             folds.append(Fold(repeat, number, np.flatnonzero(~in_fold), np.flatnonzero(in_fold)))
     one = replace(protocol, methods=[protocol.featured], sweep=(), transductive=False)
     work = partial(_held_out, cohort.genes.values, cohort.codes, cohort.groups, one)
+    done = run_tasks(work, folds, machines)
     scores = [
         GeneScores(fold, _logs(probabilities), tested[fold.repeat][fold.test])
-        for fold, probabilities in run_tasks(work, folds, machines)
+        for fold, probabilities in sorted(done, key=lambda pair: pair[0][:2])
     ]
     target = Classes(cohort.codes, len(cohort.classes))
-    return compare_in_folds(cohort.covariates, target, cohort.groups, scores)
+    cases = Cases(
+        covariates=cohort.covariates, target=target, groups=cohort.groups, batches=cohort.batches
+    )
+    return compare_in_folds(cases, scores)
 
 
 def compare_external(
     cohort: Cohort, classes: list[str], predictions: pd.DataFrame, seed: int
 ) -> Comparison | None:
-    """Use a frozen model's answers, if there are clinical columns."""
+    """Use a frozen model's answers, if there are clinical columns. It notes who lacks them."""
     if cohort.covariates is None:
         return None
     answered = predictions.prediction.notna().to_numpy()
     rows = predictions[answered]
     covariates = cohort.covariates.loc[list(rows["sample"])]
     target = Classes(np.array([classes.index(label) for label in rows.label]), len(classes))
-    require_enough(covariates, target)
+    cohort.notes.extend(require_enough(covariates, target))
+    batches = list(compress(cohort.batches, answered))
+    cases = Cases(
+        covariates=covariates, target=target, groups=cohort.groups[answered], batches=batches
+    )
     genes = _logs(_probabilities(rows, classes))
-    return compare_frozen_score(covariates, target, cohort.groups[answered], genes, seed)
+    return compare_frozen_score(cases, genes, seed)
 
 
 def _held_out(

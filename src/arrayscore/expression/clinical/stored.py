@@ -1,6 +1,5 @@
 """Giving a new cohort's clinical columns to the models that a file holds."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -16,9 +15,9 @@ from arrayscore.files.follow_up.unknowns import Codes
 from arrayscore.files.rows import listing, plain
 
 
-def is_for(models: ClinicalModels, headings: Iterable[str]) -> bool:
+def is_for(models: ClinicalModels, covariates: pd.DataFrame) -> bool:
     """Say whether these are the columns that the models were fitted to."""
-    return set(map(plain, headings)) == set(map(plain, models.terms.headings))
+    return set(map(plain, covariates.columns)) == set(map(plain, models.terms.headings))
 
 
 def as_the_model_knows(

@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from arrayscore.expression import signature
-from arrayscore.expression.clinical.comparison import Comparison, GeneScores, compare_in_folds
+from arrayscore.expression.clinical.comparison import (
+    Cases,
+    Comparison,
+    GeneScores,
+    compare_in_folds,
+)
 from arrayscore.expression.cohort import Cohort
 from arrayscore.expression.evaluation import Fold, Protocol
 from arrayscore.expression.paired_folds import draw_folds
@@ -137,7 +142,10 @@ def cross_validate(
             GeneScores(fold, own.held_out[featured][:, None], own.values[featured][:, None])
             for fold, own in folds
         ]
-        comparison = compare_in_folds(cohort.covariates, target, groups, scores)
+        cases = Cases(
+            covariates=cohort.covariates, target=target, groups=groups, batches=cohort.batches
+        )
+        comparison = compare_in_folds(cases, scores)
     chosen = Counter(gene for _, answers in folds for gene in answers.chosen)
     sizes = [(key, own.concordance) for key, own in pairs.items() if isinstance(key, int)]
     return Evaluation(

@@ -9,6 +9,7 @@ import pandas as pd
 from arrayscore.errors import InputError, Message
 from arrayscore.expression import messages
 from arrayscore.expression.clinical.comparison import (
+    Cases,
     Comparison,
     compare_frozen_models,
     compare_frozen_score,
@@ -78,21 +79,23 @@ def external_test(model: RegressionModel, cohort: Cohort, path: Path, seed: int)
     else:
         found |= measures.errors_with_intervals(target, answers, groups, seed)
 
+    batches = [cohort.batches[row] for row in rows] if cohort.batches else []
     comparison = None
     if cohort.covariates is not None:
         covariates, genes = cohort.covariates.iloc[rows], answers[:, None]
-        if model.clinical and is_for(model.clinical, covariates.columns):
-            covariates = as_the_model_knows(model.clinical, covariates, path)
-            notes += require_enough(covariates, target)
-            comparison = compare_frozen_models(model.clinical, covariates, target, groups, genes)
+        stored = model.clinical if model.clinical and is_for(model.clinical, covariates) else None
+        if stored:
+            covariates = as_the_model_knows(stored, covariates, path)
+        notes += require_enough(covariates, target)
+        cases = Cases(covariates=covariates, target=target, groups=groups, batches=batches)
+        if stored:
+            comparison = compare_frozen_models(stored, cases, genes)
         else:
-            notes += require_enough(covariates, target)
-            comparison = compare_frozen_score(covariates, target, groups, genes, seed)
+            comparison = compare_frozen_score(cases, genes, seed)
         if isinstance(target, Survival):
             found[ADJUSTED_RATIO] = measures.hazard_ratio(
                 target[patients], answers[patients], covariates.iloc[patients]
             )
-    batches = [cohort.batches[row] for row in rows] if cohort.batches else []
     return ExternalTest(
         predictions=table,
         outcome=outcome,
@@ -101,5 +104,5 @@ def external_test(model: RegressionModel, cohort: Cohort, path: Path, seed: int)
         within_batches=measures.within_batches(batches, target, groups, answers[None]),
         comparison=comparison,
         warnings=warnings,
-        notes=list(dict.fromkeys(notes)),
+        notes=notes,
     )

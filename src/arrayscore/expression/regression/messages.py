@@ -8,6 +8,7 @@ class Problem(Code):
 
     TIME_AND_EVENT = "<time> and <event>: give both, as the columns of the follow-up"
     NEEDS_FOLLOW_UP = "{option}: applies to follow-up; give <time> and <event> too"
+    NEEDS_ADJUST = "{option}: applies to clinical columns; name those with <adjust>"
     ONLY_FOR_CLASSES = "{option}: applies to classes, and not to {what}; leave it out"
     NO_FOLLOW_UP = "{path}: no sample has both a time and an event; check <time> and <event>"
     UNKNOWN_LABEL_TYPE = "<label-type> {given}: give classes or number"
@@ -16,8 +17,8 @@ class Problem(Code):
         "<label-type> classes"
     )
     TOO_FEW_EVENTS = (
-        "{path}: {count} independent samples have an event, and a model needs {needed}; add "
-        "samples, or check <event> and <groups>"
+        "{path}: {count} independent {count:sample has|samples have} an event, and a model "
+        "needs {needed}; add samples, or check <event> and <groups>"
     )
     TOO_FEW_NUMBERS = (
         "{path}: has too few independent samples whose numbers differ; add samples, or check "
@@ -32,7 +33,9 @@ class Problem(Code):
 class Notice(Code):
     """What was done, and what to make of an answer."""
 
-    WITHOUT_FOLLOW_UP = "{count} samples lack a time or an event, and were left out: {samples}."
+    WITHOUT_FOLLOW_UP = (
+        "Left out, for lack of a time or an event: {count} {count:sample|samples} ({samples})."
+    )
     AS_NUMBER = (
         "The labels are {count} different numbers, and are predicted as a number. <label-type> "
         "classes makes each a class."
@@ -54,8 +57,8 @@ class Notice(Code):
         "<adapt-to> this matrix."
     )
     NOT_SCORED = (
-        "{count} of the {total} samples could not be scored, and are in no figure; predictions.csv "
-        "says why: {samples}."
+        "{count} of the {total} samples could not be scored, and {count:is|are} in no "
+        "figure; predictions.csv says why: {samples}."
     )
     RISK = (
         "Risk is the log of the hazard ratio against an average training sample. It is low under "

@@ -213,8 +213,13 @@ def _picture(
     if outcome.is_survival:
         return _risk_groups(outcome, predictions, groups, cross_validated)
 
+    both = predictions[["label", "prediction"]].to_numpy(float)
+    margin = np.ptp(both) / 30
+    ends = (both.min() - margin, both.max() + margin)
+
     def draw(axes: Any) -> None:
         axes.scatter(predictions.label, predictions.prediction, s=12, alpha=0.7, linewidths=0)
+        axes.set(xlim=ends, ylim=ends, aspect="equal")
         middle = predictions.label.mean()
         axes.axline((middle, middle), slope=1, color=COLOURS[7], linestyle=":", linewidth=1)
         axes.set(xlabel=f"Given: {outcome.name}", ylabel="Predicted")
