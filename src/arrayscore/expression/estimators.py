@@ -213,10 +213,10 @@ def _follow_up(y: Any) -> Survival:
         y = y[["time", "event"]]
     columns = check_array(y, ensure_2d=False, dtype=float, input_name="y")
     columns = columns.reshape(len(columns), -1)
-    is_binary = np.isin(columns, (0, 1)).all(axis=0)
+    is_binary = [bool(np.isin(column, (0, 1)).all()) for column in columns.T]
     if columns.shape[1] == 1:
         return Survival(columns[:, 0], np.ones(len(columns)))
-    if columns.shape[1] != 2 or not is_binary.any():
+    if columns.shape[1] != 2 or not any(is_binary):
         raise ValueError("y must have two columns: the time, and the event as 1 or 0")
     time, event = columns.T if is_binary[1] else columns.T[::-1]
     return Survival(time, event)

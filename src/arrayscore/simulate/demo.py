@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from arrayscore.errors import Code, InputError
-from arrayscore.expression.run import Result, evaluate
+from arrayscore.expression.result import Result
+from arrayscore.expression.run import evaluate
 from arrayscore.files.atomic import write_atomically
 from arrayscore.files.tables import write_frame
 from arrayscore.parallel import Machines, Progress, run_tasks

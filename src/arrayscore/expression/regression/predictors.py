@@ -38,7 +38,7 @@ class GeneScore:
         """Return rows of length 1, so that a noisy sample counts for no more than another."""
         terms = (logs - self.means) * self.inverse_spreads
         np.clip(terms, -REACH, REACH, out=terms)
-        varying = np.count_nonzero(self.inverse_spreads)
+        varying = int(np.count_nonzero(self.inverse_spreads))
         if varying < MANY_GENES:
             return np.asarray(terms / np.sqrt(max(varying, 1)))
         terms /= np.sqrt(np.vecdot(terms, terms) + 1e-12)[:, None]
