@@ -1,5 +1,6 @@
 """Finding one's way at the desk: lists, links, thumbnails and dialogs."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -24,7 +25,7 @@ def test_a_readers_way_round_the_desk(app, study, page, sit):
     name = page.locator("#name")
     expect(name).to_have_text("D-5")
     expect(page.locator("#details .reason", has_text="Blur")).to_have_count(1)
-    expect(page.locator("#details")).not_to_contain_text("await review")
+    expect(page.locator("#details")).not_to_contain_text(re.compile("awaits? review"))
     stage = page.locator("#stage").bounding_box()
     assert stage["height"] > 590 and stage["width"] > 750
 
