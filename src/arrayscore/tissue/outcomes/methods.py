@@ -280,6 +280,9 @@ def _of_statistics(cohort: Cohort, analyses: Sequence[Analysis]) -> Iterator[str
     for analysis in analyses:
         if analysis.cut and analysis.score:
             cut = f"{analysis.cut.value:g}{analysis.score.unit}"
-            yield f"For {analysis.label}, that cut-off was {cut} or more."
+            yield (
+                f"For {analysis.label}, that cut-off was {cut} or more "
+                f"(corrected p = {analysis.cut.p:.2g})."
+            )
     yield "P-values are two-sided, and not corrected for the number of markers."
     yield "Reporting follows REMARK (McShane et al. 2005)."
