@@ -91,5 +91,5 @@ def _standing(
         interval_width=round(float(np.diff(intervals).mean()), 1) if intervals else None,
         referred=sum(result.refer for result in spots),
         statuses=sum(bool(results.patients[key].scores.marker_status) for key in patients),
-        expected_wrong=None if wrong is None else round(wrong, 1),
+        expected_wrong=None if wrong is None or not patients else round(wrong, 1),
     )
