@@ -30,10 +30,10 @@ def codes(notes):
     return {getattr(note, "code", None) for note in notes}
 
 
-def import_blind(lab, percents, **options):
+def import_blind(lab, percents, reader="ann", **options):
     rows = "".join(f"slide,{name},{percent}\n" for name, percent in percents.items())
-    sheet = ScoreSheet(lab.write("blind.csv", f"slide,spot,percent\n{rows}"))
-    return upkeep.import_scores(lab.folder, sheet, Sitting("ann", blind=True), **options)
+    sheet = ScoreSheet(lab.write(f"{reader}.csv", f"slide,spot,percent\n{rows}"))
+    return upkeep.import_scores(lab.folder, sheet, Sitting(reader, blind=True), **options)
 
 
 def machine_percents(lab):
@@ -165,6 +165,15 @@ def test_calibration_fits_intervals_is_tested_on_held_out_answers_and_is_undone(
     upkeep.undo(lab.folder)
     upkeep.undo(lab.folder)
     assert lab.tables() == before
+
+
+def test_a_second_blind_reader_does_not_displace_the_first(lab, weakly_stained):
+    as_the_machine = machine_percents(lab).round()
+    import_blind(lab, as_the_machine, validation=True)
+    import_blind(lab, as_the_machine, "ben", validation=True)
+    import_blind(lab, weakly_stained, "cat", validation=True)
+    upkeep.calibrate(lab.folder)
+    assert machine_percents(lab).round().tolist() == as_the_machine.tolist()
 
 
 def test_the_queue_begins_with_the_likeliest_change_and_a_look_lowers_the_expected_errors():

@@ -10,7 +10,12 @@ from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.markers import set_thresholds, settings_of, thresholds_of
 from arrayscore.tissue.changes.messages import Notice, Problem
 from arrayscore.tissue.inputs.marker_options import choose_marker
-from arrayscore.tissue.results.readings import blind_percents, blind_verdicts, typed_scores
+from arrayscore.tissue.results.readings import (
+    blind_percents,
+    blind_verdicts,
+    rival_scores,
+    typed_scores,
+)
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.weights import weigh
 from arrayscore.tissue.score.assessment import Answer
@@ -165,6 +170,7 @@ def _scored_spots(live: LiveStudy, slide_ids: Sequence[int]) -> dict[int, Scored
                 patient=result.place.core.patient or spot.identity,
                 measurement=within_regions(cells, result.verdict.regions, spot.corner),
                 given=given,
+                rivals=rival_scores(result),
                 blind=blind_percents(result) if _tests_intervals(live, result) else (),
                 weight=weights.get(spot.id, 1.0),
             )

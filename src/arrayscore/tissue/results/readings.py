@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from arrayscore.tissue.results.answers import hides_scores
-from arrayscore.tissue.results.given import scores_from
+from arrayscore.tissue.results.given import SCORES, scores_from
 from arrayscore.tissue.results.pooling import NARROW
 from arrayscore.tissue.results.spots import SpotResult
 from arrayscore.tissue.results.verdicts import JUDGED, Verdict, own_verdict, settle
@@ -38,6 +38,15 @@ def blind_verdicts(result: SpotResult) -> list[tuple[str, Verdict]]:
         if verdict.scores or hides_scores(verdict):
             verdicts.append((entries[0].reader, verdict))
     return verdicts
+
+
+def rival_scores(result: SpotResult) -> tuple[Scores, ...]:
+    """Return the scores of each blind sitting, unless the spot was also scored openly."""
+    for entry in result.entries:
+        if entry.field in SCORES and entry.how != "accepted" and not entry.action.sitting.blind:
+            return ()
+    of_sittings = [_scores(verdict, result) for _, verdict in blind_verdicts(result)]
+    return tuple(scores for scores in of_sittings if scores)
 
 
 def blind_percents(result: SpotResult) -> tuple[BlindScore, ...]:

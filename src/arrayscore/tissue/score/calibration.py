@@ -55,6 +55,7 @@ class ScoredSpot:
 
     ``measurement`` is as it was taught, and within its regions. Spots with the same ``patient``
     are left out of the fit together. ``weight`` is how many of the study's spots it stands for.
+    ``rivals`` are the scores of blind sittings, which count alike and in place of ``given``.
     """
 
     patient: str
@@ -62,6 +63,7 @@ class ScoredSpot:
     given: Scores
     blind: tuple[BlindScore, ...] = ()
     weight: float = 1.0
+    rivals: tuple[Scores, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -258,8 +260,9 @@ def _errors(spot: ScoredSpot, marker: Marker, compared: Sequence[ScoreKind]) -> 
     scores, _ = graded(called(spot.measurement, marker), marker)
     errors = []
     for kind in compared:
-        given = getattr(spot.given, kind.name)
-        errors.append(np.nan if given is None else abs(getattr(scores, kind.name) - given))
+        given = [getattr(reading, kind.name) for reading in spot.rivals or (spot.given,)]
+        sizes = [abs(getattr(scores, kind.name) - score) for score in given if score is not None]
+        errors.append(sum(sizes) / len(sizes) if sizes else np.nan)
     return errors
 
 
