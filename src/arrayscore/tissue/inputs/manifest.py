@@ -48,6 +48,7 @@ def read_manifest(path: Path, defaults: ImageOptions) -> tuple[list[ImageOptions
     rows = []
     listed: dict[Path, ImageOptions] = {}
     for record in records:
+        _require_no_failed_formula(record)
         image = _existing_file(record, "path")
         if image is None:
             raise record.error(Problem.ROW_WITHOUT_ITS_SLIDE)
@@ -60,6 +61,13 @@ def read_manifest(path: Path, defaults: ImageOptions) -> tuple[list[ImageOptions
     if unread := records[0].unread:
         notices.append(Message(Notice.COLUMNS_NOT_USED, name=path.name, columns=listing(unread)))
     return _share_maps(rows), notices
+
+
+def _require_no_failed_formula(record: Record) -> None:
+    """A cell such as #REF! was meant to hold a value, for which no default can stand."""
+    for column, text in record.emptied.items():
+        if text.startswith("#"):
+            raise record.error(Problem.FAILED_FORMULA, column=column, text=text)
 
 
 def _read_row(record: Record, image: Path, defaults: ImageOptions) -> ImageOptions:

@@ -57,6 +57,7 @@ class Problem(Code):
         "{path}: orientation, grid, area and regions belong to one slide; give them in its row"
     )
     LISTED_FILE_MISSING = "{file} does not exist; give paths from the manifest's folder"
+    FAILED_FORMULA = "its {column} is the spreadsheet error {text}; mend the cell, or empty it"
     ROW_WITHOUT_ITS_SLIDE = (
         "its path is empty or was listed before; give each slide one row, or one for each of its "
         "arrays, with its number in the column array"
