@@ -34,6 +34,7 @@ FORMS = [
     "Position,Patient ID\nA1,P1\nA-2,P2\na03,P3\nB1,P4\nB2,x\nB3,tonsil\n",
     "pos;id\n1-1;P1\n1-2;P2\n1-3;P3\n2-1;P4\n2-3;tonsil\n",
     "patient,col,row\nP1,1,A\nP2,2,A\nP3,3,A\nP4,1,B\nplacenta,3,B\n",
+    "row,column,patient\n1,1e+00,P1\n1,2e+00,P2\n1,3.00E+00,P3\n2,1e+00,P4\n2,3e+00,tonsil\n",
     "row,column,patient\n1.0,1.0,P1\n1.0,2.0,P2\n1.0,3.0,P3\n2.0,1.0,P4\n2.0,3.0,tonsil\n",
     "A1,P1\nA2,P2\nA3,P3\nB1,P4\nB3,tonsil\n",
     "position,patient\n1-Jan,P1\n2-Jan,P2\n3-Jan,P3\n1-Feb,P4\n3-Feb,tonsil\n",

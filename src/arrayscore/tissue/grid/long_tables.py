@@ -20,6 +20,7 @@ _ROW_AND_COLUMN = re.compile(
     r"|(\d+)[-_,./ ]+(\d+)"  # 2-3
     r"|(\d+)\W*([a-z]{1,2})"  # 2C
 )
+_WITH_DECIMALS = re.compile(r"\d+[.,]0+|\d([.,]\d+)?[eE]\+\d\d?")
 
 
 def map_from_table(path: Path, records: Sequence[Record]) -> ArrayMap:
@@ -74,8 +75,10 @@ def _position(record: Record) -> str:
 
 
 def _line(text: str) -> str:
-    """Return a row or column without the decimals of a program that writes 2 as 2.0."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", text)
+    """Return a row or column as a person writes it, where a program wrote 2 as 2.0 or 2e+00."""
+    if not _WITH_DECIMALS.fullmatch(text):
+        return text
+    return f"{float(text.replace(',', '.')):g}"
 
 
 def _core(record: Record, text: str) -> Core:
