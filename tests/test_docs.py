@@ -67,14 +67,14 @@ def test_commands(page, files, command):
         pd.read_csv(write_cohort(files, 16, diameter_um=200)).to_csv(files / "labels.csv")
     text = "".join(examples(page, "sh")).replace("\\\n", "")
     lines = [
-        " ".join(shlex.split(line, comments=True)[1:])
+        shlex.split(line, comments=True)[1:]
         for line in text.splitlines()
         if line.startswith("arrayscore ")
     ]
     assert lines
-    for line in lines:
-        status, error = command(f"{line} {QUICK.get(' '.join(line.split()[:2]), '')}")
-        assert status == 0, f"{line}: {error}"
+    for words in lines:
+        status, error = command(words + QUICK.get(" ".join(words[:2]), "").split())
+        assert status == 0, f"{words}: {error}"
 
 
 def test_the_commands_for_readers(study, tmp_path, command):

@@ -52,7 +52,7 @@ def fit_logistic(
     floors = {"intensity": INTENSITY_FLOOR, "ratio": RATIO_FLOOR}
     floor = preparation.offset if preparation.by_depth else floors.get(preparation.scale)
     logged = _logged(complete, floor)
-    choices = [np.arange(logged.shape[1])]
+    choices: list[Integers] = [np.arange(logged.shape[1])]
     if logged.shape[1] > VARIABLE_GENES:
         choices.append(best_genes(logged.var(axis=0), VARIABLE_GENES))
     grams = [kernel_svm.kernel([logged[:, genes]], len(codes)) for genes in choices]

@@ -359,7 +359,8 @@ def _about(
 
 def copy_notices(copies: Integers, samples: Sequence[str], labels: Sequence[str]) -> list[Message]:
     """Name each set of near copies, and apart from them those whose labels differ."""
-    sets = [np.flatnonzero(copies == number) for number in np.flatnonzero(np.bincount(copies) > 1)]
+    repeated = np.flatnonzero(np.bincount(copies) > 1)
+    sets = [np.flatnonzero(copies == number).tolist() for number in repeated]
     if not sets:
         return []
     named = [" = ".join(samples[k] for k in rows) for rows in sets]
