@@ -210,6 +210,7 @@ def changed(column, value):
         (SHEET, {"adjust": "time"}, "name one column twice"),
         (SHEET.assign(event=(np.arange(160) < 3) * 1), {}, "3 independent samples have an event"),
         (SHEET.assign(age=pd.Series({"S001": 50})), {"adjust": "age"}, "only 1 sample has"),
+        (SHEET.assign(time=5, event=1), {}, "nobody is followed for longer"),
         (SHEET, {"methods": "svm"}, "not a method for follow-up"),
         (SHEET, {"classes": "a,b"}, "--classes: applies to classes"),
     ],

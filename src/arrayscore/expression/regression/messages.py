@@ -27,6 +27,7 @@ class Problem(Code):
     METHOD_NEEDS_CLASSES = "{method!r} is not a method for {what}; choose from {methods}"
     MODEL_OF_SURVIVAL = "{path}: is a survival model; give <time> and <event> to test it"
     MODEL_NOT_OF_SURVIVAL = "{path}: is no survival model; leave out <time> and <event>"
+    NO_ORDER = "{path}: nobody is followed for longer than another's event; check <time>"
     NO_PAIRS = "{path}: no two of the samples that were scored can be ordered; add samples"
 
 

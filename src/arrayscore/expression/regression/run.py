@@ -61,6 +61,8 @@ def require_learnable(cohort: Cohort, outcome: Outcome, source: Origin) -> list[
         raise InputError(Problem.TOO_FEW_EVENTS, path=path, count=count, needed=FEWEST_EVENTS)
     if count < FEWEST_EVENTS:
         raise InputError(Problem.TOO_FEW_NUMBERS, path=path)
+    if not outcome.target.orders()[0].any():
+        raise InputError(Problem.NO_ORDER, path=path)
     if count < FEW_EVENTS and outcome.is_survival:
         return [Message(Notice.FEW_EVENTS, count=count)]
     return []
