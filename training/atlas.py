@@ -104,7 +104,7 @@ def _without_red(scanned: NDArray[np.uint8]) -> Tile:
 
 def _sure_centres(maps: Array) -> Array:
     no_outlines = np.zeros((RAYS, *maps.shape[1:]), np.uint8)
-    nuclei = read_nuclei(Maps(chances=maps, radii=no_outlines), (SURE_PEAK, SURE_PEAK))
+    nuclei = read_nuclei(Maps(chances=maps, radii=no_outlines), SURE_PEAK)
     return nuclei[["x", "y"]].to_numpy(np.float32)
 
 

@@ -5,7 +5,6 @@ Prints the values for ``measure/nuclei.py`` and ``cell_types.py``, given the ins
 
 import argparse
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -24,96 +23,88 @@ from training.tiles import Tile, load_tiles
 
 STAININGS = 8
 THRESHOLDS = np.arange(0.2, 0.41, 0.025).tolist()
-MOST_GAP = 0.02  # between the shares of stained and of unstained nuclei that are found
+MOST_F1_LOST = 0.002
 SPECIFICITY = 0.9
-
-Thresholds = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Case:
-    """A tile as the networks are shown it. ``stained`` is known where the stain is simulated."""
+    """A tile as the networks are shown it."""
 
     tile: Tile
     image: NDArray[np.uint8]
     maps: Maps
-    stained: NDArray[np.bool_] | None
 
 
 def validation_sets(data: Path, seed: int = 0) -> tuple[list[Case], list[Case]]:
     """Return the tiles with real DAB, and the re-stained ones."""
     rng = np.random.default_rng(seed)
-    real = [_case(tile, tile.rgb, None) for tile in load_tiles(data, "endonuke", "val")]
+    real = [_case(tile, tile.rgb) for tile in load_tiles(data, "endonuke", "val")]
     simulated = []
     for tile in load_tiles(data, "brca_m2c", "val") * STAININGS:
-        rgb, stained = restained(tile, rng)
-        simulated.append(_case(tile, white_balance(rgb, mpp=MPP), stained))
+        rgb, _ = restained(tile, rng)
+        simulated.append(_case(tile, white_balance(rgb, mpp=MPP)))
     return real, simulated
 
 
-def _case(tile: Tile, rgb: NDArray[np.uint8], stained: NDArray[np.bool_] | None) -> Case:
+def _case(tile: Tile, rgb: NDArray[np.uint8]) -> Case:
     image = with_usual_counterstain(rgb)
-    return Case(tile=tile, image=image, maps=predict_maps(image), stained=stained)
+    return Case(tile=tile, image=image, maps=predict_maps(image))
 
 
-def centre_thresholds(real: list[Case], simulated: list[Case]) -> Thresholds:
-    """Return the pair with the best F1 under real stains, of those without a bias.
+def centre_threshold(sets: tuple[list[Case], ...]) -> float:
+    """Return the least height of a peak whose mean F1 over the sets is about the best.
 
-    Only the simulated stains say whether blue nuclei are found as often as brown ones.
+    Pale nuclei and those in black clumps give low peaks, and other labs have more of both.
     """
-    stained = np.concatenate([case.stained for case in simulated])
-    merits = {}
-    for thresholds in product(THRESHOLDS, repeat=2):
-        if thresholds[0] > thresholds[1]:
-            continue
-        _, is_found = _detection(simulated, thresholds)
-        if abs(is_found[stained].mean() - is_found[~stained].mean()) <= MOST_GAP:
-            merits[thresholds] = _detection(real, thresholds)[0]
-    return max(merits, key=merits.__getitem__)
+    merits = {height: np.mean([_f1(cases, height) for cases in sets]) for height in THRESHOLDS}
+    good_enough = max(merits.values()) - MOST_F1_LOST
+    return min(height for height, f1 in merits.items() if f1 >= good_enough)
 
 
-def _detection(cases: list[Case], thresholds: Thresholds) -> tuple[float, NDArray[np.bool_]]:
-    """Return F1, and which of the marked nuclei were found."""
-    detected = 0
-    by_case = []
+def _f1(cases: list[Case], threshold: float) -> float:
+    matched = 0
+    total = 0
     for case in cases:
-        nuclei = read_nuclei(case.maps, thresholds)
+        nuclei = read_nuclei(case.maps, threshold)
         _, marks = match(nuclei[["x", "y"]], case.tile.centres, mpp=MPP)
-        by_case.append(np.isin(np.arange(len(case.tile.centres)), marks))
-        detected += len(nuclei)
-    is_found = np.concatenate(by_case)
-    return 2 * is_found.sum() / (detected + len(is_found)), is_found
+        matched += len(marks)
+        total += len(nuclei) + len(case.tile.centres)
+    return 2 * matched / total
 
 
-def type_rule(sets: tuple[list[Case], ...], thresholds: Thresholds) -> tuple[float, ...]:
+def type_rule(sets: tuple[list[Case], ...], threshold: float) -> tuple[float, ...]:
     """Return the two networks' weights, and the offset.
 
     The offset calls ``SPECIFICITY`` of the stromal cells and lymphocytes non-epithelial.
     """
-    cells = pd.concat(_typed_cells(cases, thresholds) for cases in sets)
+    cells = pd.concat(_typed_cells(cases, threshold) for cases in sets)
     evidence = cells[["nucleus", "tissue"]].to_numpy()
     epithelial = (cells.cell == "epithelial").to_numpy()
     weights = LogisticRegression().fit(evidence, epithelial).coef_[0]
-    return *weights, -np.quantile(evidence[~epithelial] @ weights, SPECIFICITY)
+    odds = evidence @ weights + cells.size_allowance.to_numpy()
+    return *weights, -np.quantile(odds[~epithelial], SPECIFICITY)
 
 
-def _typed_cells(cases: list[Case], thresholds: Thresholds) -> pd.DataFrame:
+def _typed_cells(cases: list[Case], threshold: float) -> pd.DataFrame:
     tables = []
     for case in cases:
-        nuclei = read_nuclei(case.maps, thresholds)
+        nuclei = read_nuclei(case.maps, threshold)
         rows, marks = match(nuclei[["x", "y"]], case.tile.centres, mpp=MPP)
-        odds = type_evidence(case.image, nuclei).epithelial_odds[rows]
-        table = pd.DataFrame(odds, columns=["nucleus", "tissue"])
-        tables.append(table.assign(cell=case.tile.cells[marks]))
+        evidence = type_evidence(case.image, nuclei)
+        table = pd.DataFrame(evidence.epithelial_odds[rows], columns=["nucleus", "tissue"])
+        table["size_allowance"] = evidence.size_allowance
+        table["cell"] = case.tile.cells[marks]
+        tables.append(table)
     return pd.concat(tables).query("cell != 'other'")
 
 
 def main(data: Path) -> None:
     """Print the constants."""
     sets = validation_sets(data)
-    thresholds = centre_thresholds(*sets)
-    print("CENTRE_THRESHOLDS = ({:.3f}, {:.3f})".format(*thresholds))
-    rule = type_rule(sets, thresholds)
+    threshold = centre_threshold(sets)
+    print(f"CENTRE_THRESHOLD = {threshold:.3f}")
+    rule = type_rule(sets, threshold)
     print("NETWORK_WEIGHTS, EPITHELIAL_OFFSET = ({:.2f}, {:.2f}), {:.2f}".format(*rule))
 
 

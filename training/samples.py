@@ -24,6 +24,7 @@ SIZE = 160
 CENTRE, EPITHELIAL, POSITIVE, FOLD, RADII = range(5)  # channels; the radii share one weight
 TEACHER_SHARE = 0.4  # of the map of centres, where people have marked them too
 TEACHER_TRUST = 1.0  # the weight of its cell type at a centre, where that of a mark is 1
+UNDER_BROWN_WEIGHT = 2.0  # the added weight of a negative nucleus under real cytoplasmic DAB
 
 
 class Crop(NamedTuple):
@@ -145,7 +146,8 @@ def _stained_crop(
     # Whatever is mistaken for a nucleus must at least not be called a positive one.
     between = inside(2 - distance)
     targets[POSITIVE] *= 1 - between
-    doubtful = between * (0.03 + 0.5 * clutter + 0.12 * brown)
+    doubtful = between * (0.03 + 0.5 * clutter + 0.35 * brown)
+    weights[POSITIVE] *= 1 + UNDER_BROWN_WEIGHT * brown * (1 - targets[POSITIVE])
     weights[POSITIVE] = np.maximum(weights[POSITIVE] * (1 - between), doubtful)
     weights[CENTRE] += clutter * between
     targets[FOLD] = fold

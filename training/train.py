@@ -24,16 +24,16 @@ from training.textures import Array
 from training.unet import UNet, with_colours_folded
 
 SHARES = {
-    "brca_m2c": 0.46,
-    "endonuke": 0.22,
-    "bcss": 0.04,
-    "brecahad": 0.05,
+    "brca_m2c": 0.39,
+    "endonuke": 0.21,
+    "bcss": 0.03,
+    "brecahad": 0.04,
     "ocdc": 0.02,
-    "metaplasia_trypsin": 0.03,
-    "net_synaptophysin": 0.07,
+    "metaplasia_trypsin": 0.05,
+    "net_synaptophysin": 0.13,
     "node_keratin": 0.03,
     "pancreas_ck7_p40": 0.05,
-    "pancreas_trypsin": 0.03,
+    "pancreas_trypsin": 0.05,
 }
 # Staining a crop costs more than learning from it, so each is used six times on average.
 FRESH_PAIRS, PAIRS = 1, 6

@@ -84,7 +84,7 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     points = nuclei[["x", "y"]].to_numpy()
     evidence = type_evidence(shown, nuclei)
     del shown
-    epithelial_odds = evidence.epithelial_odds @ NETWORK_WEIGHTS
+    epithelial_odds = evidence.epithelial_odds @ NETWORK_WEIGHTS + evidence.size_allowance
     haematoxylin, dab = separate(densities, hue).T[:2]
     around = compartments.read_compartments(dab_image, points, nuclei[list(RADII)].to_numpy())
     p_positive = positive_chances(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from arrayscore.tissue.images.scale import resample
 from arrayscore.tissue.measure.network import GRAIN, MPP, TISSUE_WEIGHTS, session
 
-CONTEXT_MPP = 1.0
+CONTEXT_MPP = 0.85  # the middle of the zooms that it learned from
 STRIDE = 8  # input pixels per output pixel
 TILE = 1024  # pixels that the network takes at once
 MARGIN = 64  # pixels around a tile, so that its edge has surroundings

@@ -18,7 +18,7 @@ from arrayscore.tissue.measure.network import MPP, weights_fingerprint
 from arrayscore.tissue.measure.nuclear_size import nuclear_width
 from arrayscore.tissue.measure.nuclei import to_pixels_of
 
-METHOD = 3  # raise it when the same pixels and weights would give another measurement
+METHOD = 4  # raise it when the same pixels and weights would give another measurement
 FIRST_DETECTOR = "1:8494094afb389849"  # of every study and model in format 1
 
 Mask = NDArray[np.bool_]

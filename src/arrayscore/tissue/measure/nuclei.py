@@ -14,9 +14,7 @@ from arrayscore.tissue.measure.cell_table import RADII
 from arrayscore.tissue.measure.network import MPP, RADIUS_STEP_UM, STRIDE, Maps
 from arrayscore.tissue.measure.outlines import DIRECTIONS, corner_radii
 
-# These operating points come from the validation tiles: see training/calibrate.py. A stained
-# nucleus is conspicuous, so a faint brown peak needs more evidence than a faint blue one.
-CENTRE_THRESHOLDS = (0.2, 0.325)  # negative, positive
+CENTRE_THRESHOLD = 0.25  # from the validation tiles: see training/calibrate.py
 
 MIN_SEPARATION_UM = 2.5  # nearer peaks are one nucleus
 LEAST_RADIUS_UM = 0.5
@@ -24,7 +22,7 @@ INNER_SHARE = 0.85  # of its radii, within which a nucleus's stain is read
 RINGS = 4  # on which it is sampled
 
 
-def read_nuclei(maps: Maps, thresholds: tuple[float, float] = CENTRE_THRESHOLDS) -> pd.DataFrame:
+def read_nuclei(maps: Maps, threshold: float = CENTRE_THRESHOLD) -> pd.DataFrame:
     """Tabulate the peaks of the nucleus network's maps.
 
     The columns are ``x`` and ``y`` in the pixels of its input, the height of the ``peak``, this
@@ -33,8 +31,7 @@ def read_nuclei(maps: Maps, thresholds: tuple[float, float] = CENTRE_THRESHOLDS)
     centre = maps.of("centre")
     epithelial = maps.of("epithelial")
     positive = maps.of("positive")
-    negative_from, positive_from = np.array(thresholds, np.float32)
-    rows, columns = _peaks(centre, np.where(positive > 0.5, positive_from, negative_from))
+    rows, columns = _peaks(centre, threshold)
     table = {
         "x": (columns + 0.5) * STRIDE - 0.5,
         "y": (rows + 0.5) * STRIDE - 0.5,
@@ -44,7 +41,8 @@ def read_nuclei(maps: Maps, thresholds: tuple[float, float] = CENTRE_THRESHOLDS)
     }
     radii = np.maximum(maps.radii[:, rows, columns] * RADIUS_STEP_UM, LEAST_RADIUS_UM)
     table.update(zip(RADII, radii, strict=True))
-    return pd.DataFrame(table, dtype=np.float32)
+    peaks = pd.DataFrame(table, dtype=np.float32)
+    return peaks[~_is_within_another(peaks)].reset_index(drop=True)
 
 
 def to_pixels_of(
@@ -63,7 +61,7 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _peaks(
-    centre: NDArray[np.float32], threshold: NDArray[np.float32]
+    centre: NDArray[np.float32], threshold: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     smooth = cv2.GaussianBlur(centre, (0, 0), 0.5)
     reach = MIN_SEPARATION_UM / (MPP * STRIDE)
@@ -71,6 +69,20 @@ def _peaks(
     rows, columns = np.nonzero((smooth >= highest) & (smooth > threshold))
     ties = KDTree(np.column_stack([rows, columns])).query_pairs(reach, output_type="ndarray")[:, 1]
     return np.delete(rows, ties), np.delete(columns, ties)
+
+
+def _is_within_another(peaks: pd.DataFrame) -> NDArray[np.bool_]:
+    """Say which peaks lie inside the outline of a higher one. A large nucleus can have several."""
+    points_um = peaks[["x", "y"]].to_numpy() * MPP
+    reach = corner_radii(peaks[list(RADII)].to_numpy())
+    first, second = KDTree(points_um).query_pairs(reach.max(initial=0), output_type="ndarray").T
+    heights = peaks.peak.to_numpy()
+    higher = np.where(heights[first] >= heights[second], first, second)
+    lower = np.where(higher == first, second, first)
+    offsets = points_um[lower] - points_um[higher]
+    corners = (offsets @ DIRECTIONS.T).argmax(axis=1)
+    inside = np.linalg.norm(offsets, axis=1) < reach[higher, corners]
+    return np.isin(np.arange(len(peaks)), lower[inside])
 
 
 def nucleus_densities(
