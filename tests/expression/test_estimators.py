@@ -59,3 +59,18 @@ def test_follow_up_in_every_form():
         assert ExpressionSurvival().fit(VALUES, y).predict(VALUES) == pytest.approx(expected)
     with pytest.raises(ValueError, match="event as 1 or 0"):
         ExpressionSurvival().fit(VALUES, FOLLOW_UP + 1)
+
+
+def test_counts_and_logs_are_not_mixed_up():
+    for fitted, given in [(COUNTS, np.log1p(COUNTS)), (np.log1p(COUNTS), COUNTS)]:
+        with pytest.raises(ValueError, match="prepare both alike"):
+            ExpressionClassifier().fit(fitted, LABELS).predict(given[:1])
+    by_ranks = ExpressionClassifier(ranks=True).fit(COUNTS, LABELS)
+    assert by_ranks.score(np.log1p(COUNTS), LABELS) > 0.9
+
+
+def test_labels_in_another_order_are_refused():
+    with pytest.raises(ValueError, match="different orders"):
+        cross_val_score(ExpressionSurvival(), COUNTS, FOLLOW_UP.sample(frac=1, random_state=0))
+    with pytest.raises(ValueError, match="different orders"):
+        ExpressionClassifier().fit(COUNTS, LABELS[::-1])

@@ -4,6 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_integer_dtype
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import (
@@ -18,7 +20,7 @@ from arrayscore.expression import signature
 from arrayscore.expression.copies import linked_groups, near_copies
 from arrayscore.expression.methods import Samples, Training
 from arrayscore.expression.regression.predictors import GROUPS, Fitter, logs_for
-from arrayscore.expression.values import prepare
+from arrayscore.expression.values import HIGHEST_LOG, LEVEL_GENES, prepare
 from arrayscore.learning.arrays import Floats, Integers, Seed
 from arrayscore.learning.concordance import count_pairs
 from arrayscore.learning.inputs import encode_classes, require_whole
@@ -37,17 +39,23 @@ class _ExpressionEstimator(BaseEstimator):
         if not reset:
             check_is_fitted(self)
         least = 2 if reset else 1
-        values: Floats = validate_data(
+        checked = validate_data(
             self,
             X,
             reset=reset,
+            accept_sparse="csr",
             dtype=np.float64,
             ensure_all_finite="allow-nan",
             ensure_min_samples=least,
         )
+        values: Floats = checked.toarray() if sparse.issparse(checked) else checked
+        form = None if self.ranks else _plain_form(values)
         if reset:
+            self._form = form
             self.preparation_ = prepare(values, ranks=self.ranks)
             self.scale_ = self.preparation_.scale
+        elif form and self._form and form != self._form:
+            raise ValueError(f"X holds {form}, but {self._form} were fitted; prepare both alike")
         return values
 
     def _groups(self, values: Floats, groups: Any) -> Integers:
@@ -59,6 +67,7 @@ class _ExpressionEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         tags.target_tags.required = True
         return tags
 
@@ -87,6 +96,7 @@ class ExpressionClassifier(ClassifierMixin, _ExpressionEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn. ``groups``, such as patients, are kept whole in the inner folds."""
+        _require_same_order(X, y)
         values = self._values(X, reset=True)
         self.classes_, codes = encode_classes(values, y)
         samples, seed = Samples(values, self.preparation_), _seed(self.random_state)
@@ -160,6 +170,7 @@ class ExpressionSurvival(_GradedEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn. ``groups``, such as patients, are kept whole in the inner folds."""
+        _require_same_order(X, y)
         values, target = self._values(X, reset=True), _follow_up(y)
         if not target.event.any():
             raise ValueError("y must hold an event; got none")
@@ -185,6 +196,7 @@ class ExpressionRegressor(RegressorMixin, _GradedEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn. ``groups``, such as patients, are kept whole in the inner folds."""
+        _require_same_order(X, y)
         values = self._values(X, reset=True)
         if y is None:
             raise ValueError(_NO_Y)
@@ -192,6 +204,26 @@ class ExpressionRegressor(RegressorMixin, _GradedEstimator):
             column_or_1d(y, warn=True), ensure_2d=False, dtype=float, input_name="y"
         )
         return self._fit(values, Numbers(numbers), groups)
+
+
+def _plain_form(values: Floats) -> str | None:
+    """Say whether values are logged, where there can be no doubt."""
+    given = values[np.isfinite(values)]
+    if values.shape[1] < LEVEL_GENES or not len(given):
+        return None
+    if (given > 4 * HIGHEST_LOG).mean() > 0.01:
+        return "unlogged values"
+    return "logs" if given.max() < HIGHEST_LOG and (given % 1).any() else None
+
+
+def _require_same_order(X: Any, y: Any) -> None:
+    """scikit-learn pairs rows by place, which is wrong if their ids say otherwise."""
+    if not isinstance(X, pd.DataFrame) or not isinstance(y, pd.Series | pd.DataFrame):
+        return
+    if is_integer_dtype(X.index) or len(X) != len(y):  # row numbers are no ids
+        return
+    if X.index.isin(y.index).any() and list(X.index) != list(y.index):
+        raise ValueError("X and y list their samples in different orders; give y.loc[X.index]")
 
 
 def _seed(random_state: Seed) -> int:

@@ -16,6 +16,7 @@ COUNTED = ("count", "logged count")
 UNLOGGED = (*COUNTED, "intensity", "ratio")  # once they are levelled
 LEVEL_GENES = 50  # among fewer, a sample's overall level may be its biology
 LOGGED_LEVEL_GENES, UNEVEN_LEVELS = 200, 0.3  # in log2; normalised samples' levels vary less
+HIGHEST_LOG = 25
 FEW_READS = 10  # below this, the log of a count tells more of depth than of the gene
 SCALES = {
     "count": Message(Notice.COUNTS),
@@ -146,7 +147,7 @@ def _scale(values: Floats) -> str:
     some = _some(values)
     high = np.percentile(some, 99) > 40  # 2 to the 40th is past any scanner
     skewed = np.ptp(some) > 0 and skew(some) > 2
-    if some.min() >= 0 and some.max() > 25:
+    if some.min() >= 0 and some.max() > HIGHEST_LOG:
         whole, zeros = (some % 1 == 0).mean(), (some == 0).mean()
         # Salmon and RSEM estimate counts in fractions, but unlike a scanner they give zeros, and
         # whole numbers for genes that share no reads with others.
