@@ -101,7 +101,7 @@ EXPORTS = {
         ),
         "#Patient Identifier\tSubtype\n#The patient.\tSubtype\n#STRING\tSTRING\n#1\t1\n"
         + sheet(PATIENTS, header="PATIENT_ID\tSUBTYPE"),
-        "on its column 'PATIENT_ID'",
+        "on the column 'PATIENT_ID'",
     ),
 }
 
@@ -147,7 +147,7 @@ def test_numbered_samples_are_joined_on_the_column_of_ids(load):
     matrix = tabs(named(range(1, 7)) + 0.5)
     rows = [f"{order}\t{k + 1}\t{LABELS[k]}" for k, order in enumerate([3, 1, 2, 6, 4, 5])]
     cohort = load(matrix, "\n".join(["run_order\tpatient\tlabel", *rows]))
-    assert cohort.labels == LABELS and "on its column 'patient'" in cohort.notes[0]
+    assert cohort.labels == LABELS and "on the column 'patient'" in cohort.notes[0]
     with pytest.raises(InputError, match="could both hold"):
         load(matrix, "\n".join(["run_order\tchip\tlabel", *rows]))
 

@@ -104,6 +104,6 @@ class Notice(Code):
     CLASSES_FOR_IDS = "Where sample ids belong the file has classes: the annotation 'class'."
     TEXT_ABOUT_GENES = "Read as text about the genes, not as samples: {names}."
     COUNTERS_LEFT_OUT = "Left out, as counts of unassigned reads and not genes: {names}."
-    JOINED = "{name} was joined to {count} samples on its column {column!r}."
+    JOINED = "Joined {name} to {count} samples on the column {column!r}."
     JOINED_LOOSELY = "{joined} Its ids are written differently: {written} was taken to be {sample}."
     UNMATCHED_IDS = "{count} of its ids match no sample, or several: {ids}."

@@ -188,7 +188,7 @@ def _choice(method: str, gains: dict[str, Estimate]) -> list[str]:
 
 
 def _errors(r2: float, error: float) -> str:
-    return f"Its R² is {r2:.2f}, and it is off by {error:.3g} on average."
+    return f"The predictions have an R² of {r2:.2f}, and are off by {error:.3g} on average."
 
 
 def _interval(found: Estimate) -> str:
