@@ -35,8 +35,10 @@ class SampleRecord(Record):
         return InputError(Problem.OF_SAMPLE, path=self.path, sample=self.sample, problem=problem)
 
 
-def names(given: Names) -> tuple[str, ...]:
+def names(given: Names | None) -> tuple[str, ...]:
     """Return an option's names."""
+    if given is None:
+        return ()
     return names_in(given) if isinstance(given, str) else tuple(map(str, given))
 
 

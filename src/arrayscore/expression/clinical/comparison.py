@@ -133,15 +133,20 @@ class Comparison:
 
 
 def require_enough(covariates: pd.DataFrame, target: Target) -> list[Message]:
-    """Refuse columns that too few samples have, and name the samples that lack them."""
+    """Refuse columns that too few samples have or that never vary, and name what is lacking."""
     complete = covariates.notna().all(axis=1).to_numpy()
     rows, columns = np.flatnonzero(complete), listing(covariates.columns)
     if len(rows) < FEWEST_SAMPLES or target[rows].information < FEWEST_INFORMATIVE:
         raise InputError(Problem.TOO_FEW_COMPLETE, count=len(rows), columns=columns)
-    if complete.all():
-        return []
-    left = covariates.index[~complete]
-    return [Message(Notice.INCOMPLETE, count=len(left), columns=columns, samples=listing(left))]
+    constant = covariates.columns[covariates[complete].nunique() < 2]
+    if len(constant) == covariates.shape[1]:
+        raise InputError(Problem.NONE_VARIES, columns=columns)
+    notes = [Message(Notice.CONSTANT, columns=listing(constant))] if len(constant) else []
+    if len(left := covariates.index[~complete]):
+        notes.append(
+            Message(Notice.INCOMPLETE, count=len(left), columns=columns, samples=listing(left))
+        )
+    return notes
 
 
 def compare_in_folds(cases: Cases, folds: Sequence[GeneScores]) -> Comparison:

@@ -18,6 +18,10 @@ class Problem(Code):
         "<adjust>: only {count} {count:sample has|samples have} all of {columns}, too few to "
         "compare models; leave out the column that is most often unknown"
     )
+    NONE_VARIES = (
+        "<adjust>: every sample has the same {columns}, so there is nothing to compare the genes "
+        "with; name other columns, or leave it out"
+    )
     NOT_KEPT = (
         "<adjust>: only a survival model keeps clinical columns; leave it out here, and give it to "
         "<expression evaluate>"
@@ -31,6 +35,7 @@ class Notice(Code):
     """How they were used."""
 
     AS_NUMBERS = "Taken as numbers, with the same effect for each step: {columns}."
+    CONSTANT = "The same in every sample, and so of no help to the clinical model: {columns}."
     INCOMPLETE = (
         "Not in the comparison with {columns}, for lack of one: {count} {count:sample|samples}, "
         "{samples}."

@@ -240,4 +240,6 @@ def _text(value: Any) -> str:
         return f"{value:.15g}"
     if isinstance(value, pd.Timestamp):
         return value.date().isoformat()
+    if isinstance(value, pd.Timedelta):
+        return _text(value / pd.Timedelta(days=1))
     return str(value)
