@@ -28,6 +28,7 @@ from arrayscore.expression.genes import Genes
 from arrayscore.expression.outcome import Outcome
 from arrayscore.expression.readers.labels import find_column
 from arrayscore.expression.regression.messages import Notice, Problem
+from arrayscore.expression.strays import set_aside_clinical
 from arrayscore.files.follow_up import FollowUpColumns, read_follow_up
 from arrayscore.files.numbers import decimal_mark, looks_numeric, parse_number
 from arrayscore.files.rows import listing
@@ -43,6 +44,7 @@ def load_labelled(source: Origin, probes: Mapping[str, str], genes: Collection[s
     _check(source)
     reading = read_source(source, genes)
     records = _records(source, reading)
+    reading.expression.notes += set_aside_clinical(reading, genes)
     if source.time:
         cohort = _with_follow_up(source, reading, records, probes)
     else:

@@ -158,6 +158,7 @@ class Notice(Code):
     BLANK_IDS_LEFT_OUT = "{count} ids that are blank or name no single gene were left out."
     REPEATS_AVERAGED = "{count} genes occur more than once; their values were averaged."
     GIVEAWAYS_LEFT_OUT = "Left out, as copies of the labels and not genes: {genes}."
+    CLINICAL_LEFT_OUT = "Taken for clinical columns, and not used as genes: {columns}."
     SHARED_GENES_KEPT = "Kept the {count} genes that {name} has too."
 
     # Values
