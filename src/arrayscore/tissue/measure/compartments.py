@@ -87,7 +87,7 @@ def dab_densities(image: NDArray[np.uint8], hue: Values) -> NDArray[Any]:
 
 def _thin_lines(dab: Any) -> Any:
     side = round(RIDGE_UM / MPP)
-    ridges = cv2.morphologyEx(dab, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
+    ridges: Any = cv2.morphologyEx(dab, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
     ridges *= RIDGE_GAIN
     return np.minimum(dab, ridges, out=ridges)
 
