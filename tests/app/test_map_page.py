@@ -198,6 +198,7 @@ def test_a_map_that_leaves_tissue_in_a_gap_is_warned_of_before_and_after(app, pa
     expect(page.locator("#cell")).to_contain_text("Lever was not understood")
     for key in "cp":
         page.keyboard.press(key)
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
     page.click("#ways [data-label='mirror:1']")
     page.keyboard.press("Enter")
     expect(page.locator("#preview .warn")).to_contain_text("no core for the tissue at B-3")
