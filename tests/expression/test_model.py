@@ -87,13 +87,23 @@ def test_damaged_models_are_refused_and_inputs_never_overwritten(write, model):
 
 @pytest.mark.parametrize(
     ("version", "method"),
-    [(1, "default"), (1, "top"), (1, "svm"), (2, "counts"), (2, "ranks"), (2, "adapted")],
+    [
+        *((1, "default"), (1, "top"), (1, "svm")),
+        *((2, "counts"), (2, "ranks"), (2, "adapted")),
+        (3, "default"),
+    ],
 )
 def test_saved_models_give_the_same_answers(version, method):
     folder = FIXTURES / f"expression-v{version}"
     table = predict(folder / "simulated.csv", folder / f"{method}.model").table
     expected = pd.read_csv(folder / "expected.csv")[method]
     np.testing.assert_allclose(table["p_type A"], expected, atol=1e-4)
+
+
+def test_a_saved_survival_model_gives_the_same_risks():
+    folder = FIXTURES / "expression-v3"
+    table = predict(folder / "simulated.csv", folder / "survival.model").table
+    np.testing.assert_allclose(table.risk, pd.read_csv(folder / "expected.csv").survival, atol=1e-4)
 
 
 def test_tumours_of_none_of_the_classes_are_referred(data, tmp_path):

@@ -75,7 +75,7 @@ def layout(folder):
         return set(database.execute(query))
 
 
-@pytest.mark.parametrize("name", ["reviewed-v1", "reviewed-v2"])
+@pytest.mark.parametrize("name", ["reviewed-v1", "reviewed-v2", "reviewed-v3"])
 def test_a_reviewed_study_keeps_its_tables(tmp_path, name):
     restore(tmp_path, name)
     assert_same_tables(tmp_path, name)
