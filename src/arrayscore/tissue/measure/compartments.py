@@ -1,5 +1,6 @@
 """The DAB around each nucleus, read along rays that end where a neighbour's territory begins."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -78,18 +79,32 @@ def read_compartments(dab: NDArray[Any], points: NDArray[Any], radii: Values) ->
 def dab_densities(image: NDArray[np.uint8], hue: Values) -> NDArray[Any]:
     """Return a map of the DAB in a white-balanced image at ``MPP``, given its `counterstain`."""
     unmixing = separate(np.eye(3, dtype=np.float32), hue)[:, 1]
-    dab = np.empty(image.shape[:2], np.float32)
-    for top in range(0, len(image), _BAND):
-        rows = slice(top, top + _BAND)
-        dab[rows] = cv2.transform(optical_density(image[rows]), unmixing[None])
-    return cv2.GaussianBlur(dab, (3, 3), 0.7, dst=dab)
+
+    def smooth_dab(band: NDArray[np.uint8]) -> Any:
+        return cv2.GaussianBlur(cv2.transform(optical_density(band), unmixing[None]), (3, 3), 0.7)
+
+    return _filtered_in_bands(image, smooth_dab, reach=1)
 
 
 def _thin_lines(dab: Any) -> Any:
     side = round(RIDGE_UM / MPP)
-    ridges: Any = cv2.morphologyEx(dab, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8))
-    ridges *= RIDGE_GAIN
-    return np.minimum(dab, ridges, out=ridges)
+    square = np.ones((side, side), np.uint8)
+
+    def lines_of(band: Any) -> Any:
+        ridges: Any = cv2.morphologyEx(band, cv2.MORPH_TOPHAT, square)
+        return np.minimum(band, RIDGE_GAIN * ridges)
+
+    return _filtered_in_bands(dab, lines_of, reach=side)
+
+
+def _filtered_in_bands(image: Any, image_filter: Callable[[Any], Any], *, reach: int) -> Values:
+    """Apply a filter that looks ``reach`` rows away, without its copies of a whole large image."""
+    filtered = np.empty(image.shape[:2], np.float32)
+    for top in range(0, len(image), _BAND):
+        first = max(top - reach, 0)
+        band = image_filter(image[first : top + _BAND + reach])
+        filtered[top : top + _BAND] = band[top - first :][:_BAND]
+    return filtered
 
 
 def _territories(shape: tuple[int, ...], points: NDArray[Any]) -> Values:

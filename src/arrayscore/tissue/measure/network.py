@@ -88,8 +88,7 @@ def predict_maps(rgb: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     ``wanted`` pixels, at any size, each band of tiles is cropped to them and the rest is 0.
     """
     height, width = rgb.shape[:2]
-    padded = np.pad(rgb, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), constant_values=255)
-    shape = len(padded) // STRIDE, padded.shape[1] // STRIDE
+    shape = ceil(height / GRAIN) * GRAIN // STRIDE, ceil(width / GRAIN) * GRAIN // STRIDE
     chances = np.zeros((len(OUTPUTS), *shape), np.float32)
     radii = np.zeros((RAYS, *shape), np.uint8)
     if wanted is None:
@@ -99,7 +98,7 @@ def predict_maps(rgb: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
         last = rows.target.stop * STRIDE * len(wanted) // height
         wanted_columns = wanted[first : last + 1].any(axis=0)
         for columns in _spans(*_stretch(wanted_columns, width)):
-            tile = network_input(padded[rows.read, columns.read])[None]
+            tile = network_input(_with_whole_grains(rgb[rows.read, columns.read]))[None]
             outputs = session(WEIGHTS).run(None, {"image": tile})[0][0, :, rows.kept, columns.kept]
             chances[:, rows.target, columns.target] = _logistic(outputs[: len(OUTPUTS)])
             for ray, radius_um in enumerate(outputs[len(OUTPUTS) :]):
@@ -107,6 +106,12 @@ def predict_maps(rgb: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
                 radii[ray, rows.target, columns.target] = steps
     unpadded = np.s_[:, : ceil(height / STRIDE), : ceil(width / STRIDE)]
     return Maps(chances=chances[unpadded], radii=radii[unpadded])
+
+
+def _with_whole_grains(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Add glass to a tile at the image's edge, up to a multiple of ``GRAIN``."""
+    height, width = rgb.shape[:2]
+    return np.pad(rgb, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), constant_values=255)
 
 
 def _logistic(odds: NDArray[np.float32]) -> NDArray[np.float32]:
