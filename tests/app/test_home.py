@@ -27,6 +27,7 @@ def test_a_study_is_found_on_the_disk_by_keyboard_and_then_remembered(app, page,
     expect(page.locator(".who")).to_have_text("<b>Ann</b>")
     page.get_by_role("link", name="All studies").click()
     expect(page.get_by_label("Your name")).to_have_value("<b>Ann</b>")
+    page.wait_for_load_state()  # its buttons need its scripts
     expect(page.locator(".recent")).to_contain_text(str(study))
     page.get_by_role("button", name="off this list").click()
     expect(page.locator(".recent .open")).to_have_count(0)
