@@ -41,6 +41,13 @@ class Genes:
         values[:, places < 0] = np.nan
         return values
 
+    def mostly_present(self) -> "Genes":
+        """Return them without the genes that most samples lack."""
+        (kept,) = np.nonzero(np.isfinite(self.values).mean(axis=0) >= 0.5)
+        if len(kept) == len(self.names):
+            return self  # a large matrix is not copied
+        return Genes(self.values[:, kept], [self.names[gene] for gene in kept], self.notes)
+
 
 def gene_key(name: str) -> str:
     """Return what is compared: upper case, with Excel's dates undone. Empty if it names no gene."""

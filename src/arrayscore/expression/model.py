@@ -85,10 +85,9 @@ def fit_model(
 
     With ``others``, unlabelled samples of another cohort, the model is for samples like those.
     """
-    (kept,) = np.nonzero(np.isfinite(cohort.genes.values).mean(axis=0) >= 0.5)
-    values = cohort.genes.values
-    values = values if len(kept) == values.shape[1] else values[:, kept]
-    genes = [cohort.genes.names[k] for k in kept]
+    present = cohort.genes.mostly_present()
+    values = present.values
+    genes = present.names
     served = others.aligned(genes) if others else values
     adaptation = adapt(values, cohort.codes, served) if others else None
     samples = Samples(values, prepare(values, ranks=ranks))

@@ -384,7 +384,7 @@ def _training_cohort(
     if cohort.covariates is not None:
         target = outcome.target if outcome else Classes(cohort.codes, len(cohort.classes))
         notes += require_enough(cohort.covariates, target)
-    if (np.isfinite(values).mean(axis=0) >= 0.5).sum() < 3:
+    if len(cohort.genes.mostly_present().names) < 3:
         raise InputError(Problem.MOSTLY_MISSING, path=source.matrix_name)
     notes += [prepare(values, ranks=ranks).notice, *_missing(values)]
     return replace(cohort, notes=notes)

@@ -110,9 +110,9 @@ def fit_model(
     """
     assert cohort.outcome
     target = cohort.outcome.target
-    (kept,) = np.nonzero(np.isfinite(cohort.genes.values).mean(axis=0) >= 0.5)
-    values = cohort.genes.values[:, kept]
-    genes = [cohort.genes.names[k] for k in kept]
+    present = cohort.genes.mostly_present()
+    values = present.values
+    genes = present.names
     preparation = prepare(values, ranks=ranks)
     logs = logs_for(method, preparation, values)
     served = others.aligned(genes) if others else values
