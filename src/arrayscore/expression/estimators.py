@@ -33,7 +33,12 @@ _NO_Y = "This estimator requires y to be passed, but the target y is None"
 class _ExpressionEstimator(BaseEstimator):
     """Values may be counts, intensities, ratios or logs, and some may be missing."""
 
-    ranks: bool
+    def __init__(
+        self, *, n_genes: int | None = None, ranks: bool = False, random_state: Seed = 0
+    ) -> None:
+        self.n_genes = n_genes
+        self.ranks = ranks
+        self.random_state = random_state
 
     def _values(self, X: Any, *, reset: bool = False) -> Floats:
         if not reset:
@@ -87,13 +92,6 @@ class ExpressionClassifier(ClassifierMixin, _ExpressionEstimator):
     scale_ : what the values were taken for, such as "count" or "log".
     """
 
-    def __init__(
-        self, *, n_genes: int | None = None, ranks: bool = False, random_state: Seed = 0
-    ) -> None:
-        self.n_genes = n_genes
-        self.ranks = ranks
-        self.random_state = random_state
-
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn. ``groups``, such as patients, are kept whole in the inner folds."""
         _require_same_order(X, y)
@@ -124,13 +122,6 @@ class ExpressionClassifier(ClassifierMixin, _ExpressionEstimator):
 
 
 class _GradedEstimator(_ExpressionEstimator):
-    def __init__(
-        self, *, n_genes: int | None = None, ranks: bool = False, random_state: Seed = 0
-    ) -> None:
-        self.n_genes = n_genes
-        self.ranks = ranks
-        self.random_state = random_state
-
     def _fit(self, values: Floats, target: Graded, groups: Any) -> Self:
         check_consistent_length(values, target.strata)
         fitter = Fitter(target, self._groups(values, groups), _seed(self.random_state))
