@@ -69,9 +69,6 @@ class Notice(Code):
         "give scores with <tissue import> or at the review desk"
     )
     TABLES_WERE_BEHIND = "The tables were written by another release. By today's rules:"
-    OTHERS_CHANGED_SETTINGS = (
-        "settings or maps were changed by others during this run, and their effects are listed too"
-    )
     TO_ANALYSE = "{spots} would be analysed"
     AWAIT_ANALYSIS = "the results of {patients} would follow from that analysis: {names}"
     OVERRULES = "it overrules other readers on {count} {count:spot|spots}; <undo> takes it back"
