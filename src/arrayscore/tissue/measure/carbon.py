@@ -25,21 +25,21 @@ def is_carbon(
 
     DAB can be as black, but then it has a brown fringe, or the spot has brown nuclei too.
     """
-    specks = stained & _is_black_to_its_edge(image, points, densities)
-    if (stained & ~specks).sum() >= BROWN_SHARE * len(points):
+    dark = densities.min(axis=1) > DARK
+    colourless = np.ptp(densities, axis=1) < COLOURLESS * densities[:, 0]
+    specks = stained & dark & colourless
+    fewest_brown = BROWN_SHARE * len(points)
+    if (stained & ~specks).sum() < fewest_brown:  # or the slow search would change nothing
+        specks[specks] = _is_black_to_its_edge(image, points[specks])
+    if (stained & ~specks).sum() >= fewest_brown:
         return np.zeros(len(points), bool)
     return specks
 
 
-def _is_black_to_its_edge(
-    image: NDArray[np.uint8], points: NDArray[Any], densities: NDArray[np.float32]
-) -> NDArray[np.bool_]:
-    dark = densities.min(axis=1) > DARK
-    colourless = np.ptp(densities, axis=1) < COLOURLESS * densities[:, 0]
+def _is_black_to_its_edge(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.bool_]:
     black = np.zeros(len(points), bool)
     reach = round(FRINGE_UM / MPP)
-    for row in np.flatnonzero(dark & colourless):
-        x, y = points[row].astype(int)
+    for row, (x, y) in enumerate(points.astype(int)):
         patch = image[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
         red, _, blue = patch.reshape(-1, 3).T.astype(np.int16)
         fringe = (red > FRINGE_LEVELS[0]) & (red < FRINGE_LEVELS[1])
