@@ -1,6 +1,7 @@
 """The aims for cells on other labs' stains, each beside the figure that is reached."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -109,33 +110,39 @@ def change_row() -> Row:
     )
 
 
-def outline_row() -> Row:
-    """Set each drawn nucleus beside the outline whose centre lies in it."""
-    with_border = []
-    without_border = []
-    drawn_count = 0
-    for path in sorted((data.DATA / "outlines" / "images").iterdir()):
-        insides, wholes = _drawn_nuclei(read_rgb(data.DATA / "outlines" / "masks" / path.name))
-        drawn_count += insides.max()
-        nuclei = detect_nuclei(read_rgb(path), mpp=OUTLINES_MPP)
-        points = nuclei[["x", "y"]].to_numpy()
-        polygons = nucleus_outlines(points, nuclei[list(RADII)].to_numpy(), mpp=OUTLINES_MPP)
-        columns, rows = points.round().astype(int).T
-        for number, index in zip(
-            *np.unique(insides[rows, columns], return_index=True), strict=True
-        ):
-            if number:
-                ours = np.zeros(insides.shape, np.uint8)
-                cv2.fillPoly(ours, [polygons[index].round().astype(np.int32)], (1,))
-                with_border.append(_overlap(ours > 0, wholes == number))
-                without_border.append(_overlap(ours > 0, insides == number))
-    return (
+def outline_rows() -> Iterator[Row]:
+    """Compare with drawn outlines, in all and tile by tile."""
+    paths = sorted((data.DATA / "outlines" / "images").iterdir())
+    tiles = {path.stem: _overlaps(path) for path in paths}
+    drawn = pd.concat(tiles.values())
+    yield (
         "Outlines against `outlines`, median overlap over union: with the drawn border, and "
         "without; nuclei found",
-        f"{np.median(with_border):.2f}, {np.median(without_border):.2f}; "
-        f"{len(with_border)} of {drawn_count}",
+        f"{drawn.with_border.median():.2f}, {drawn.without_border.median():.2f}; "
+        f"{drawn.with_border.count()} of {len(drawn)}",
         "0.7",
     )
+    names = ", ".join(f"`{name}`" for name in tiles)
+    medians = ", ".join(f"{tile.with_border.median():.2f}" for tile in tiles.values())
+    yield f"The same with the border, by tile: {names}", medians, ""
+
+
+def _overlaps(path: Path) -> pd.DataFrame:
+    """Set each drawn nucleus beside the outline whose centre lies in it. NaN where none does."""
+    insides, wholes = _drawn_nuclei(read_rgb(path.parents[1] / "masks" / path.name))
+    nuclei = detect_nuclei(read_rgb(path), mpp=OUTLINES_MPP)
+    points = nuclei[["x", "y"]].to_numpy()
+    polygons = nucleus_outlines(points, nuclei[list(RADII)].to_numpy(), mpp=OUTLINES_MPP)
+    columns, rows = points.round().astype(int).T
+    numbers = range(1, insides.max() + 1)
+    overlaps = pd.DataFrame(np.nan, numbers, ["with_border", "without_border"])
+    for number, index in zip(*np.unique(insides[rows, columns], return_index=True), strict=True):
+        if number:
+            ours = np.zeros(insides.shape, np.uint8)
+            cv2.fillPoly(ours, [polygons[index].round().astype(np.int32)], (1,))
+            overlaps.loc[number, "with_border"] = _overlap(ours > 0, wholes == number)
+            overlaps.loc[number, "without_border"] = _overlap(ours > 0, insides == number)
+    return overlaps
 
 
 def _drawn_nuclei(mask: NDArray[np.uint8]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -165,5 +172,5 @@ def cost_rows() -> Iterator[Row]:
 
 def table() -> pd.DataFrame:
     """Measure it all."""
-    rows = [*marked_rows(), atlas_row(), change_row(), outline_row(), *cost_rows()]
+    rows = [*marked_rows(), atlas_row(), change_row(), *outline_rows(), *cost_rows()]
     return pd.DataFrame(rows, columns=["Measure", "Result", "Aim"]).set_index("Measure")
