@@ -33,7 +33,7 @@ def is_carbon(
         specks[specks] = _is_black_to_its_edge(image, points[specks])
     if (stained & ~specks).sum() >= fewest_brown:
         return np.zeros(len(points), bool)
-    return specks
+    return np.asarray(specks)
 
 
 def _is_black_to_its_edge(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.bool_]:
