@@ -5,6 +5,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from arrayscore.tissue.measure.counterstain import with_usual_counterstain
 from training.restain import mix_stains
 from training.textures import Array, blur, inside, log_uniform, noise, specks
 
@@ -19,9 +20,9 @@ def add_clutter(rng: Generator, density: Array, distance: Array) -> tuple[Array,
     if rng.random() < 0.25:
         cells = _red_cells(rng, between)
         lumen = np.clip(blur(cells, 4) * rng.uniform(0, 12), 0, 1) * between
-        olive = np.array([1, 1, 1]) + rng.uniform([-0.25, -0.1, 0], [0.05, 0.05, 0.6])
+        olive = np.array([1, 1, 1]) + rng.uniform([-0.25, -0.1, -0.05], [0.05, 0.12, 0.5])
         rim = 1 + rng.uniform(0, 2.5) * (1 - blur(cells, 1.3))
-        body = log_uniform(rng, 0.05, 0.25) * cells * rim
+        body = log_uniform(rng, 0.05, 0.3) * cells * rim
         density = density * (1 - lumen[..., None]) + body[..., None] * olive.astype(np.float32)
         clutter = np.maximum(clutter, cells)
     if rng.random() < 0.2:  # curled edges and loose scraps: dark, greyish and out of focus
@@ -67,10 +68,10 @@ def _haemosiderin(rng: Generator, shape: tuple[int, ...]) -> Array:
 
 
 def _carbon(rng: Generator, shape: tuple[int, ...]) -> Array:
-    """Clumps of black grains, some as large as a nucleus."""
-    lumps, size = np.zeros(shape, np.uint8), rng.uniform(1, 7)
+    """Clumps of black grains. A single one as large as a nucleus is more often a nucleus."""
+    lumps, size = np.zeros(shape, np.uint8), rng.uniform(0.8, 3.2)
     for hub in rng.uniform(0, shape[::-1], (rng.integers(2, 14), 2)):
-        for centre in hub + rng.normal(0, size * rng.uniform(0.8, 2.5), (rng.integers(1, 12), 2)):
+        for centre in hub + rng.normal(0, size * rng.uniform(0.8, 2.5), (rng.integers(2, 20), 2)):
             radius = round(4 * size * rng.uniform(0.4, 1.2))
             cv2.circle(lumps, (4 * centre).astype(int).tolist(), radius, 255, -1, cv2.LINE_AA, 2)
     return blur(lumps.astype(np.float32) / 255, rng.uniform(0.4, 1))
@@ -144,3 +145,10 @@ def photograph(rng: Generator, density: Array) -> NDArray[np.uint8]:
         ]
         return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB), np.uint8)
     return np.ascontiguousarray(bgr[..., ::-1])
+
+
+def as_shown(rng: Generator, rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Often deepen a pale counterstain, and its noise with it, as is done to a whole spot."""
+    if rng.random() < 0.4:
+        return with_usual_counterstain(rgb)
+    return rgb

@@ -10,11 +10,10 @@ from scipy.spatial import KDTree
 from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.images.stains import DAB, HAEMATOXYLIN, optical_density, separate
-from arrayscore.tissue.measure.network import MPP, STRIDE, Maps
-from arrayscore.tissue.measure.nuclei import read_nuclei
-from arrayscore.tissue.measure.outlines import RAYS
+from arrayscore.tissue.measure.network import MPP, STRIDE
+from arrayscore.tissue.measure.nuclei import find_peaks
 from training.outlines import fit_outlines
-from training.teacher import full_size, mean_maps, picture
+from training.teacher import full_size, mean_centres, picture
 from training.textures import Array, blur
 from training.tiles import Tile, read_image
 
@@ -55,10 +54,10 @@ def _with_brown_cytoplasm(rgb: NDArray[np.uint8], slide: str) -> Tile:
     blue, dab, _ = cv2.split(np.maximum(separate(density), 0))
     # The teacher finds more of the nuclei under a dense stain once that is thinned.
     thinned = density - 0.5 * dab[..., None] * DAB
-    maps = mean_maps([rgb, picture(thinned)])
+    centre_map = mean_centres([rgb, picture(thinned)])
     # No nucleus is stained, so a peak on a lump of DAB is none.
-    maps[0] *= 1 - lumps_of(dab)[::STRIDE, ::STRIDE]
-    centres = _sure_centres(maps)
+    centre_map *= 1 - lumps_of(dab)[::STRIDE, ::STRIDE]
+    centres = _sure_centres(centre_map)
     brown = _around(dab, centres)
     cells = np.full(len(centres), "unknown", "U16")
     if slide in BROWN_IS_EPITHELIAL:
@@ -67,7 +66,7 @@ def _with_brown_cytoplasm(rgb: NDArray[np.uint8], slide: str) -> Tile:
         cells[brown < UNSTAINED] = "not epithelial"
     # Dense DAB looks grey, which unmixing takes for haematoxylin.
     chromatin = blue / (1 + 4 * np.maximum(blur(dab, 1) - 0.2, 0))
-    return _tile(rgb, chromatin, dab, maps, cells, stained=np.zeros(len(centres), bool))
+    return _tile(rgb, chromatin, dab, centre_map, cells, stained=np.zeros(len(centres), bool))
 
 
 def lumps_of(dab: Array) -> Array:
@@ -88,8 +87,8 @@ def _without_red(scanned: NDArray[np.uint8]) -> Tile:
     blue, dab = dark * (1 - 0.7 * brown), 1.5 * dark * brown
     rgb = picture(blue[..., None] * HAEMATOXYLIN + dab[..., None] * DAB)
     all_blue = picture(dark[..., None] * HAEMATOXYLIN)
-    maps = mean_maps([rgb, all_blue, rgb])
-    centres = _sure_centres(maps)
+    centre_map = mean_centres([rgb, all_blue, rgb])
+    centres = _sure_centres(centre_map)
     x, y = np.minimum(centres.astype(int), np.array(dab.shape[::-1]) - 1).T
     stained = blur(dab, 1.5)[y, x] > 0.15
     keratin = _around(density[..., 1], centres)
@@ -99,13 +98,12 @@ def _without_red(scanned: NDArray[np.uint8]) -> Tile:
     cells = np.full(len(centres), "unknown", "U16")
     cells[p40 | (alive & (keratin > PLAINLY_RED))] = "epithelial"
     cells[~stained & (keratin < PALE_RED)] = "not epithelial"
-    return _tile(rgb, dark * (1 - 0.4 * brown), dab, maps, cells, stained=stained)
+    return _tile(rgb, dark * (1 - 0.4 * brown), dab, centre_map, cells, stained=stained)
 
 
-def _sure_centres(maps: Array) -> Array:
-    no_outlines = np.zeros((RAYS, *maps.shape[1:]), np.uint8)
-    nuclei = read_nuclei(Maps(chances=maps, radii=no_outlines), SURE_PEAK)
-    return nuclei[["x", "y"]].to_numpy(np.float32)
+def _sure_centres(centre_map: Array) -> Array:
+    rows, columns = find_peaks(centre_map, SURE_PEAK)
+    return np.asarray((np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5, np.float32)
 
 
 def _around(stain: Array, centres: Array) -> Array:
@@ -120,11 +118,11 @@ def _tile(
     rgb: NDArray[np.uint8],
     chromatin: Array,
     dab: Array,
-    maps: Array,
+    centre_map: Array,
     cells: NDArray[np.str_],
     stained: NDArray[np.bool_],
 ) -> Tile:
-    centres = _sure_centres(maps)
+    centres = _sure_centres(centre_map)
     distance, owner, radii = fit_outlines(chromatin, centres)
     typical = np.median(chromatin[distance < -1]) if len(centres) else 1.0
     epithelial = np.select([cells == "epithelial", cells == "unknown"], [1, np.nan], 0)
@@ -137,5 +135,5 @@ def _tile(
         has_dab=True,
         cells=cells,
         stained=stained,
-        teacher_centres=full_size(maps[0], rgb.shape),
+        teacher_centres=full_size(centre_map, rgb.shape),
     )

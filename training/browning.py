@@ -35,6 +35,9 @@ def browned(
     swelling = (chosen * rng.uniform(-0.5, 1.8) * rng.uniform(0.4, 1.3, count)).astype(np.float32)
     swollen = layers.copy()
     swollen[..., 2] -= swelling[index]
+    if rng.random() < 0.4:  # a dense precipitate has corners and tails
+        ragged = noise(rng, index.shape, rng.uniform(5, 10)) * rng.uniform(0.6, 2)
+        swollen[..., 2] += np.minimum(ragged, 1.5)
     dab = nuclear_dab(rng, swollen, amounts.astype(np.float32))
     if rng.random() < 0.3:  # Ki-67 gathers at the envelope, and leaves holes
         holes = np.clip(noise(rng, dab.shape, rng.uniform(3, 6)) + rng.uniform(-0.5, 0.7), 0, 1)

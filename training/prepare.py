@@ -10,7 +10,7 @@ from pathlib import Path
 
 from arrayscore.tissue.images.stains import optical_density
 from training import atlas
-from training.teacher import as_counterstain, full_size, mean_maps, picture
+from training.teacher import as_counterstain, full_size, mean_centres, picture
 from training.tiles import Tile, load_tiles
 from training.tissue.regions import load_regions
 
@@ -26,7 +26,7 @@ def with_teacher(tile: Tile) -> Tile:
         views = [tile.rgb, picture(0.7 * optical_density(tile.rgb)), tile.rgb]
     else:
         views = [as_counterstain(tile.rgb, strength) for strength in (0.5, 0.7, 0.9)]
-    return replace(tile, teacher_centres=full_size(mean_maps(views)[0], tile.rgb.shape))
+    return replace(tile, teacher_centres=full_size(mean_centres(views), tile.rgb.shape))
 
 
 def prepare(data: Path, folder: Path) -> None:

@@ -45,7 +45,7 @@ def quantise(tiles: Path, source: Path, target: Path, seed: int = 0) -> None:
     """Keep the first and last layers in floating point, where pale nuclei need the precision."""
     names = [node.name for node in onnx.load(source).graph.node]
     first = next(name for name in names if name.endswith("/Conv"))
-    last = [name for name in names[names.index("/head/Conv") :] if "outline" not in name]
+    last = names[names.index("/maps/Conv") :]
     rng, sets = np.random.default_rng(seed), load_prepared(tiles, "train")
     inputs = (network_input(draw(rng, sets)[0].rgb) for _ in range(CROPS))
     to_8_bits(source, target, inputs, kept=[first, *last])

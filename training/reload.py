@@ -11,8 +11,6 @@ from torch import Tensor, nn
 
 from training.unet import OPPONENTS, UNet
 
-UNFOLDED_COLOURS = "/Conv"  # the layer of its own that the colours had up to release 0.2.0
-
 
 def load_onnx(model: nn.Module, path: Path) -> list[str]:
     """Give a model the file's convolutions, in 8 bits or not, with its batch norms folded in.
@@ -50,9 +48,8 @@ def load_nucleus_network(model: UNet, path: Path, images: Tensor) -> None:
     """
     folded = deepcopy(model)
     loaded = load_onnx(folded, path)
-    if not any(node.name == UNFOLDED_COLOURS for node in onnx.load(path).graph.node):
-        first = folded.get_parameter("down.0.0.0.weight")
-        first.copy_(torch.einsum("ojhw,ji->oihw", first, torch.tensor(OPPONENTS).inverse()))
+    first = folded.get_parameter("down.0.0.0.weight")  # the export folded the colours into it
+    first.copy_(torch.einsum("ojhw,ji->oihw", first, torch.tensor(OPPONENTS).inverse()))
     moments = {}
 
     def record(layer: nn.Module, _: Tensor, output: Tensor) -> None:

@@ -1,4 +1,4 @@
-"""Random training crops with their target maps. Each crop is stained twice."""
+"""Random crops with their target maps. Each place is shown twice, in other stains and sizes."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from arrayscore.tissue.images.stains import optical_density, separate
 from arrayscore.tissue.measure.network import MPP, STRIDE, predict_maps
-from training.artefacts import add_clutter, add_fold, photograph
+from training.artefacts import add_clutter, add_fold, as_shown, photograph
 from training.atlas import PLAINLY_BROWN, lumps_of
 from training.browning import browned, in_other_strengths, unstained
 from training.outlines import FAR
@@ -21,18 +22,29 @@ from training.tiles import Tile
 from training.tissue.stains import cell_dab
 
 SIZE = 160
-CENTRE, EPITHELIAL, POSITIVE, FOLD, RADII = range(5)  # channels; the radii share one weight
+CENTRE, POSITIVE, EPITHELIAL, FOLD, RADII = range(5)  # channels; the radii share one weight
 TEACHER_SHARE = 0.4  # of the map of centres, where people have marked them too
-TEACHER_TRUST = 1.0  # the weight of its cell type at a centre, where that of a mark is 1
+TEACHER_TRUST = 4.0  # the weight of the teacher's cell type, where that of a mark is 1
 UNDER_BROWN_WEIGHT = 2.0  # the added weight of a negative nucleus under real cytoplasmic DAB
+ZOOM_SPREAD = 0.17  # the deviation of the logarithm of a pair's zoom
+VIEW_SPREAD = 0.13  # and that of each view's own
+COMPARED = 48  # the most nuclei whose types are compared between two views
+INNER = 8  # pixels from a crop's edge, within which they lie
 
 
 class Crop(NamedTuple):
-    """An image, its target maps, and the weight of each target pixel."""
+    """An image with the network's target maps, and the weight of each of their pixels.
+
+    ``compared`` holds rows of (x, y) from -1 to 1, in the same order for both views of a pair.
+    It is filled up with NaN.
+    """
 
     rgb: NDArray[np.uint8]
-    targets: NDArray[np.float16]
-    weights: NDArray[np.float16]
+    fine_targets: Array
+    fine_weights: Array
+    coarse_targets: Array
+    coarse_weights: Array
+    compared: Array
 
 
 @dataclass
@@ -48,35 +60,21 @@ class Scene:
 
 
 def sample(rng: Generator, tile: Tile, *, marked: bool) -> tuple[Crop, Crop]:
-    """Return one crop under two stains. ``marked`` says that people placed the tile's centres."""
-    scene = _scene(rng, tile)
-    nearest, targets, weights = _targets(scene, marked=marked)
-    first, second = (_stained_crop(rng, scene, nearest, targets, weights) for _ in range(2))
-    _distil(first, second, centres=tile.stained is None)
+    """Return two views of one place. ``marked`` says that people placed the tile's centres."""
+    zoom = np.exp(rng.normal(0 if tile.has_dab else -0.05, ZOOM_SPREAD))
+    sides = np.array(tile.rgb.shape[1::-1])
+    margin = np.minimum(0.4 * SIZE / zoom, sides / 2)
+    middle = rng.uniform(margin, sides - margin)
+    zooms = np.clip(zoom * np.exp(rng.normal(0, VIEW_SPREAD, 2)), 0.6, 1.65)
+    scenes = [_scene(rng, tile, middle, float(own_zoom)) for own_zoom in zooms]
+    is_inner = [(np.abs(scene.centres - SIZE / 2) < SIZE / 2 - INNER).all(1) for scene in scenes]
+    in_both = rng.permutation(np.flatnonzero(is_inner[0] & is_inner[1]))[:COMPARED]
+    first, second = (_stained_crop(rng, scene, in_both, marked=marked) for scene in scenes)
     return first, second
 
 
-def _distil(first: Crop, second: Crop, *, centres: bool) -> None:
-    """Blend the teacher's maps into the targets, which makes them less noisy than marks alone.
-
-    Its cell types are averaged over both stains, so that they depend less on either.
-    """
-    maps = [predict_maps(crop.rgb).chances for crop in (first, second)]
-    epithelial = (maps[0][EPITHELIAL] + maps[1][EPITHELIAL]) / 2
-    for crop, own in zip((first, second), maps, strict=True):
-        targets, weights = crop.targets[:2].astype(np.float32), crop.weights[:2].astype(np.float32)
-        trust = TEACHER_TRUST * targets[CENTRE]
-        total = weights[EPITHELIAL] + trust
-        blended = targets[EPITHELIAL] * weights[EPITHELIAL] + epithelial * trust
-        crop.targets[EPITHELIAL] = blended / np.maximum(total, 1e-6)
-        crop.weights[EPITHELIAL] = total
-        if centres:
-            crop.targets[CENTRE] = 0.75 * targets[CENTRE] + 0.25 * own[CENTRE]
-
-
-def _scene(rng: Generator, tile: Tile) -> Scene:
-    zoom = float(np.exp(np.clip(rng.normal(0 if tile.has_dab else -0.04, 0.21), -0.5, 0.5)))
-    warp = _random_warp(rng, tile, zoom)
+def _scene(rng: Generator, tile: Tile, middle: NDArray[np.float64], zoom: float) -> Scene:
+    warp = _random_warp(rng, middle, zoom)
     centres = tile.centres @ warp[:, :2].T + warp[:, 2]
     layers = _warped(tile.layers, warp, (0, 0, FAR, 0))
     layers[..., 3] = cv2.warpAffine(tile.layers, warp, (SIZE, SIZE), flags=cv2.INTER_NEAREST)[
@@ -125,10 +123,8 @@ def _stain(rng: Generator, scene: Scene) -> tuple[Array, Array, Array]:
     return density, positive.astype(np.float32), swelling
 
 
-def _stained_crop(
-    rng: Generator, scene: Scene, nearest: NDArray[np.intp], targets: Array, weights: Array
-) -> Crop:
-    targets, weights = targets.copy(), weights.copy()
+def _stained_crop(rng: Generator, scene: Scene, in_both: NDArray[np.intp], *, marked: bool) -> Crop:
+    nearest, targets, weights = _targets(scene, marked=marked)
     density, positive, swelling = _stain(rng, scene)
     targets[POSITIVE] = np.nan_to_num(positive)[nearest]
     weights[POSITIVE] *= np.isfinite(positive)[nearest]
@@ -136,8 +132,11 @@ def _stained_crop(
     distance = scene.layers[..., 2] - swelling[scene.layers[..., 3].astype(int)]
     density, clutter = add_clutter(rng, density, distance)
     fold = np.zeros((SIZE, SIZE), np.float32)
-    if rng.random() < 0.07:
+    compared = np.full((COMPARED, 2), np.nan, np.float32)
+    if rng.random() < 0.06:
         density, fold = add_fold(rng, density)
+    else:
+        compared[: len(in_both)] = (scene.centres[in_both] + 0.5) / (SIZE / 2) - 1
 
     fold, clutter, distance = (full[::STRIDE, ::STRIDE] for full in (fold, clutter, distance))
     brown = 0.0
@@ -153,7 +152,44 @@ def _stained_crop(
     targets[FOLD] = fold
     targets[[CENTRE, POSITIVE]] *= 1 - fold  # nuclei in a fold cannot be judged
     weights[[EPITHELIAL, RADII]] *= 1 - fold
-    return Crop(photograph(rng, density), targets.astype(np.float16), weights.astype(np.float16))
+    coarse_targets, coarse_weights = _halved(targets[EPITHELIAL:], weights[EPITHELIAL:])
+    rgb = as_shown(rng, photograph(rng, density))
+    coarse_targets[0], coarse_weights[0] = _types_with_teacher(
+        rgb, coarse_targets[0], coarse_weights[0], distance[::2, ::2]
+    )
+    return Crop(
+        rgb=rgb,
+        fine_targets=targets[:EPITHELIAL].copy(),
+        fine_weights=weights[:EPITHELIAL].copy(),
+        coarse_targets=coarse_targets,
+        coarse_weights=coarse_weights,
+        compared=compared,
+    )
+
+
+def _types_with_teacher(
+    rgb: NDArray[np.uint8], marks: Array, weights: Array, distance: Array
+) -> tuple[Array, Array]:
+    """Mix the marked cell types with the teacher's answer to the same crop.
+
+    The marks alone would pull the network towards the few labs that they come from.
+    """
+    answers = expit(predict_maps(rgb).epithelial_odds)
+    trust = TEACHER_TRUST * (0.05 + 0.6 * inside(distance + 1, 3))
+    total = weights + trust
+    return (marks * weights + answers * trust) / total, total / (1 + TEACHER_TRUST)
+
+
+def _halved(targets: Array, weights: Array) -> tuple[Array, Array]:
+    """Return weighted means over squares of four pixels. The last weight serves all the radii."""
+
+    def means(maps: Array) -> Array:
+        rows = maps[:, 0::2] + maps[:, 1::2]
+        return (rows[..., 0::2] + rows[..., 1::2]) / 4
+
+    weight_of_target = np.minimum(np.arange(len(targets)), len(weights) - 1)
+    every_weight = weights[weight_of_target] + np.float32(1e-6)
+    return means(targets * every_weight) / means(every_weight), means(weights)
 
 
 def _warped(
@@ -179,14 +215,13 @@ def _moved(image: Array, source: Array, interpolation: int = cv2.INTER_CUBIC) ->
     return cv2.remap(image, source, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _random_warp(rng: Generator, tile: Tile, zoom: float) -> NDArray[np.float64]:
+def _random_warp(rng: Generator, middle: NDArray[np.float64], zoom: float) -> NDArray[np.float64]:
     angle = rng.uniform(0, 2 * np.pi)
-    stretch = log_uniform(rng, 0.9, 1.11)
+    most = 1.35 if rng.random() < 0.15 else 1.11  # a punch or a blade squeezes some tissue
+    stretch = log_uniform(rng, 1 / most, most)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = zoom * np.diag([stretch * rng.choice([-1, 1]), 1 / stretch]) @ turn
-    sides = np.array(tile.rgb.shape[1::-1])
-    margin = np.minimum(0.4 * SIZE / zoom, sides / 2)
-    return np.column_stack([linear, SIZE / 2 - linear @ rng.uniform(margin, sides - margin)])
+    return np.column_stack([linear, SIZE / 2 - linear @ middle])
 
 
 def _plainly_positive(tile: Tile) -> Array:

@@ -21,14 +21,14 @@ def as_counterstain(rgb: NDArray[np.uint8], strength: float) -> NDArray[np.uint8
     return picture(red * strength / np.percentile(red, 97) * HAEMATOXYLIN)
 
 
-def mean_maps(views: list[NDArray[np.uint8]]) -> Array:
-    """Average the maps of several stainings of one image, each turned another way."""
+def mean_centres(views: list[NDArray[np.uint8]]) -> Array:
+    """Average the maps of centres in several stainings of one image, each turned its way."""
     height, width = views[0].shape[:2]
     padding = ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0))
     maps = []
     for turns, view in enumerate(views):
         turned = np.rot90(np.pad(view, padding, "edge"), turns)
-        maps.append(np.rot90(predict_maps(np.ascontiguousarray(turned)).chances, -turns, (1, 2)))
+        maps.append(np.rot90(predict_maps(np.ascontiguousarray(turned)).centre, -turns))
     return np.asarray(np.mean(maps, axis=0), np.float32)
 
 

@@ -13,12 +13,13 @@ from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from arrayscore.tissue.images.stains import optical_density
+from training.agreement import disagreement
 from training.browning import in_another_lab
 from training.muon import Muon
 from training.prepare import MARKED, Sets, load_prepared
-from training.rays import reordered
+from training.rays import RAYS, reordered
 from training.reload import load_nucleus_network
-from training.samples import EPITHELIAL, FOLD, RADII, SIZE, Crop, sample
+from training.samples import SIZE, Crop, sample
 from training.schedule import Schedule
 from training.textures import Array
 from training.unet import UNet, with_colours_folded
@@ -35,26 +36,27 @@ SHARES = {
     "pancreas_ck7_p40": 0.05,
     "pancreas_trypsin": 0.05,
 }
-# Staining a crop costs more than learning from it, so each is used six times on average.
-FRESH_PAIRS, PAIRS = 1, 6
-KEPT_PAIRS = 2000
+# Staining a crop costs more than learning from it, so each is used four times on average.
+FRESH_PAIRS, PAIRS = 2, 8
+KEPT_PAIRS = 3000
 LOSS_WEIGHTS = {
     "centre": 10.0,
-    "epithelial": 3.5,
     "positive": 4.0,
+    "epithelial": 20.0,
     "fold": 0.5,
     "radii": 3.0,
-    "disagreement": 6.0,
+    "cells disagree": 0.005,
+    "crops disagree": 0.01,
 }
-PEAK_RATE = 4e-3
-FINE_RATE = 7e-4  # when it goes on from earlier weights
-SAVE_EVERY = 250  # steps
+PEAK_RATE = 3e-3
+FINE_RATE = 6e-4  # when it goes on from earlier weights
+SAVE_EVERY = 500  # steps
 
 Pair = tuple[Crop, Crop]
 
 
 def draw(rng: Generator, sets: Sets) -> Pair:
-    """Draw one crop under two stains, favouring tiles with many nuclei."""
+    """Draw two views of one place, favouring tiles with many nuclei."""
     name = rng.choice(list(SHARES), p=list(SHARES.values()))
     odds = np.sqrt([len(tile.centres) + 10 for tile in sets[name]])
     tile = sets[name][rng.choice(len(odds), p=odds / odds.sum())]
@@ -64,36 +66,61 @@ def draw(rng: Generator, sets: Sets) -> Pair:
 def varied_input(rng: Generator, crop: Crop) -> Array:
     """Return what ``network_input`` would, had another lab stained and scanned the crop."""
     density = np.clip(in_another_lab(rng, optical_density(crop.rgb), 0.18), 0, 2)
-    return np.log1p(density / np.float32(0.15)).transpose(2, 0, 1)
+    return np.log(1 + density / np.float32(0.15))
+
+
+def turned(rng: Generator, crop: Crop) -> Crop:
+    """Turn and mirror a crop at random."""
+    turns, mirrored = int(rng.integers(4)), bool(rng.integers(2))
+
+    def turn(maps: Array) -> Array:
+        maps = np.rot90(maps, turns, (1, 2))
+        return maps[..., ::-1] if mirrored else maps
+
+    rgb = np.rot90(crop.rgb, turns)
+    x, y = crop.compared.T
+    for _ in range(turns):
+        x, y = y, -x
+    others, radii = np.split(crop.coarse_targets, [-RAYS])
+    radii = reordered(radii, turns, mirrored=mirrored)
+    return Crop(
+        rgb=np.ascontiguousarray(rgb[:, ::-1] if mirrored else rgb),
+        fine_targets=turn(crop.fine_targets),
+        fine_weights=turn(crop.fine_weights),
+        coarse_targets=turn(np.concatenate([others, radii])),
+        coarse_weights=turn(crop.coarse_weights),
+        compared=np.column_stack([-x if mirrored else x, y]),
+    )
 
 
 def stacked(rng: Generator, pairs: list[Pair]) -> list[Tensor]:
-    """Make a batch of inputs, targets and weights, with each pair turned and mirrored at random."""
-    rows = []
-    for pair in pairs:
-        turns, mirrored = int(rng.integers(4)), bool(rng.integers(2))
-        for crop in pair:
-            radii = reordered(crop.targets[RADII:], turns, mirrored=mirrored)
-            targets = np.concatenate([crop.targets[:RADII], radii])
-            parts = (varied_input(rng, crop), targets, crop.weights)
-            turned = [np.rot90(part, turns, (1, 2)) for part in parts]
-            rows.append([part[..., ::-1] for part in turned] if mirrored else turned)
-    images, targets, weights = (torch.from_numpy(np.stack(p)) for p in zip(*rows, strict=True))
-    return [images.contiguous(memory_format=torch.channels_last), targets.float(), weights.float()]
+    """Make a batch in the order of a ``Crop``. Rows 2k and 2k + 1 show the same place."""
+    crops = [turned(rng, crop) for pair in pairs for crop in pair]
+    rows = [(varied_input(rng, crop), *crop[1:]) for crop in crops]
+    images, *answers = (torch.from_numpy(np.stack(part)) for part in zip(*rows, strict=True))
+    return [images.permute(0, 3, 1, 2), *answers]
 
 
-def losses_of(outputs: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
-    """Return the losses that ``LOSS_WEIGHTS`` names. Rows 2k and 2k + 1 show the same cells."""
-    logits, radii = outputs.contiguous().float().split([RADII, outputs.shape[1] - RADII], dim=1)
-    entropies = functional.binary_cross_entropy_with_logits(
-        logits, targets[:, :RADII], weights[:, :RADII], reduction="none"
-    ).mean(dim=(0, 2, 3))
-    errors = functional.smooth_l1_loss(radii, targets[:, RADII:], reduction="none", beta=0.5)
-    outline = (errors.mean(dim=1) * weights[:, RADII]).mean()
-    chances = logits[:, EPITHELIAL].sigmoid()
-    at_nuclei = torch.minimum(targets[0::2, 0], targets[1::2, 0]) * (1 - targets[0::2, FOLD])
-    disagreement = ((chances[0::2] - chances[1::2]) ** 2 * at_nuclei).mean()
-    return torch.cat([entropies, outline[None], disagreement[None]])
+def losses_of(fine: Tensor, coarse: Tensor, answers: list[Tensor]) -> Tensor:
+    """Return the losses that ``LOSS_WEIGHTS`` names."""
+    fine_targets, fine_weights, coarse_targets, coarse_weights, compared = answers
+    odds, radii = coarse.contiguous().split([2, RAYS], dim=1)
+    of_fine = _entropies(fine.contiguous(), fine_targets, fine_weights)
+    of_coarse = _entropies(odds, coarse_targets[:, :2], coarse_weights[:, :2])
+    errors = functional.smooth_l1_loss(radii, coarse_targets[:, 2:], reduction="none", beta=0.5)
+    of_outlines = (errors.mean(dim=1) * coarse_weights[:, 2]).mean()
+
+    places = compared.nan_to_num()[:, None]
+    types = functional.grid_sample(odds[:, :1], places, align_corners=False)[:, 0, 0]
+    is_seen = compared[..., 0].isfinite()
+    in_both = (is_seen[0::2] & is_seen[1::2]).float()
+    of_views = disagreement(types[0::2], types[1::2], in_both)
+    return torch.stack([*of_fine, *of_coarse, of_outlines, *of_views])
+
+
+def _entropies(odds: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
+    """Return each map's mean cross-entropy."""
+    return (weights * (functional.softplus(odds) - targets * odds)).mean(dim=(0, 2, 3))
 
 
 def export(model: UNet, path: Path) -> None:
@@ -103,7 +130,7 @@ def export(model: UNet, path: Path) -> None:
         (torch.zeros(1, 3, SIZE, SIZE),),
         path,
         input_names=["image"],
-        output_names=["logits"],
+        output_names=["fine", "coarse"],
         dynamic_axes={"image": {2: "height", 3: "width"}},
         dynamo=False,  # the newer exporter records source paths in the file
     )
@@ -115,7 +142,7 @@ def start(weights: Path | None, sets: Sets, seed: int) -> UNet:
     model = UNet()
     if weights:
         rng = np.random.default_rng(seed)
-        images, _, _ = stacked(rng, [draw(rng, sets) for _ in range(32)])
+        images, *_ = stacked(rng, [draw(rng, sets) for _ in range(32)])
         load_nucleus_network(model, weights, images)
     return model.to(memory_format=torch.channels_last)
 
@@ -127,7 +154,7 @@ def train(
     sets = load_prepared(tiles, "train")
     model = start(weights, sets, seed)
     peak_rate = FINE_RATE if weights else PEAK_RATE
-    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.995), use_buffers=True)
+    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.998), use_buffers=True)
     # Muon suits the hidden kernels; Adam takes the first and last layers, scales and biases.
     learned = [p for p in model.parameters() if p.requires_grad]
     hidden = [p for p in learned if p.ndim == 4 and min(p.shape[:2]) >= 16]
@@ -155,14 +182,15 @@ def train(
         kept.extend(fresh)
         images, *answers = stacked(rng, fresh + again)
         with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
-            outputs = model(images)
-        losses = losses_of(outputs, *answers)
+            fine, coarse = model(images)
+        losses = losses_of(fine, coarse, answers)
         model.zero_grad()
         (losses @ importance).backward()
         torch.nn.utils.clip_grad_norm_(learned, 2.0)
         for optimiser in optimisers.values():
             optimiser.param_groups[0]["lr"] = peak_rate * schedule.share(step)
-            optimiser.step()
+            with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+                optimiser.step()
         average.update_parameters(model)
         history.append(losses.detach().numpy())
         finished = schedule.finished

@@ -43,10 +43,14 @@ def test_other_arrays_and_absurd_scales_are_refused(spot):
 
 def test_tiles_leave_no_seams(spot, monkeypatch):
     image = white_balance(spot(percent=40).rgb[:611, :597], mpp=0.5)
-    whole = network.predict_maps(image).chances
+    whole = network.predict_maps(image)
     monkeypatch.setattr(network, "TILE", 256)
-    assert whole.shape == (4, 306, 299)
-    assert np.abs(network.predict_maps(image).chances - whole)[0].max() < 0.05
+    tiled = network.predict_maps(image)
+    assert whole.centre.shape == (306, 299)
+    assert whole.radii.shape == (8, 153, 150)
+    assert np.abs(tiled.centre - whole.centre).max() < 0.05
+    at_nuclei = whole.centre[::2, ::2] > 0.3
+    assert np.abs(tiled.radii - whole.radii)[:, at_nuclei].mean() < 0.05  # µm
 
 
 def test_the_weights_are_small():

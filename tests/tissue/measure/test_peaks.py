@@ -6,7 +6,7 @@ import pytest
 
 from arrayscore.tissue.measure import cell_types
 from arrayscore.tissue.measure.cell_table import RADII
-from arrayscore.tissue.measure.network import RADIUS_STEP_UM, Maps
+from arrayscore.tissue.measure.network import Maps
 from arrayscore.tissue.measure.nuclei import read_nuclei
 
 
@@ -20,12 +20,17 @@ from arrayscore.tissue.measure.nuclei import read_nuclei
     ],
 )
 def test_a_peak_within_the_outline_of_a_higher_one_is_the_same_nucleus(radii_um, heights):
-    chances = np.zeros((4, 40, 40), np.float32)
-    chances[0, 20, 15] = 0.9
-    chances[0, 20, 20] = 0.6  # 5 µm to the right
-    radii = np.empty((8, 40, 40), np.uint8)
-    radii[:] = np.round(np.array(radii_um) / RADIUS_STEP_UM)[:, None, None]
-    assert read_nuclei(Maps(chances, radii)).peak.tolist() == pytest.approx(heights)
+    centre = np.zeros((40, 40), np.float32)
+    centre[20, 15] = 0.9
+    centre[20, 20] = 0.6  # 5 µm to the right
+    maps = Maps(
+        centre=centre,
+        positive_odds=np.zeros((40, 40), np.float32),
+        fold=np.zeros((20, 20), np.float32),
+        epithelial_odds=np.zeros((20, 20), np.float32),
+        radii=np.tile(np.float32(radii_um)[:, None, None], (20, 20)),
+    )
+    assert read_nuclei(maps).peak.tolist() == pytest.approx(heights)
 
 
 def allowance(radius_um, count=50):

@@ -11,11 +11,10 @@ from scipy.spatial import KDTree
 from arrayscore.tissue.measure import context
 from arrayscore.tissue.measure.cell_table import RADII
 from arrayscore.tissue.measure.network import MPP
-from arrayscore.tissue.measure.nuclei import log_odds
 from arrayscore.tissue.measure.outlines import areas
 
 # From the validation tiles: see training/calibrate.py.
-NETWORK_WEIGHTS, EPITHELIAL_OFFSET = (1.17, 1.02), 0.37
+NETWORK_WEIGHTS, EPITHELIAL_OFFSET = (1.23, 1.05), 0.36
 
 # Both networks take small nuclei for stromal, though whole spots differ in size with the tumour,
 # its fixation and the pixel size that is given. So nuclei are judged partly by their spot's.
@@ -43,7 +42,7 @@ class TypeEvidence(NamedTuple):
 def type_evidence(image: NDArray[np.uint8], nuclei: pd.DataFrame) -> TypeEvidence:
     """Ask both networks about the nuclei that `read_nuclei` found in an image at ``MPP``."""
     points = nuclei[["x", "y"]].to_numpy()
-    nucleus_odds = log_odds(nuclei.p_epithelial.to_numpy())
+    nucleus_odds = nuclei.epithelial_odds.to_numpy()
     described = context.describe(image, points)
     # A reader marks a few cells of a nest and means them all, so neighbours share their features.
     own_features = described[:, _FIRST_FEATURE:]

@@ -65,8 +65,8 @@ def find_cells(image: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     shown = with_usual_counterstain(image)  # to the networks; densities are read as they are
     maps = predict_maps(shown, wanted)
     nuclei = read_nuclei(maps)
-    p_centre = maps.of("centre").copy()
-    p_fold = maps.of("fold").copy()
+    p_centre = maps.centre.copy()
+    p_fold = maps.fold.copy()
     del maps  # a large spot's maps and copies fill memory
     densities = _densities(image, nuclei)
     stained = nuclei.p_positive.to_numpy() > 0.5
@@ -113,7 +113,7 @@ def _densities(image: NDArray[np.uint8], nuclei: pd.DataFrame) -> NDArray[np.flo
 
 def _hidden_nuclei(points: NDArray[np.float32]) -> pd.DataFrame:
     """Return rows for nuclei that cannot be seen. They have no outline, and hint at no type."""
-    columns = {"x": points[:, 0], "y": points[:, 1], "p_epithelial": 0.5, "p_positive": 0.0}
+    columns = {"x": points[:, 0], "y": points[:, 1], "epithelial_odds": 0.0, "p_positive": 0.0}
     return pd.DataFrame(columns | dict.fromkeys(RADII, np.nan), dtype=np.float32)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arrayscore.tissue.images.scale import resample
+from arrayscore.tissue.measure.interpolation import read_at
 from arrayscore.tissue.measure.network import GRAIN, MPP, TISSUE_WEIGHTS, session
 
 CONTEXT_MPP = 0.85  # the middle of the zooms that it learned from
@@ -25,7 +26,7 @@ def describe(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.float
     if not len(points):
         return described
     small = resample(image, MPP, CONTEXT_MPP)
-    small_points = (points + 0.5) * MPP / CONTEXT_MPP
+    small_points = (points + 0.5) * MPP / CONTEXT_MPP - 0.5
     first_pixel = small_points.min(axis=0) - BEYOND_CELLS
     last_pixel = small_points.max(axis=0) + BEYOND_CELLS
     tiles = _tile_numbers(small_points)
@@ -36,7 +37,7 @@ def describe(image: NDArray[np.uint8], points: NDArray[Any]) -> NDArray[np.float
         left, top = low.astype(int) // GRAIN * GRAIN
         right, bottom = high.astype(int) + 1
         maps = _predict(small[top:bottom, left:right])
-        described[tiles == tile] = _interpolated(maps, (tile_points - (left, top)) / STRIDE - 0.5)
+        described[tiles == tile] = read_at(maps, tile_points - (left, top), STRIDE)
     return described
 
 
@@ -53,17 +54,3 @@ def _predict(piece: NDArray[np.uint8]) -> NDArray[np.float32]:
     padded = np.pad(piece, ((0, -height % GRAIN), (0, -width % GRAIN), (0, 0)), "reflect")
     batch = padded.transpose(2, 0, 1)[None] / np.float32(255)
     return np.asarray(session(TISSUE_WEIGHTS).run(None, {"image": batch})[0][0])
-
-
-def _interpolated(maps: NDArray[np.float32], points: NDArray[Any]) -> NDArray[np.float32]:
-    """Return the values of all the maps at each (x, y)."""
-    _, height, width = maps.shape
-    last = np.array([width - 1, height - 1])
-    points = points.clip(0, last)
-    corners = np.minimum(points.astype(int), last - 1)
-    x, y = corners.T
-    across, down = (points - corners).T.astype(np.float32)[..., None]
-    pixels = np.ascontiguousarray(maps.transpose(1, 2, 0))
-    upper = pixels[y, x] * (1 - across) + pixels[y, x + 1] * across
-    lower = pixels[y + 1, x] * (1 - across) + pixels[y + 1, x + 1] * across
-    return np.asarray(upper * (1 - down) + lower * down)

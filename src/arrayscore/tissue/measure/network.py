@@ -18,9 +18,8 @@ from arrayscore.tissue.measure.outlines import RAYS
 WEIGHTS = Path(__file__).with_name("nuclei.onnx")
 TISSUE_WEIGHTS = WEIGHTS.with_name("tissue.onnx")
 MPP = 0.5
-STRIDE = 2  # input pixels per output pixel
-OUTPUTS = ("centre", "epithelial", "positive", "fold")  # as log-odds; the radii follow them
-RADIUS_STEP_UM = 0.1
+STRIDE = 2  # input pixels to one of a fine map
+COARSE_STRIDE = 4  # and to one of a coarse map
 
 GRAIN = 16  # the network's coarsest step; sizes and tile offsets are multiples of it
 TILE = 1280  # pixels that the network takes at once
@@ -33,14 +32,13 @@ _INPUT_OF_LEVEL = np.log1p(np.minimum(DENSITY_OF_LEVEL, 2) / 0.15).astype(np.flo
 
 @dataclass(frozen=True)
 class Maps:
-    """What the network sees, at half the size of its input."""
+    """What the network sees. Where it was not run, all is 0."""
 
-    chances: NDArray[np.float32]  # a map of probabilities for each name in ``OUTPUTS``
-    radii: NDArray[np.uint8]  # a map for each ray of an outline, in steps of ``RADIUS_STEP_UM``
-
-    def of(self, output: str) -> NDArray[np.float32]:
-        """Return the probabilities of one of ``OUTPUTS``."""
-        return np.asarray(self.chances[OUTPUTS.index(output)])
+    centre: NDArray[np.float32]  # the probability of a nucleus's centre; a fine map
+    positive_odds: NDArray[np.float32]  # the log-odds that the nucleus is stained; fine
+    fold: NDArray[np.float32]  # the probability of a fold; coarse
+    epithelial_odds: NDArray[np.float32]  # coarse
+    radii: NDArray[np.float32]  # a coarse map for each ray of an outline, in µm
 
 
 def network_input(rgb: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -88,24 +86,31 @@ def predict_maps(rgb: NDArray[np.uint8], wanted: NDArray[np.bool_] | None = None
     ``wanted`` pixels, at any size, each band of tiles is cropped to them and the rest is 0.
     """
     height, width = rgb.shape[:2]
-    shape = ceil(height / GRAIN) * GRAIN // STRIDE, ceil(width / GRAIN) * GRAIN // STRIDE
-    chances = np.zeros((len(OUTPUTS), *shape), np.float32)
-    radii = np.zeros((RAYS, *shape), np.uint8)
+    padded = ceil(height / GRAIN) * GRAIN, ceil(width / GRAIN) * GRAIN
+    fine = np.zeros((2, padded[0] // STRIDE, padded[1] // STRIDE), np.float32)
+    coarse = np.zeros((2 + RAYS, *np.floor_divide(padded, COARSE_STRIDE)), np.float32)
     if wanted is None:
         wanted = np.ones((1, 1), bool)
     for rows in _spans(*_stretch(wanted.any(axis=1), height)):
-        first = rows.target.start * STRIDE * len(wanted) // height
-        last = rows.target.stop * STRIDE * len(wanted) // height
+        first = rows.target.start * len(wanted) // height
+        last = rows.target.stop * len(wanted) // height
         wanted_columns = wanted[first : last + 1].any(axis=0)
         for columns in _spans(*_stretch(wanted_columns, width)):
             tile = network_input(_with_whole_grains(rgb[rows.read, columns.read]))[None]
-            outputs = session(WEIGHTS).run(None, {"image": tile})[0][0, :, rows.kept, columns.kept]
-            chances[:, rows.target, columns.target] = _logistic(outputs[: len(OUTPUTS)])
-            for ray, radius_um in enumerate(outputs[len(OUTPUTS) :]):
-                steps = cv2.convertScaleAbs(radius_um, alpha=1 / RADIUS_STEP_UM)
-                radii[ray, rows.target, columns.target] = steps
-    unpadded = np.s_[:, : ceil(height / STRIDE), : ceil(width / STRIDE)]
-    return Maps(chances=chances[unpadded], radii=radii[unpadded])
+            own_fine, own_coarse = (maps[0] for maps in session(WEIGHTS).run(None, {"image": tile}))
+            own_fine[0] = _logistic(own_fine[0])
+            own_coarse[1] = _logistic(own_coarse[1])
+            _paste(own_fine, fine, rows, columns, STRIDE)
+            _paste(own_coarse, coarse, rows, columns, COARSE_STRIDE)
+    fine = fine[:, : ceil(height / STRIDE), : ceil(width / STRIDE)]
+    coarse = coarse[:, : ceil(height / COARSE_STRIDE), : ceil(width / COARSE_STRIDE)]
+    return Maps(
+        centre=fine[0],
+        positive_odds=fine[1],
+        epithelial_odds=coarse[0],
+        fold=coarse[1],
+        radii=coarse[2:],
+    )
 
 
 def _with_whole_grains(rgb: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -121,11 +126,24 @@ def _logistic(odds: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @dataclass(frozen=True)
 class _Span:
-    """One side of a tile."""
+    """One side of a tile, in the image's pixels."""
 
-    read: slice  # of the image
-    kept: slice  # of the network's output for that
-    target: slice  # of the maps
+    read: slice
+    target: slice  # the part of it whose maps are kept
+
+    def on_maps(self, stride: int) -> tuple[slice, slice]:
+        """Return where the kept part lies on the tile's maps, and on those of the image."""
+        start, stop = self.target.start // stride, self.target.stop // stride
+        offset = self.read.start // stride
+        return slice(start - offset, stop - offset), slice(start, stop)
+
+
+def _paste(
+    of_tile: NDArray[Any], of_image: NDArray[Any], rows: _Span, columns: _Span, stride: int
+) -> None:
+    kept_rows, target_rows = rows.on_maps(stride)
+    kept_columns, target_columns = columns.on_maps(stride)
+    of_image[:, target_rows, target_columns] = of_tile[:, kept_rows, kept_columns]
 
 
 def _stretch(wanted: Any, length: int) -> tuple[int, int]:
@@ -148,11 +166,5 @@ def _spans(begin: int, end: int) -> list[_Span]:
         # Beyond the stretch there is only glass, which the network's own padding stands for.
         first = max(start - MARGIN, begin - GRAIN, 0)
         last = min(stop + MARGIN, end + GRAIN)
-        spans.append(
-            _Span(
-                read=slice(first, last),
-                kept=slice((start - first) // STRIDE, (stop - first) // STRIDE),
-                target=slice(start // STRIDE, stop // STRIDE),
-            )
-        )
+        spans.append(_Span(read=slice(first, last), target=slice(start, stop)))
     return spans

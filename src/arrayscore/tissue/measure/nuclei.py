@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from arrayscore.tissue.images.stains import DENSITY_OF_LEVEL
 from arrayscore.tissue.measure.cell_table import RADII
-from arrayscore.tissue.measure.network import MPP, RADIUS_STEP_UM, STRIDE, Maps
+from arrayscore.tissue.measure.interpolation import read_at
+from arrayscore.tissue.measure.network import COARSE_STRIDE, MPP, STRIDE, Maps
 from arrayscore.tissue.measure.outlines import DIRECTIONS, corner_radii
 
-CENTRE_THRESHOLD = 0.25  # from the validation tiles: see training/calibrate.py
+CENTRE_THRESHOLD = 0.275  # from the validation tiles: see training/calibrate.py
 
 MIN_SEPARATION_UM = 2.5  # nearer peaks are one nucleus
 LEAST_RADIUS_UM = 0.5
@@ -26,20 +27,18 @@ def read_nuclei(maps: Maps, threshold: float = CENTRE_THRESHOLD) -> pd.DataFrame
     """Tabulate the peaks of the nucleus network's maps.
 
     The columns are ``x`` and ``y`` in the pixels of its input, the height of the ``peak``, this
-    network's own ``p_epithelial`` and ``p_positive``, and the ``RADII`` in µm.
+    network's own ``epithelial_odds`` and ``p_positive``, and the ``RADII`` in µm.
     """
-    centre = maps.of("centre")
-    epithelial = maps.of("epithelial")
-    positive = maps.of("positive")
-    rows, columns = _peaks(centre, threshold)
+    rows, columns = find_peaks(maps.centre, threshold)
+    points = (np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5
     table = {
-        "x": (columns + 0.5) * STRIDE - 0.5,
-        "y": (rows + 0.5) * STRIDE - 0.5,
-        "peak": centre[rows, columns],
-        "p_epithelial": epithelial[rows, columns],
-        "p_positive": positive[rows, columns],
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "peak": maps.centre[rows, columns],
+        "epithelial_odds": read_at(maps.epithelial_odds[None], points, COARSE_STRIDE)[:, 0],
+        "p_positive": expit(maps.positive_odds[rows, columns]),
     }
-    radii = np.maximum(maps.radii[:, rows, columns] * RADIUS_STEP_UM, LEAST_RADIUS_UM)
+    radii = np.maximum(read_at(maps.radii, points, COARSE_STRIDE).T, LEAST_RADIUS_UM)
     table.update(zip(RADII, radii, strict=True))
     peaks = pd.DataFrame(table, dtype=np.float32)
     return peaks[~_is_within_another(peaks)].reset_index(drop=True)
@@ -60,9 +59,10 @@ def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(logit(np.clip(probability, 1e-5, 1 - 1e-5)))
 
 
-def _peaks(
+def find_peaks(
     centre: NDArray[np.float32], threshold: float
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the rows and columns of the peaks in a map of centres."""
     smooth = cv2.GaussianBlur(centre, (0, 0), 0.5)
     reach = MIN_SEPARATION_UM / (MPP * STRIDE)
     highest = cv2.dilate(smooth, _disc(reach).astype(np.uint8))
