@@ -22,7 +22,7 @@ def test_certain_nuclei_leave_jeffreys_interval(nuclei, positive, total):
 def test_the_mixture_matches_plain_simulation(nuclei):
     rng = np.random.default_rng(0)
     stain, kind = rng.normal(-1, 3, 400), rng.normal(2, 2, 400)
-    draws, spread = [], Spread(strangers=0)
+    draws, spread = [], Spread(stain=1, cell_type=1.5, strangers=0)
     for _ in range(6000):
         counted = kind + rng.normal(0, spread.cell_type) > 0
         brown = (stain[counted] + rng.normal(0, spread.stain) > 0).sum()

@@ -23,7 +23,7 @@ from arrayscore.tissue.score.reasons import Reason, Why, because, refers
 from arrayscore.tissue.score.regions import Region, kept_cells, within_regions
 from arrayscore.tissue.score.scales import Scores
 
-RULES = 12  # raise it when a stored measurement would be assessed otherwise
+RULES = 13  # raise it when a stored measurement would be assessed otherwise
 MAX_RECOUNT = 0.03  # by which teaching may move the positive share under a trained mapping
 LEAST_CHANCE = 0.005  # of a level that is worth showing
 

@@ -29,8 +29,8 @@ Posteriors = dict[str, Distribution]  # by the name of the score
 class Spread:
     """How far the scenarios stray. The values were fitted by training/interval.py."""
 
-    stain: float = 1.0  # deviation of the log-odds of being positive
-    cell_type: float = 1.5  # deviation of the log-odds of being counted
+    stain: float = 1.5  # deviation of the log-odds of being positive
+    cell_type: float = 2.0  # deviation of the log-odds of being counted
     count: float = 0.2  # deviation of the log of the ratio of negative to positive nuclei found
     strangers: float = 6.0  # the most cells that are wrongly counted, over the number expected
 
