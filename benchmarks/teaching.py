@@ -17,7 +17,7 @@ from arrayscore.tissue.score.teaching.marks import UNMARKED, Marked, marked_cell
 from arrayscore.tissue.score.teaching.questions import Floats
 from benchmarks.cell_types import Known, lung, prostate, rates
 
-DRAWS = 10
+DRAWS = 50
 STROKE_DRAWS = 50
 STROKE_UM = 25.0  # the radius of the patch whose cells of one class a stroke marks
 LOSS = 0.01  # of accuracy, which counts as worse
