@@ -88,6 +88,20 @@ def test_only_a_mixture_of_detectors_within_a_marker_is_referred(tmp_path, save,
     assert ["another model" in reason for reason in outcome.spots.reason] == [False, True, False]
 
 
+def test_a_dry_run_foresees_a_mixture_of_detectors(save, run, monkeypatch):
+    save("old/A1.png", percent=50), save("in/A1.png", percent=100)
+    run("old")
+    monkeypatch.setattr(measurement, "METHOD", measurement.METHOD + 1)
+    preview = run(dry_run=True).update
+    assert preview.effects.spots == ("old/A1",)
+    assert preview.preview[-1].endswith("before the analysis.")
+    done = run().update
+    assert done.effects.spots == ("old/A1",)
+    for update in (preview, done):
+        assert any("on old. Score those again" in note for note in update.notes)
+    assert not any("Score those again" in note for note in run("old").update.notes)
+
+
 def test_a_marker_and_a_pixel_size_are_remembered(save, run):
     save("in/A1.png", percent=50)
     assert run().spots.equals(run(marker=None, mpp=None).spots)

@@ -69,6 +69,10 @@ class Notice(Code):
         "give scores with <tissue import> or at the review desk"
     )
     TABLES_WERE_BEHIND = "The tables were written by another release. By today's rules:"
+    MEASURED_OTHERWISE = (
+        "an earlier release measured other spots of the same marker, on {names}. "
+        "Score those again, or they stay referred"
+    )
     TO_ANALYSE = "{spots} would be analysed"
     AWAIT_ANALYSIS = "the results of {patients} would follow from that analysis: {names}"
     OVERRULES = "it overrules other readers on {count} {count:spot|spots}; <undo> takes it back"

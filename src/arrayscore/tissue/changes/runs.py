@@ -27,6 +27,7 @@ from arrayscore.tissue.export.standing import counted
 from arrayscore.tissue.inputs.options import ImageOptions, ScoreOptions
 from arrayscore.tissue.inputs.plan import Plan
 from arrayscore.tissue.measure.measurement import detector
+from arrayscore.tissue.results.cohort import Results
 from arrayscore.tissue.study.folder import MODELS, PICTURES, SCORING_LOCK, remove_partial_files
 from arrayscore.tissue.study.history import Kind, NewEvent
 from arrayscore.tissue.study.log import Sitting
@@ -64,9 +65,17 @@ def propose_run(live: LiveStudy, sitting: Sitting, plan: Plan) -> ProposedRun:
         details = {"images": _image_names(plan), "options": _given_options(plan.options)}
         event = NewEvent(sitting=sitting, kind=Kind.SCORING, details=details, entries=entries)
         change = propose(live, draft, event, additions.notices)
+    change = replace(change, notices=(*change.notices, *_about_outdated(change.results)))
     spots = [change.results.contents.spots[spot_id] for spot_id in additions.spot_ids]
     waiting = [spot for spot in spots if not is_done(live.study, spot)]
     return ProposedRun(change=change, additions=additions, waiting=waiting)
+
+
+def _about_outdated(results: Results) -> list[Message]:
+    slides = {results.spots[spot_id].slide for spot_id in results.outdated}
+    if not slides:
+        return []
+    return [Message(Notice.MEASURED_OTHERWISE, names=listing(sorted(slides), MOST_NAMED))]
 
 
 def before_analysis(run: ProposedRun) -> Change:
@@ -91,7 +100,7 @@ def before_analysis(run: ProposedRun) -> Change:
         for patient in change.effects.patients
         if not patient.columns or (patient.patient, patient.marker) not in unknown
     ]
-    effects = replace(change.effects, patients=tuple(known))
+    effects = replace(change.effects, patients=tuple(known), awaits_analysis=True)
     return replace(change, notices=tuple(notices), effects=effects)
 
 

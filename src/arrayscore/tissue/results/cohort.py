@@ -53,6 +53,7 @@ class Results:
         scales: By slide, why its pixel size may be wrong.
         batches: By slide, how its densities compare with its marker's others, if it has any.
         batch_doubts: By slide, why its strength may read too low or too high.
+        outdated: The spots that were measured otherwise than today, unlike others of their marker.
         misplaced: The slides whose cores may not be what their map says.
     """
 
@@ -75,7 +76,7 @@ class Results:
         for spot in current:
             self._on_slide[spot.slide_id].append(spot)
         self._duplicates = names.duplicates(current, self.slide_names)
-        self._outdated = self._in_a_mixture(current, detector)
+        self.outdated = self._in_a_mixture(current, detector)
 
         self.places = {spot.id: mapped_place(spot, self.ids) for spot in current}
         self._moved: dict[int, Place] = {}
@@ -307,7 +308,7 @@ class Results:
         faults = []
         if has_tissue(assessments.measured.answer):
             faults += self._duplicates.get(spot.id, [])
-        if spot.id in self._outdated:
+        if spot.id in self.outdated:
             faults.append(because(Why.OTHER_DETECTOR))
         section = self._sections[spot.slide_id]
         doubt = self._strength_doubts.get(spot.id)
@@ -345,10 +346,15 @@ class Results:
         return names.natural(f"{self.slide_names[spot.slide_id]}/{spot.name} {spot.stored_path}")
 
     def _in_a_mixture(self, spots: Sequence[Spot], detector: str) -> set[int]:
-        """Find spots measured otherwise than today, where their marker's are not all alike."""
+        """Find spots measured otherwise than today, where their marker's are not all alike.
+
+        A spot that awaits analysis counts already, so that a preview shows what it will bring.
+        """
         measured = [spot for spot in spots if spot.measured]
+        todays = [spot for spot in spots if spot.run.detector == detector]
+        to_come = [spot for spot in todays if spot.present and not spot.error]
         detectors = defaultdict(set)
-        for spot in measured:
+        for spot in measured + to_come:
             detectors[self.markers[spot.slide_id].key].add(spot.run.detector)
         mixed = {key for key, used in detectors.items() if len(used) > 1}
         return {
