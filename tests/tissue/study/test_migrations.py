@@ -175,6 +175,15 @@ def test_an_upgrade_names_the_patients_whom_todays_rules_score_otherwise(old_stu
     assert not rewrite(old_study).overdue.patients
 
 
+def test_an_upgrade_names_the_spots_whose_referral_changes(old_study):
+    table = pd.read_csv(old_study / "spots.csv", dtype=str)
+    name = f"{table.slide[0]}/{table.spot[0]}"
+    assert name not in rewrite(old_study, dry_run=True).overdue.spots
+    table.loc[0, "refer"] = str(table.refer[0].lower() == "false")
+    table.to_csv(old_study / "spots.csv", index=False)
+    assert name in "\n".join(rewrite(old_study, dry_run=True).preview)
+
+
 def test_only_a_mixture_of_detectors_is_referred(tmp_path, table):
     restore(tmp_path, "reviewed-v1")
 

@@ -5,7 +5,7 @@ import io
 from typing import Any
 
 from arrayscore.files.guarding import unguarded
-from arrayscore.tissue.changes.effects import Effects, PatientChange, Values, compared_values
+from arrayscore.tissue.changes.effects import REFER, Effects, PatientChange, Values, compared_values
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.outputs import was_edited, written_by_this_release
 from arrayscore.tissue.export.tables import spot_row
@@ -21,7 +21,8 @@ COUNTED = "epithelial_nuclei"
 def effects_since_written(live: LiveStudy) -> Effects | None:
     """Return how the results differ from ``patients.csv``, or None if that cannot be said.
 
-    They can differ where another release wrote the table, by other rules.
+    They can differ where another release wrote the table, by other rules. Spots are named where
+    their referral differs from ``spots.csv``, since they may have no patient.
     """
     if written_by_this_release(live.study):
         return Effects()
@@ -42,19 +43,19 @@ def effects_since_written(live: LiveStudy) -> Effects | None:
             changes.append(
                 PatientChange(patient=key[0], marker=marker, before=old_values, after=new_values)
             )
-    return Effects(patients=tuple(changes))
+    return Effects(patients=tuple(changes), spots=tuple(spots_with_other(live, REFER)))
 
 
-def recounted_spots(live: LiveStudy) -> list[str]:
-    """Name the spots that count other cells than ``spots.csv`` says. They may have no patient."""
-    rows = _written_table(live, TABLE, {"slide", "spot", COUNTED}) or []
-    old_counts = {
-        (unguarded(row["slide"]), unguarded(row["spot"])): _value(row[COUNTED]) for row in rows
+def spots_with_other(live: LiveStudy, column: str) -> list[str]:
+    """Name the spots whose value in a column is another than ``spots.csv`` says."""
+    rows = _written_table(live, TABLE, {"slide", "spot", column}) or []
+    old_values = {
+        (unguarded(row["slide"]), unguarded(row["spot"])): _value(row[column]) for row in rows
     }
     names = []
     for result in live.results.spots.values():
         row = spot_row(result)
-        if old_counts.get((row["slide"], row["spot"]), row[COUNTED]) != row[COUNTED]:
+        if old_values.get((row["slide"], row["spot"]), row[column]) != row[column]:
             names.append(f"{row['slide']}/{row['spot']}")
     return names
 

@@ -9,7 +9,7 @@ from arrayscore.tissue.changes.change import Change, apply
 from arrayscore.tissue.changes.effects import Effects
 from arrayscore.tissue.changes.live import LiveStudy
 from arrayscore.tissue.changes.messages import Notice
-from arrayscore.tissue.changes.old_tables import effects_since_written, recounted_spots
+from arrayscore.tissue.changes.old_tables import COUNTED, effects_since_written, spots_with_other
 from arrayscore.tissue.changes.outputs import write_outputs
 from arrayscore.tissue.changes.previews import preview_lines
 from arrayscore.tissue.export import wording
@@ -38,9 +38,9 @@ class Update:
     @property
     def preview(self) -> list[str]:
         """Its effects in sentences."""
-        if not self.overdue.patients:
-            return preview_lines(self.effects)
-        return [*overdue_lines(self.overdue), "Apart from that:", *preview_lines(self.effects)]
+        if behind := overdue_lines(self.overdue):
+            return [*behind, "Apart from that:", *preview_lines(self.effects)]
+        return preview_lines(self.effects)
 
 
 def carry_out(live: LiveStudy, change: Change, *, dry_run: bool, changed: int = 0) -> Update:
@@ -76,14 +76,14 @@ def overdue_effects(live: LiveStudy) -> tuple[Effects, list[str]]:
         notes.append(Message(Notice.WILL_UPGRADE, folder=folder, old_format=old_format, copy=copy))
         if effects is None:
             notes.append(Message(Notice.NO_TABLE_TO_COMPARE, folder=folder))
-        if live.lessons.marks and (names := recounted_spots(live)):
+        if live.lessons.marks and (names := spots_with_other(live, COUNTED)):
             notes.append(Message(Notice.MARKS_REACH_OTHERWISE, folder=folder, names=listing(names)))
     return effects or Effects(), notes
 
 
 def overdue_lines(overdue: Effects) -> list[str]:
     """Say how the tables were behind, if they were."""
-    if not overdue.patients:
+    if not overdue.patients and not overdue.spots:
         return []
     return [Message(Notice.TABLES_WERE_BEHIND), *(f"  {line}" for line in preview_lines(overdue))]
 
