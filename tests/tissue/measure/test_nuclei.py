@@ -78,4 +78,4 @@ def test_restained_stroma_and_lymphocytes_are_not_epithelial(data):
 
 
 def test_brown_around_real_nuclei_is_not_positive(data):
-    assert accuracy.share_positive(detect_nuclei, sets.spots("breast_epcam")) < 0.012
+    assert accuracy.share_positive(detect_nuclei, sets.spots("breast_epcam")) < 0.01
