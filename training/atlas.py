@@ -11,7 +11,7 @@ from arrayscore.tissue.images.glass import white_balance
 from arrayscore.tissue.images.read import read_rgb
 from arrayscore.tissue.images.stains import DAB, HAEMATOXYLIN, optical_density, separate
 from arrayscore.tissue.measure.network import MPP, STRIDE
-from arrayscore.tissue.measure.nuclei import find_peaks
+from arrayscore.tissue.measure.nuclei import find_peaks, peak_points
 from training.outlines import fit_outlines
 from training.teacher import full_size, mean_centres, picture
 from training.textures import Array, blur
@@ -103,7 +103,7 @@ def _without_red(scanned: NDArray[np.uint8]) -> Tile:
 
 def _sure_centres(centre_map: Array) -> Array:
     rows, columns = find_peaks(centre_map, SURE_PEAK)
-    return np.asarray((np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5, np.float32)
+    return peak_points(rows, columns).astype(np.float32)
 
 
 def _around(stain: Array, centres: Array) -> Array:

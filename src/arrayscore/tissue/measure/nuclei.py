@@ -30,7 +30,7 @@ def read_nuclei(maps: Maps, threshold: float = CENTRE_THRESHOLD) -> pd.DataFrame
     network's own ``epithelial_odds`` and ``p_positive``, and the ``RADII`` in µm.
     """
     rows, columns = find_peaks(maps.centre, threshold)
-    points = (np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5
+    points = peak_points(rows, columns)
     table = {
         "x": points[:, 0],
         "y": points[:, 1],
@@ -57,6 +57,11 @@ def to_pixels_of(
 def log_odds(probability: NDArray[np.float32]) -> NDArray[np.float32]:
     """Return the logit, kept finite."""
     return np.asarray(logit(np.clip(probability, 1e-5, 1 - 1e-5)))
+
+
+def peak_points(rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Return where the peaks of a map of centres lie in the network's input, as rows of (x, y)."""
+    return np.asarray((np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5)
 
 
 def find_peaks(
