@@ -120,7 +120,8 @@ def losses_of(fine: Tensor, coarse: Tensor, answers: list[Tensor]) -> Tensor:
 
 def _entropies(odds: Tensor, targets: Tensor, weights: Tensor) -> Tensor:
     """Return each map's mean cross-entropy."""
-    return (weights * (functional.softplus(odds) - targets * odds)).mean(dim=(0, 2, 3))
+    losses = functional.binary_cross_entropy_with_logits(odds, targets, weights, reduction="none")
+    return losses.mean(dim=(0, 2, 3))
 
 
 def export(model: UNet, path: Path) -> None:
